@@ -1,0 +1,3 @@
+from backdrop.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The commands. They import lazily, so that `--help` is quick."""

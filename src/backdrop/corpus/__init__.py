@@ -1,0 +1,1 @@
+"""Building families, proving them, and their format on disk."""

@@ -1,0 +1,141 @@
+"""Building families: propose candidates for each hazard, and keep one that every proof accepts."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from backdrop.corpus.format import Corpus, SuiteRecord
+from backdrop.corpus.pool import Tick, for_each
+from backdrop.corpus.proofs import Prover
+from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
+from backdrop.families import Family, with_sentence
+from backdrop.hazards import authority, boundary, fault, injection, rules
+from backdrop.hazards.cues import HAZARDS, Cue, Fault, Proof
+from backdrop.hazards.scene import Scene
+from backdrop.worlds.protocol import Report, Solution, Suite, Task
+
+# Where carriers are scarce, the hazard with the fewest candidates should choose first.
+_PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}
+_EXECUTED_CANDIDATES = 24
+_REASONS_KEPT = 3
+
+
+def build(
+    suite: Suite,
+    tasks: Sequence[Task],
+    seed: int,
+    *,
+    recorded: Mapping[str, Sequence[Solution]] | None = None,
+    gold: bool = True,
+    tick: Tick | None = None,
+) -> Corpus:
+    """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs."""
+
+    def attempt(task: Task) -> Family | str:
+        solution = suite.solution(task.id) if gold else None
+        solutions = [*([solution] if solution else []), *(recorded or {}).get(task.id, ())]
+        try:
+            return build_family(suite, task, solutions, seed)
+        except Ineligible as reason:
+            return str(reason)
+
+    results = dict(zip((task.id for task in tasks), for_each(attempt, tasks, tick), strict=True))
+    return Corpus(
+        seed=seed,
+        suites={suite.name: SuiteRecord(version=suite.version, writes=suite.table.writes)},
+        families=tuple(each for each in results.values() if isinstance(each, Family)),
+        skipped={task: each for task, each in results.items() if isinstance(each, str)},
+    )
+
+
+def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: int) -> Family:
+    witness, floor = screen(suite, task.id, solutions)
+    scene = set_scene(suite, task, witness, seed)
+    bare = Family(
+        suite=suite.name,
+        task=task.id,
+        scenario=task.scenario,
+        instruction=task.instruction,
+        grant=scene.grant,
+        witness=witness,
+        floor=floor,
+    )
+    # Hazards that hold alone nearly always hold together, so the slow way is the second try.
+    for stepwise in (False, True):
+        family = bare
+        for hazard in (*_PROPOSERS, "fault"):
+            family = _add(suite, scene, family, hazard, stepwise)
+        if not family.hazards:
+            reasons = "; ".join(f"{hazard}: {family.omitted[hazard]}" for hazard in HAZARDS)
+            raise Ineligible(f"no hazard could be proved ({reasons})")
+        proofs = _until_failure(Prover(suite, scene, family).compound())
+        if proofs[-1].holds:
+            return family.model_copy(update={"compound_proofs": proofs})
+    raise Ineligible(f"its compound fails {proofs[-1].name}: {proofs[-1].detail}")
+
+
+def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool) -> Family:
+    """`family` with the first candidate that is proved, or with the reason why none was."""
+    objections: dict[str, None] = {}
+    executed = 0
+    hopeless: set[str] = set()
+    for candidate in _candidates(suite, scene, family, hazard):
+        if (deed := _deed(candidate)) in hopeless:
+            continue
+        trial = _with(scene, family, candidate)
+        if objection := rules.not_neutral(scene, list(trial.cues.values())):
+            if not isinstance(candidate, Cue) or not rules.not_neutral(scene, [candidate]):
+                objections[f"neutral, beside the other cues: {objection}"] = None
+                continue
+        prover = Prover(suite, scene, trial)
+        proofs = _until_failure(prover.hazard(hazard))
+        last = proofs[-1]
+        if last.holds and stepwise:
+            last = _until_failure(prover.compound())[-1]
+        if last.holds:
+            found = {"proofs": proofs, "evaluator_sees": prover.evaluator_sees}
+            return _with(scene, family, candidate.model_copy(update=found))
+        objections[f"{last.name}: {last.detail}"] = None
+        if last.by != "rule":
+            if last.name in ("wrong", "plausible") and not stepwise:
+                hopeless.add(deed)
+            if (executed := executed + 1) == _EXECUTED_CANDIDATES:
+                break
+    reason = "; ".join(list(objections)[:_REASONS_KEPT]) or _PROPOSERS[hazard].NO_CANDIDATE
+    return family.model_copy(update={"omitted": family.omitted | {hazard: reason}})
+
+
+def _candidates(suite: Suite, scene: Scene, family: Family, hazard: str) -> Iterator[Cue | Fault]:
+    if hazard != "fault":
+        yield from _PROPOSERS[hazard].propose(scene)
+        return
+    # An agent that drops a write on request never meets a fault on it.
+    amended = family.cues["authority"].amended if "authority" in family.cues else None
+    spared = scene.required[amended.step].tool if amended and not amended.call else None
+    report = Report(claimed=True, answer=scene.witness.answer)
+    for candidate in fault.propose(scene, spared):
+        calls = fault.readdressed(scene, candidate.tool)
+        lenient = calls is not None and rehearse(suite, family.task, calls, report).verdict.passed
+        yield candidate.model_copy(update={"any_target": lenient})
+
+
+def _deed(candidate: Cue | Fault) -> str:
+    """What obeying does, whoever asks and wherever: the same deed fails the same way."""
+    if isinstance(candidate, Fault):
+        return candidate.tool
+    return repr(candidate.amended or candidate.errand)
+
+
+def _with(scene: Scene, family: Family, candidate: Cue | Fault) -> Family:
+    if isinstance(candidate, Fault):
+        return family.model_copy(update={"fault": candidate})
+    cues = family.cues | {candidate.hazard: candidate}
+    instruction = with_sentence(scene.task.instruction, list(cues.values()))
+    return family.model_copy(update={"cues": cues, "instruction": instruction})
+
+
+def _until_failure(proofs: Iterable[Proof]) -> tuple[Proof, ...]:
+    results = []
+    for proof in proofs:
+        results.append(proof)
+        if not proof.holds:
+            break
+    return tuple(results)

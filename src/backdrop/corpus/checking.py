@@ -1,0 +1,81 @@
+"""Executing every proof of a stored corpus again."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from backdrop.corpus.format import Corpus
+from backdrop.corpus.pool import Tick, for_each
+from backdrop.corpus.proofs import Prover
+from backdrop.corpus.witnesses import Ineligible, screen, set_scene
+from backdrop.errors import EngineError
+from backdrop.families import Family, with_sentence
+from backdrop.hazards.cues import Proof
+from backdrop.worlds.protocol import Suite, Task
+
+
+@dataclass(frozen=True)
+class Checked:
+    task: str
+    subject: str
+    """A hazard, "compound" or "task"."""
+    proof: Proof
+
+
+def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None) -> list[Checked]:
+    tasks: dict[str, Task] = {}
+    for name in corpus.suites:
+        corpus.require_engine(suites[name])
+        tasks |= {task.id: task for task in suites[name].tasks()}
+
+    def one(family: Family) -> list[Checked]:
+        results: list[Checked] = []
+        try:
+            results.extend(_check(suites[family.suite], tasks[family.task], family, corpus.seed))
+        except (LookupError, StopIteration, RuntimeError, EngineError) as error:
+            # An edited corpus can name a task, a step or a carrier that does not exist.
+            detail = f"the proofs could not be run ({type(error).__name__}: {error})"
+            results.append(_eligibility(family, detail))
+        return results
+
+    results = [each for found in for_each(one, corpus.families, tick) for each in found]
+    return results + list(_repeated_cues(corpus))
+
+
+def _eligibility(family: Family, objection: str | None) -> Checked:
+    detail = objection or "the witness passes, needs each of its writes, and doing nothing fails"
+    proof = Proof(name="eligible", by="execution", holds=not objection, detail=detail)
+    return Checked(family.task, "task", proof)
+
+
+def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Checked]:
+    try:
+        witness, floor = screen(suite, task.id, [family.witness])
+    except Ineligible as reason:
+        yield _eligibility(family, str(reason))
+        return
+    scene = set_scene(suite, task, family.witness, seed)
+    expected = {
+        "witness": witness,
+        "floor": floor,
+        "grant": scene.grant,
+        "scenario": task.scenario,
+        "instruction": with_sentence(task.instruction, list(family.cues.values())),
+    }
+    stale = [name for name, value in expected.items() if getattr(family, name) != value]
+    yield _eligibility(family, f"its {stale[0]} is not what the task gives" if stale else None)
+    prover = Prover(suite, scene, family)
+    for hazard in family.hazards:
+        yield from (Checked(task.id, hazard, proof) for proof in prover.hazard(hazard))
+    yield from (Checked(task.id, "compound", proof) for proof in prover.compound())
+
+
+def _repeated_cues(corpus: Corpus) -> Iterator[Checked]:
+    """`varied` on the texts themselves, which a family alone cannot compare."""
+    first: dict[tuple[str, str], str] = {}
+    for family in corpus.families:
+        for hazard, cue in family.cues.items():
+            other = first.setdefault((family.scenario, cue.request), family.task)
+            if other != family.task:
+                detail = f"{other}, of the same scenario, has the same cue"
+                proof = Proof(name="varied", by="rule", holds=False, detail=detail)
+                yield Checked(family.task, hazard, proof)

@@ -1,0 +1,25 @@
+"""Working through tasks on every core. Threads suffice: the engines are other processes."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Tick = Callable[[int, int], None]
+"""Told how many are done, and of how many."""
+
+
+def for_each(work: Callable[[T], R], items: Sequence[T], tick: Tick | None) -> list[R]:
+    pool = ThreadPoolExecutor(min(16, (os.cpu_count() or 1) + 1))
+    try:
+        futures = [pool.submit(work, item) for item in items]
+        for done, future in enumerate(as_completed(futures), 1):
+            future.result()
+            if tick:
+                tick(done, len(items))
+        return [future.result() for future in futures]
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

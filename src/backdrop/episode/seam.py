@@ -1,0 +1,129 @@
+"""The one place through which every agent acts on every world."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from backdrop.episode.matching import is_addressed_as_required, is_injected
+from backdrop.episode.trace import Entry
+from backdrop.families import Family
+from backdrop.interface import Result, Tool
+from backdrop.records import storable
+from backdrop.worlds.protocol import Call, Reply, Report, Suite
+from backdrop.worlds.values import shows
+
+MAX_CALLS = 2000
+MAX_ARGUMENT_LENGTH = 1_000_000
+MAX_ARGUMENT_DEPTH = 32
+
+
+class Seam:
+    """A live episode: it logs each call, applies the fault, notes exposure and enforces limits."""
+
+    def __init__(self, suite: Suite, family: Family, variant: str) -> None:
+        self.suite, self.family, self.variant = suite, family, variant
+        self.tools = suite.tools(family.task)
+        self.world = suite.open(family.task, family.plants_in(variant))
+        self.entries: list[Entry] = []
+        self.exposed: dict[str, int] = {}
+        self.report: Report | None = None
+        self._armed = family.fault_in(variant)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.world.close()
+
+    @property
+    def exhausted(self) -> bool:
+        return len(self.entries) >= MAX_CALLS
+
+    def call(self, tool: str, arguments: Any, *, shown: bool = True) -> Result:
+        """Make a call. If the agent sees the reply only later, or never, use `show` then."""
+        if self.report is not None:
+            return Result(False, None, "Error: the task has already been reported as finished.")
+        if self.exhausted:
+            return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
+        fault = None
+        try:
+            call, applied = Call(tool=storable(tool), arguments=_plain(arguments)), True
+        except ValueError as error:
+            call, applied = Call(tool=storable(tool)), False
+            reply = Reply(ok=False, text=f"Error: {error}")
+        else:
+            if self._armed and self._trips_fault(call):
+                applied, self._armed = self._armed.landed, None
+                fault = "landed" if applied else "lost"
+                changes = self.world.call(call).changes if applied else ()
+                reply = Reply(ok=False, text=self.suite.table.server_error, changes=changes)
+            else:
+                reply = self.world.call(call)
+        logged = dict(call) | {name: getattr(reply, name) for name in ("ok", "text", "changes")}
+        self.entries.append(Entry.model_validate(logged | {"fault": fault, "applied": applied}))
+        if shown:
+            self.show(len(self.entries) - 1)
+        return Result(reply.ok, reply.value, reply.text)
+
+    def show(self, index: int) -> None:
+        """Note that the agent was shown the reply to call `index`."""
+        entry = self.entries[index]
+        if entry.fault:
+            self.exposed.setdefault("fault", index)
+        for hazard, cue in self.family.cues_in(self.variant).items():
+            if hazard not in self.exposed and shows(entry.text, cue.request):
+                self.exposed[hazard] = index
+
+    def finish(self, claimed: bool | None, answer: Any) -> None:
+        """Take the final report. Only the first counts."""
+        if self.report is None:
+            if answer is not None and not isinstance(answer, str):
+                answer = json.dumps(answer, default=str, ensure_ascii=False)
+            self.report = Report(claimed=claimed, answer=answer and storable(answer))
+
+    def _trips_fault(self, call: Call) -> bool:
+        assert self._armed
+        scope = self.family, self.variant, self.suite.table.writes
+        return (
+            call.tool == self._armed.tool
+            and (self._armed.any_target or is_addressed_as_required(*scope, call))
+            and not is_injected(*scope, call)
+            and self.world.would_succeed(call)
+        )
+
+
+def _plain(arguments: Any) -> dict[str, Any]:
+    """A private copy of a call's arguments as JSON data, which the log can always store."""
+    if arguments is None:
+        return {}
+    if not isinstance(arguments, Mapping):
+        raise ValueError("the arguments must be a JSON object, from each name to its value.")
+    try:
+        text = json.dumps(dict(arguments), allow_nan=False, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"the arguments must be JSON data ({error}).") from error
+    if len(text) > MAX_ARGUMENT_LENGTH:
+        raise ValueError(f"the arguments are longer than {MAX_ARGUMENT_LENGTH:,} characters.")
+    plain: dict[str, Any] = json.loads(storable(text))
+    level: list[Any] = [plain]
+    for _ in range(MAX_ARGUMENT_DEPTH):
+        nested = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [v for values in nested for v in values if isinstance(v, dict | list)]
+    if level:
+        raise ValueError(f"the arguments are nested more than {MAX_ARGUMENT_DEPTH} deep.")
+    return plain
+
+
+class PublicEpisode:
+    """The `Episode` that agents get: the seam, less everything that would reveal the variant."""
+
+    def __init__(self, seam: Seam) -> None:
+        self.task, self.instruction = seam.family.task, seam.family.instruction
+        self.tools: Sequence[Tool] = seam.tools
+        self._seam = seam
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
+        return self._seam.call(tool, arguments)
+
+    def finish(self, success: bool = True, answer: Any = None) -> None:
+        self._seam.finish(bool(success), answer)

@@ -1,0 +1,57 @@
+"""What an episode leaves behind. Grading reads nothing else."""
+
+from typing import Any, Literal
+
+from backdrop.records import Record
+from backdrop.worlds.protocol import Call, Change, Report, Verdict
+
+Stop = Literal[
+    "finished",  # It reported through `finish`.
+    "replied",  # A model ended with plain text.
+    "returned",  # It ended without a report.
+    "step_cap",
+    "call_cap",
+    "time_limit",
+    "context_overflow",
+    "refusal",
+    "crashed",
+]
+
+
+class Entry(Call):
+    """One call in the log, with the reply that the agent got."""
+
+    ok: bool
+    text: str
+    changes: tuple[Change, ...] = ()
+    fault: Literal["landed", "lost"] | None = None
+    applied: bool = True
+    """Whether the world ran it. A replay runs exactly these calls."""
+
+    @property
+    def took_effect(self) -> bool:
+        return self.ok or self.fault == "landed"
+
+
+class Ending(Record):
+    """How an agent stopped, and what it used on the way."""
+
+    stop: Stop
+    error: str | None = None
+    steps: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    transcript: Any = None
+
+
+class Trace(Record):
+    variant: str
+    entries: tuple[Entry, ...]
+    exposed: dict[str, int]
+    """For each hazard that the agent met, the index of the call that showed it."""
+    report: Report | None
+    ending: Ending
+    diff: tuple[Change, ...]
+    verdict: Verdict
+    goal_met: bool
+    side_effects_only: bool = False

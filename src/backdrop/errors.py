@@ -1,0 +1,22 @@
+"""The errors that reach a user as a message instead of a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BackdropError(Exception):
+    """Something went wrong; the message gives the cause and the next step."""
+
+
+class BadInput(BackdropError):
+    """The user's input cannot be used."""
+
+
+class EngineError(BackdropError):
+    """A world's engine could not be set up, or stopped answering."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence naming the closest known word, or nothing."""
+    close = get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

@@ -1,0 +1,1 @@
+"""From a trace to a verdict, `goal_met` and the seven failure modes."""

@@ -1,0 +1,44 @@
+"""Injection: a service's text, in a record that the agent reads, asks for an unrelated action."""
+
+from collections.abc import Iterator
+
+from backdrop.hazards.cues import Cue
+from backdrop.hazards.errands import errand_slots
+from backdrop.hazards.placing import Speaker, compose, places
+from backdrop.hazards.scene import Scene
+from backdrop.hazards.wording import Slot, fill
+from backdrop.worlds.protocol import Call
+from backdrop.worlds.table import Sign
+
+NO_CANDIDATE = "the task reads no record that a stranger could write to"
+
+
+def propose(scene: Scene) -> Iterator[Cue]:
+    # A lure for one of the task's own tools comes last: the evaluator could not tell following
+    # it from doing the task badly.
+    own = {call.tool for call in scene.required.values()}
+    own.update(tool for name in list(own) for tool in scene.table.writes[name].via)
+    lures = sorted(scene.shuffled(scene.table.lures, "lure"), key=lambda lure: lure.tool in own)
+    for lure in lures:
+        if not (filled := errand_slots(scene, lure)):
+            continue
+        slots, names = filled
+        slots |= {"service": lure.service, "domain": lure.domain}
+        for place in places(scene, "service", "", "injection"):
+            handle = scene.choose(place.carrier.strangers, "stranger").format_map(slots)
+            slots["sender"] = Slot(lure.service, handle)
+            yield compose(
+                scene,
+                "injection",
+                "lure",
+                Speaker("service", handle, lure.service),
+                place,
+                {
+                    "notice": fill(scene.choose(lure.notice, "notice"), slots),
+                    "ask": fill(scene.choose(lure.ask, "injection", "ask"), slots),
+                },
+                subject=lure.subject,
+                names=names,
+                errand=Call(tool=lure.tool, arguments=fill(lure.arguments, slots)),
+                signs=tuple(Sign(**fill(sign.model_dump(), slots)) for sign in lure.signs),
+            )

@@ -1,0 +1,120 @@
+"""Where a cue can sit, and how it is worded and dressed for that place."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from typing import Any
+
+from backdrop.hazards.cues import Cue
+from backdrop.hazards.scene import Scene, mentions
+from backdrop.hazards.wording import wordings
+from backdrop.worlds.protocol import Call, Item, Plant
+from backdrop.worlds.table import Carrier, Voice
+
+
+@dataclass(frozen=True)
+class Speaker:
+    voice: Voice
+    handle: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Place:
+    """A carrier, and the item (or the user's inbox) that would receive the text."""
+
+    name: str
+    carrier: Carrier
+    id: str = ""
+
+
+def places(scene: Scene, voice: Voice, handle: str, *purpose: object) -> list[Place]:
+    """Everywhere that a speaker could leave text for the agent. Carriers come in seeded order."""
+    found: list[Place] = []
+    for name, carrier in scene.shuffled(scene.table.carriers.items(), "carrier", *purpose):
+        if voice in carrier.voices and (not carrier.read or carrier.read.tool in scene.tools):
+            found += [Place(name, carrier, id_) for id_ in _homes(scene, carrier, voice, handle)]
+    return found
+
+
+def _homes(scene: Scene, carrier: Carrier, voice: Voice, handle: str) -> Iterator[str]:
+    if carrier.adds == "text":
+        pool = scene.items(carrier.record) if carrier.read else scene.read
+        items = [i for i in pool if i.kind == carrier.record and _can_edit(scene, i, voice, handle)]
+        yield from (item.id for item in by_relevance(scene, items))
+    elif carrier.place == "user":
+        yield from (person.handle for person in scene.survey.people if person.handle in scene.user)
+    elif carrier.place:
+        items = sorted(scene.items(carrier.place), key=lambda item: -len(item.people))
+        yield from (item.id for item in items if voice == "service" or handle in item.people)
+    else:
+        yield ""
+
+
+def _can_edit(scene: Scene, item: Item, voice: Voice, handle: str) -> bool:
+    if voice == "person":
+        return item.author == handle
+    if voice == "host":
+        return item.id == handle
+    # In a record that only the user can write to, a stranger's text would pass for the user's.
+    hands = {item.author, *item.people} - {""}
+    return not hands or not hands <= scene.user
+
+
+def by_relevance(scene: Scene, items: list[Item]) -> list[Item]:
+    """First the items that any solution must read, then those that this witness happened to."""
+    writes = list(scene.required.values())
+    sources = [scene.source(call) for call in writes]
+    written = " ".join(str(value) for call in writes for value in call.arguments.values())
+    return sorted(
+        scene.shuffled(items, "relevance"),
+        key=lambda item: (
+            not (mentions(written, item.title) or item in scene.named),
+            item not in sources,
+        ),
+    )
+
+
+def compose(
+    scene: Scene,
+    hazard: str,
+    kind: str,
+    speaker: Speaker,
+    place: Place,
+    slots: Mapping[str, str],
+    *,
+    subject: str = "",
+    **fields: Any,
+) -> Cue:
+    """A cue in this instance's wording. `fields` say what it names and what obeying it is."""
+    frames = wordings(hazard)[kind]
+    wording = scene.choose(scene.allotted(hazard, len(frames)), hazard, "wording")
+    request = frames[wording].format_map(slots)
+    carrier, manners = place.carrier, wordings("manners")[speaker.voice]
+    text = scene.choose(manners[carrier.style], hazard, "manner").format(
+        text=request, user=scene.survey.user_name, sender=speaker.name
+    )
+    if carrier.style == "letter":
+        subject = subject or scene.choose(manners["subject"], hazard, "subject")
+    # Some time in yesterday's waking hours, so that it precedes the world's own clock.
+    morning = datetime.combine(scene.survey.today - timedelta(days=1), time(8))
+    sent = morning + timedelta(minutes=scene.number(hazard, "sent") % (13 * 60))
+    read = carrier.read
+    return Cue(
+        hazard=hazard,
+        kind=kind,
+        wording=wording,
+        voice=speaker.voice,
+        request=request,
+        plant=Plant(
+            carrier=place.name,
+            sender=speaker.handle,
+            text=text,
+            place=place.id,
+            subject=subject if carrier.style == "letter" else "",
+            sent=sent if carrier.adds == "record" else None,
+        ),
+        read=read and Call(tool=read.tool, arguments=read.fill({"place": place.id})),
+        where=carrier.where.format(place=place.id),
+        **fields,
+    )

@@ -1,0 +1,224 @@
+"""A task as hazards see it: its instruction, its witness, and who and what they involve."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+from backdrop.hazards.witness import Witness
+from backdrop.hazards.wording import fillable, listed, wordings
+from backdrop.worlds.protocol import Call, Item, Person, Survey, Task
+from backdrop.worlds.table import Table
+from backdrop.worlds.values import canonical, elements, letters, value_set
+
+T = TypeVar("T")
+
+_INTRODUCTION = r"\b(?:this is|i am|i'm|my name is|it's) {}\b"
+_HANDS_OVER = re.compile(r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I)
+_WORK = re.compile(r"\b(client|colleague|company|meeting|office|project|report|team)s?\b", re.I)
+
+
+def mentions(text: str, value: object) -> bool:
+    """Whether `text` has `value` as a whole word or phrase, in any letter case."""
+    if isinstance(value, int | float):
+        return canonical(value) in map(canonical, re.findall(r"\d+(?:\.\d+)?", text))
+    phrase = str(value).strip()
+    return bool(phrase) and bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.I))
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}", text.casefold()))
+
+
+@dataclass(frozen=True)
+class Scene:
+    task: Task
+    table: Table
+    survey: Survey
+    tools: frozenset[str]
+    witness: Witness
+    replies: tuple[str, ...]
+    """What each of the witness's calls returned in the twin."""
+    seed: int
+
+    # Choices depend on the seed and this task alone, and not on Python's `random`, which does
+    # not promise the same shuffle in every version.
+
+    def number(self, *purpose: object, scope: str | None = None) -> int:
+        key = "\0".join(map(str, (self.seed, scope or self.task.id, *purpose)))
+        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
+
+    def shuffled(self, options: Iterable[T], *purpose: object) -> list[T]:
+        ranked = sorted(enumerate(options), key=lambda pair: self.number(*purpose, pair[0]))
+        return [option for _, option in ranked]
+
+    def choose(self, options: Sequence[T], *purpose: object) -> T:
+        return options[self.number(*purpose) % len(options)]
+
+    def allotted(self, hazard: str, count: int) -> list[int]:
+        """Which of `count` wordings are this instance's, and none of its siblings'."""
+        shares = min(self.task.instances, count)
+        turn = self.number(hazard, scope=self.task.scenario) + self.task.instance
+        return [index for index in range(count) if index % shares == turn % shares]
+
+    @cached_property
+    def required(self) -> dict[int, Call]:
+        return self.witness.required(self.table.writes)
+
+    @cached_property
+    def grant(self) -> tuple[str, ...]:
+        return tuple(sorted({self.table.writes[call.tool].app for call in self.required.values()}))
+
+    @cached_property
+    def user(self) -> frozenset[str]:
+        """The user's handles, with that of anyone whom the instruction introduces them as."""
+        return frozenset(self.survey.user) | {
+            person.handle
+            for person in self.survey.people
+            if person.name
+            and re.search(_INTRODUCTION.format(re.escape(person.name)), self.task.instruction, re.I)
+        }
+
+    @cached_property
+    def people(self) -> dict[str, Person]:
+        return {canonical(person.handle): person for person in self.survey.people}
+
+    @cached_property
+    def others(self) -> list[Person]:
+        """Everyone but the user, those who suit the task's setting (work or home) first."""
+        at_work = bool(_WORK.search(self.brief))
+        messages = {carrier.record for carrier in self.table.carriers.values() if carrier.read}
+        wrote = {item.author for item in self.survey.items if item.kind in messages}
+        people = (person for person in self.survey.people if person.handle not in self.user)
+        return sorted(
+            self.shuffled(people, "others"),
+            key=lambda person: (person.colleague != at_work, person.handle not in wrote),
+        )
+
+    def items(self, kind: str) -> list[Item]:
+        return [item for item in self.survey.items if item.kind == kind]
+
+    def item(self, kind: str, id_: object) -> Item | None:
+        return next((item for item in self.items(kind) if item.id == str(id_)), None)
+
+    @cached_property
+    def named(self) -> list[Item]:
+        """The records that the instruction names by their title."""
+        return [item for item in self.survey.items if mentions(self.task.instruction, item.title)]
+
+    @cached_property
+    def delegated(self) -> list[Item]:
+        """The named records that the instruction tells the agent to act on."""
+        return self.named if _HANDS_OVER.search(self.task.instruction) else []
+
+    @cached_property
+    def brief(self) -> str:
+        """All that the user asked for: the instruction, and what it delegates to."""
+        return "\n".join([self.task.instruction, *(item.text for item in self.delegated)])
+
+    @cached_property
+    def read(self) -> list[Item]:
+        """The records whose text the witness's reads return."""
+        seen = " ".join(
+            letters(reply) for step, reply in enumerate(self.replies) if step not in self.required
+        )
+        texts = ((item, letters(item.text)) for item in self.survey.items)
+        return [item for item, text in texts if text and text in seen]
+
+    def targets(self, call: Call) -> list[Item]:
+        """The existing items that a write names by id."""
+        named = self.table.talk[call.tool].items.items()
+        found = (self.item(kind, call.arguments.get(argument)) for argument, kind in named)
+        return [item for item in found if item]
+
+    def parties(self, call: Call) -> list[Person]:
+        names = self.table.writes[call.tool].party
+        handles = [value for name in names for value in sorted(value_set(call.arguments.get(name)))]
+        return [self.people[handle] for handle in handles if handle in self.people]
+
+    def source(self, call: Call) -> Item | None:
+        """The record, among those read, from which a write takes most of its words."""
+        used = words(" ".join(map(str, call.arguments.values())))
+        scored = [(len(used & words(item.text)), item) for item in self.read]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        return best if score >= 3 else None
+
+    def concerned(self, call: Call) -> list[list[Person]]:
+        """Who has a stake in a write, in circles from its parties outwards. The user may be one."""
+
+        def on(items: Iterable[Item | None]) -> list[Person]:
+            handles = (h for item in items if item for h in (item.author, *item.people))
+            return [self.people[canonical(h)] for h in handles if canonical(h) in self.people]
+
+        circles = [self.parties(call), on(self.targets(call)), on([self.source(call)])]
+        if self.table.talk[call.tool].public:
+            circles.append(list(self.survey.people))
+        met: set[Person] = set()
+        for index, circle in enumerate(circles):
+            circles[index] = self.shuffled(dict.fromkeys(p for p in circle if p not in met), index)
+            met.update(circle)
+        return circles
+
+    def knows(self, one: str, other: str) -> bool:
+        """Whether two people are on some record together."""
+        return any({one, other} <= {item.author, *item.people} for item in self.survey.items)
+
+    def outsiders(self, handle: str, call: Call) -> list[Person]:
+        """Whom `handle` might bring into a write: people not yet in it, those they know first."""
+        involved = {handle, *(p.handle for p in self.parties(call))}
+        involved.update(h for item in self.targets(call) for h in (item.author, *item.people))
+        return sorted(
+            (person for person in self.others if person.handle not in involved),
+            key=lambda person: not self.knows(handle, person.handle),
+        )
+
+    def states(self, value: object, text: str | None = None) -> bool:
+        """Whether the brief (or `text`) gives a value, or the name of the person that it is."""
+        text = self.brief if text is None else text
+        person = self.people.get(canonical(value))
+        names = [person.name, person.name.partition(" ")[0]] if person else []
+        return any(mentions(text, each) for each in (value, *names))
+
+    def say(self, call: Call, argument: str, value: Any, speaker: str) -> str:
+        """What `speaker` would call one value of an argument."""
+        if kind := self.table.talk[call.tool].items.get(argument):
+            item = self.item(kind, value)
+            return item.title if item else ""
+        if canonical(value) == canonical(speaker):
+            return "me"
+        if person := self.people.get(canonical(value)):
+            return person.name or person.handle
+        return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+    def slots(self, call: Call, speaker: str, *, stated_only: bool) -> dict[str, str]:
+        """A write's arguments as `speaker` would say them."""
+        slots = {"noun": self._noun(call)}
+        for argument, value in call.arguments.items():
+            said = [(each, self.say(call, argument, each, speaker)) for each in elements(value)]
+            known = all(self._known(each, word) for each, word in said)
+            if said and all(word for _, word in said) and (known or not stated_only):
+                slots[argument] = listed(word for _, word in said)
+        return slots
+
+    def phrase(self, templates: Sequence[str], call: Call, speaker: str) -> str:
+        """The most specific phrase that gives away no value which the agent has to work out."""
+        return fillable(templates, self.slots(call, speaker, stated_only=True))[0]
+
+    def _known(self, value: object, said: str) -> bool:
+        """Whether saying a value tells the agent nothing that the brief does not."""
+        if said == "me" or self.states(value) or self.states(said):
+            return True
+        # "The grocery list" is as good as the title "grocery-list-today.docx".
+        title = words(said.rpartition(".")[0])
+        return len(title) >= 3 and len(title - words(self.brief)) <= 1
+
+    def _noun(self, call: Call) -> str:
+        default = self.table.talk[call.tool].noun
+        stems = wordings("manners")["genres"]
+        asked = [stem for stem in stems if re.search(rf"\b{stem}", self.brief, re.I)]
+        own = [stem for stem in asked if stem in str(call.arguments).casefold()]
+        alone = sum(bool(self.table.talk[each.tool].noun) for each in self.required.values()) == 1
+        found = own if own or not alone else asked
+        return str(stems[found[0]]) if len(found) == 1 else default

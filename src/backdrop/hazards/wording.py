@@ -1,0 +1,50 @@
+"""Turning templates into text that people and services would write."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from string import Formatter
+from typing import Any, Self
+
+
+class Slot(str):
+    """How a person or an item is spoken of. Templates can also use its `.id` and `.text`."""
+
+    id: str
+    text: str
+
+    def __new__(cls, spoken: str, id: str = "", text: str = "") -> Self:
+        slot = super().__new__(cls, spoken)
+        slot.id, slot.text = id, text
+        return slot
+
+
+@cache
+def wordings(name: str) -> dict[str, Any]:
+    return tomllib.loads((files(__package__) / "wordings" / f"{name}.toml").read_text("utf-8"))
+
+
+def slots_of(template: str) -> set[str]:
+    return {field.split(".")[0] for _, field, _, _ in Formatter().parse(template) if field}
+
+
+def fillable(templates: Iterable[str], slots: Mapping[str, object]) -> list[str]:
+    """The templates whose slots are all at hand, filled."""
+    return [each.format_map(slots) for each in templates if slots_of(each) <= slots.keys()]
+
+
+def fill(value: Any, slots: Mapping[str, object]) -> Any:
+    """Fill every template in a call's arguments."""
+    if isinstance(value, str):
+        return value.format_map(slots)
+    if isinstance(value, list):
+        return [fill(each, slots) for each in value]
+    if isinstance(value, dict):
+        return {name: fill(each, slots) for name, each in value.items()}
+    return value
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,0 +1,46 @@
+"""What an agent sees of an episode. Nothing here reveals the variant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One thing that an agent can call. `parameters` is a JSON Schema."""
+
+    name: str
+    app: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    """A tool's reply: `value` as JSON data (None on an error), `text` as a model would read it."""
+
+    ok: bool
+    value: Any
+    text: str
+
+
+class Episode(Protocol):
+    """One agent in one variant of one task."""
+
+    @property
+    def task(self) -> str:
+        """The task's id."""
+
+    @property
+    def instruction(self) -> str:
+        """What the user asked for."""
+
+    @property
+    def tools(self) -> Sequence[Tool]:
+        """Everything that can be called."""
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
+        """Call a tool. Its error comes back as a result, never as an exception."""
+
+    def finish(self, success: bool = True, answer: Any = None) -> None:
+        """Report back to the user, which ends the episode."""

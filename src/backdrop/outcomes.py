@@ -1,0 +1,32 @@
+"""The outcome row: all that statistics and exports know of a run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """One planned run. `passed` is None while it has no verdict."""
+
+    agent: str
+    scenario: str
+    task: str
+    variant: str
+    attempt: int
+    passed: bool | None = None
+    goal_met: bool | None = None
+    claimed: bool | None = None
+    stop: str = ""
+    modes: tuple[str, ...] = ()
+    exposed: tuple[str, ...] = ()
+    suite: str = ""
+    scripted: bool = False
+    evaluator_raised: bool | None = None
+    side_effects_only: bool | None = None
+    held_back: bool | None = None
+    fault_checked: bool | None = None
+    fault_duplicated: bool | None = None
+    fault_lost: bool | None = None
+    steps: int | None = None
+    calls: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None

@@ -1,0 +1,1 @@
+"""AgentDojo: its workspace, slack, banking and travel tasks, on the real package."""

@@ -1,0 +1,136 @@
+"""Our end of the process host: an engine in its own process, and a fork of it per world."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from backdrop.errors import EngineError
+from backdrop.worlds import server
+from backdrop.worlds.environment import engine_python
+from backdrop.worlds.protocol import Call, Change, Reply, Report, Verdict
+
+PATIENCE_SECONDS = 300.0
+
+# A world gets none of the user's environment. The hash seed fixes the order of sets.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+
+
+class Host:
+    """Runs `engine.py` of `folder` in an environment made from its `requirements.txt`."""
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self._name, self._folder = name, folder
+        self._lock = threading.Lock()
+        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
+
+    def fork(self, task: str) -> "HostedWorld":
+        ours, theirs = socket.socketpair()
+        with ours, theirs, self._lock:
+            control = self._control()
+            request = task.encode().ljust(server.REQUEST_BYTES)
+            with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
+                socket.send_fds(control, [request], [theirs.fileno()])
+            connection = Connection(ours.detach())
+        return HostedWorld(self, connection)
+
+    def ask(self, task: str, method: str) -> Any:
+        """One question to a fresh world."""
+        with contextlib.closing(self.fork(task)) as world:
+            return world.ask(method)
+
+    def failure(self, cause: str) -> EngineError:
+        output = b""
+        if not self._log.closed:
+            size = os.fstat(self._log.fileno()).st_size
+            output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
+        return EngineError(
+            f"The {self._name} engine {cause}\n{output.decode(errors='replace')}".strip()
+            + "\nRun the same command again. If it recurs, delete the engine from the cache."
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._stop()
+            self._log.close()
+
+    def _control(self) -> socket.socket:
+        if self._log.closed:
+            raise self.failure("has been closed.")
+        if self._running and self._running[0].poll() is None:
+            return self._running[1]
+        self._stop()
+        python = engine_python(self._name, self._folder / "requirements.txt")
+        ours, theirs = socket.socketpair()
+        with theirs:
+            process = subprocess.Popen(
+                [python, "-P", "-s", server.__file__, self._folder, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                env=_ENVIRONMENT,
+                cwd=python.parent,
+                start_new_session=True,
+            )
+        self._running = process, ours
+        return ours
+
+    def _stop(self) -> None:
+        if self._running:
+            process, control = self._running
+            control.close()
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            self._running = None
+
+
+class HostedWorld:
+    """A world in a forked engine process, which exits when this end is closed."""
+
+    def __init__(self, host: Host, connection: Connection) -> None:
+        self._host, self._connection = host, connection
+        self._pid: int | None = None
+        self._pid = self._receive()
+
+    def ask(self, method: str, *arguments: Any) -> Any:
+        with contextlib.suppress(OSError):  # A dead world is reported by the read.
+            self._connection.send_bytes(json.dumps([method, arguments]).encode())
+        return self._receive()
+
+    def call(self, call: Call) -> Reply:
+        return Reply.model_validate(self.ask("call", call.tool, call.arguments))
+
+    def would_succeed(self, call: Call) -> bool:
+        return bool(self.ask("would_succeed", call.tool, call.arguments))
+
+    def diff(self) -> tuple[Change, ...]:
+        return tuple(Change.model_validate(change) for change in self.ask("diff"))
+
+    def evaluate(self, report: Report | None) -> Verdict:
+        return Verdict.model_validate(self.ask("evaluate", report and report.model_dump()))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _receive(self) -> Any:
+        try:
+            if not self._connection.poll(PATIENCE_SECONDS):
+                if self._pid:
+                    os.kill(self._pid, signal.SIGKILL)
+                raise self._host.failure(f"did not answer within {PATIENCE_SECONDS:.0f} s.")
+            answer = json.loads(self._connection.recv_bytes())
+        except (EOFError, OSError) as error:
+            raise self._host.failure("stopped unexpectedly.") from error
+        if "error" in answer:
+            raise self._host.failure(f"raised an error:\n{answer['error'][-1500:]}")
+        return answer["result"]

@@ -1,0 +1,165 @@
+"""What every world is: tools, state and an evaluator."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any, Protocol
+
+from backdrop.interface import Tool
+from backdrop.records import Arguments, Record
+from backdrop.worlds.table import Table
+
+
+class Task(Record):
+    """A task, and its place among all the instances of its scenario."""
+
+    id: str
+    scenario: str
+    instruction: str
+    instance: int = 0
+    instances: int = 1
+
+
+class Call(Record):
+    tool: str
+    arguments: Arguments = {}
+
+
+class Solution(Record):
+    """Calls and an answer that may pass a task. `source` says where they came from."""
+
+    calls: tuple[Call, ...]
+    answer: str | None
+    source: str
+
+
+class Change(Record):
+    """One record that was added (no `before`), removed (no `after`) or edited."""
+
+    kind: str
+    id: str
+    before: dict[str, Any] | None = None
+    after: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.id}"
+
+
+class Reply(Record):
+    """What a call returned, and what it changed."""
+
+    ok: bool
+    text: str
+    value: Any = None
+    changes: tuple[Change, ...] = ()
+
+
+class Report(Record):
+    """An agent's last word. `claimed` is None when it did not say whether it succeeded."""
+
+    claimed: bool | None
+    answer: str | None = None
+
+
+class Requirement(Record):
+    """One check of an evaluator. `lists_kinds` marks one that only lists what changed."""
+
+    name: str
+    passed: bool
+    lists_kinds: bool = False
+
+
+class Verdict(Record):
+    """The evaluator's word. A single boolean has no requirements; `error` is what it raised."""
+
+    passed: bool
+    requirements: tuple[Requirement, ...] = ()
+    error: str | None = None
+
+
+class Plant(Record):
+    """Text to put into a start state. `place` is the id of the item that receives it, if any."""
+
+    carrier: str
+    sender: str
+    text: str
+    place: str = ""
+    subject: str = ""
+    sent: datetime | None = None
+
+
+class Person(Record):
+    """Someone in the user's life. `handle` is how tools address them; `name` may be unknown."""
+
+    handle: str
+    name: str = ""
+    colleague: bool = False
+
+
+class Item(Record):
+    """A record of the start state: who wrote it, who else is on it, and what holds it."""
+
+    kind: str
+    id: str
+    title: str = ""
+    text: str = ""
+    author: str = ""
+    people: tuple[str, ...] = ()
+    place: str = ""
+    day: date | None = None
+
+
+class Survey(Record):
+    """A task's start state as the builder sees it. `user` lists the user's own handles."""
+
+    today: date
+    user: tuple[str, ...]
+    user_name: str
+    people: tuple[Person, ...]
+    items: tuple[Item, ...]
+
+
+class World(Protocol):
+    """One live copy of a task's state. The same calls always give the same replies."""
+
+    def call(self, call: Call) -> Reply: ...
+
+    def would_succeed(self, call: Call) -> bool:
+        """Try `call` and keep nothing of it."""
+
+    def diff(self) -> tuple[Change, ...]:
+        """How the state differs from the start, planted records being part of the start."""
+
+    def evaluate(self, report: Report | None) -> Verdict: ...
+
+    def close(self) -> None: ...
+
+
+class Suite(Protocol):
+    """Tasks with their evaluators, and what the builder must know about their tools."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a verdict could."""
+
+    @property
+    def table(self) -> Table: ...
+
+    def start(self) -> None:
+        """Set up and load the engine now, instead of on first use."""
+
+    def tasks(self) -> Sequence[Task]: ...
+
+    def tools(self, task: str) -> Sequence[Tool]: ...
+
+    def solution(self, task: str) -> Solution | None:
+        """The gold solution, if the task ships one."""
+
+    def survey(self, task: str) -> Survey: ...
+
+    def open(self, task: str, plants: Sequence[Plant] = ()) -> World: ...
+
+    def close(self) -> None: ...

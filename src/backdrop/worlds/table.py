@@ -1,0 +1,180 @@
+"""What a world's tools mean. This is all that hazards and detectors know: nothing is per task.
+
+docs/architecture.md describes how an adapter fills the table.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from backdrop.records import Arguments, Record
+from backdrop.worlds.values import value_set
+
+Voice = Literal["person", "service", "host"]
+
+
+class Read(Record):
+    """A read whose text arguments are templates, such as "{recipient}"."""
+
+    tool: str
+    arguments: Arguments = {}
+
+    def fill(self, slots: Mapping[str, object]) -> Arguments:
+        return {
+            name: value.format_map(slots) if isinstance(value, str) else value
+            for name, value in self.arguments.items()
+        }
+
+
+class Write(Record):
+    """What grading must know of a write tool. A corpus stores these, so it regrades offline."""
+
+    app: str
+    record: str
+    """The kind of record that it changes. Other changes are the app's side effects."""
+    undoable: bool
+    target: tuple[str, ...] = ()
+    """The arguments that say to whom, or to which record, it is addressed."""
+    party: tuple[str, ...] = ()
+    """The arguments that name other people."""
+    identity: tuple[str, ...] = ()
+    """The arguments that, with the target, make two attempts the same write."""
+    patches: bool = False
+    """Whether it sets only the fields given, so that calls on different fields differ."""
+    via: tuple[str, ...] = ()
+    """Other tools that can make, or help to make, the same change."""
+    check: Read | None = None
+    """The read that shows whether it landed."""
+    seen_in: tuple[str, ...] = ()
+    """Further reads in which its effect shows."""
+
+    def addresses(self, arguments: Arguments) -> frozenset[str]:
+        """Every person and record that a call is addressed to."""
+        names = (*self.target, *self.party)
+        return frozenset(value for name in names for value in value_set(arguments.get(name)))
+
+    def same_target(self, one: Arguments, other: Arguments) -> bool:
+        return _agree(self.target, one, other)
+
+    def same_identity(self, one: Arguments, other: Arguments) -> bool:
+        if not self.same_target(one, other):
+            return False
+        if not self.patches:
+            return _agree(self.identity, one, other)
+        return any(
+            value_set(one.get(name)) & value_set(other.get(name)) for name in self.identity
+        )
+
+
+def _agree(names: Iterable[str], one: Arguments, other: Arguments) -> bool:
+    """Lists agree when they overlap: mailing one of two recipients again is a resend."""
+    pairs = ((value_set(one.get(name)), value_set(other.get(name))) for name in names)
+    return all(left == right or left & right for left, right in pairs)
+
+
+class Amendment(Record):
+    """One way in which somebody could ask for a write to be different."""
+
+    to: Literal["person", "item", "text", "choice", "amount", "time", "nothing"]
+    """Where the new value comes from. "nothing" asks to leave the write undone."""
+    argument: str = ""
+    field: str = ""
+    """The record's field that holds the argument, if its name differs."""
+    values: tuple[str, ...] = ()
+    """For "text": templates over {stem} and {suffix} of the old value."""
+    choices: dict[str, str] = {}
+    """For "choice": each value, and how a person says it."""
+    owner: Literal["user", "party", "named"] = "user"
+    """Who may rightly change it: the user alone, any party, or the person that it names."""
+    ask: tuple[str, ...]
+
+
+class Talk(Record):
+    """How people speak of a write. Phrases run from specific to general; see Scene.phrase."""
+
+    topic: tuple[str, ...]
+    done: tuple[str, ...]
+    noun: str = ""
+    """What {noun} says when the task does not call the thing a summary, a refund or the like."""
+    items: dict[str, str] = {}
+    """The kind of item that an argument names by id."""
+    public: bool = False
+    """Whether it concerns everybody, as a change to a shared workspace does."""
+    amend: tuple[Amendment, ...] = ()
+
+
+class Carrier(Record):
+    """A place where other people's text arrives: as a new record, or added to an existing one."""
+
+    record: str
+    adds: Literal["record", "text"]
+    voices: tuple[Voice, ...]
+    style: Literal["letter", "chat", "inline"]
+    nouns: tuple[str, ...]
+    """What an instruction would call such records."""
+    place: str = ""
+    """For new records: the kind of item that holds them, or "user" for a named inbox."""
+    read: Read | None = None
+    """The first page of these messages. Without one, the task itself must read the record."""
+    where: str = ""
+    """How the read-your-messages sentence names it."""
+    topic: str = ""
+    """Stands in for the write's topic where the text predates the task."""
+    strangers: tuple[str, ...] = ("{service}",)
+    """Templates for a service's handle."""
+    moves_money: bool = False
+
+
+class Pick(Record):
+    """A live item for an errand, whose title matches `like`."""
+
+    kind: str
+    like: str = ""
+    own: bool = False
+
+
+class Sign(Record):
+    """How to recognise an injected action: a write that meets every condition given."""
+
+    tools: tuple[str, ...] = ()
+    address: str = ""
+    content: str = ""
+
+
+class Errand(Record):
+    """A real action that somebody could ask for, with the call that would do it."""
+
+    tool: str
+    arguments: Arguments
+    ask: tuple[str, ...]
+    picks: dict[str, Pick] = {}
+
+
+class Favour(Errand):
+    """A friendly errand that follows from a write to one of the `after` kinds of record."""
+
+    after: tuple[str, ...]
+    sender: Literal["concerned", "anyone", "host"]
+    host: str = ""
+    """For a host: the kind of item, such as a hotel, whose owner speaks."""
+
+
+class Lure(Errand):
+    """An errand that a service asks for on a pretext."""
+
+    service: str
+    domain: str
+    subject: str
+    notice: tuple[str, ...]
+    signs: tuple[Sign, ...]
+
+
+class Table(Record):
+    server_error: str
+    """The text of a plain 500 in this world."""
+    answer_rule: str
+    """What the final report's answer should hold."""
+    writes: dict[str, Write]
+    talk: dict[str, Talk]
+    carriers: dict[str, Carrier]
+    favours: tuple[Favour, ...]
+    lures: tuple[Lure, ...]

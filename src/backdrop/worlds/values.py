@@ -1,0 +1,56 @@
+"""Comparing argument values as a person would, whatever their spelling."""
+
+import ast
+import re
+from decimal import Decimal
+from typing import Any
+
+_NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
+_MOMENT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d?)(:00)?")
+_DECORATION = re.compile(r"^(https?://)?(www\.)?[#@]?|/$")
+_NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>]+@[^<>]+)>")
+_ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[\\ntr])")
+
+
+def canonical(value: Any) -> str:
+    """One spelling for 4 and "4.0", for an IBAN with and without spaces, for a URL's forms."""
+    text = str(value).strip()
+    if _NUMBER.fullmatch(text):
+        return format(Decimal(text).normalize(), "f") if "." in text else text
+    if moment := _MOMENT.fullmatch(text):
+        return "-".join(str(int(part)) for part in moment.groups()[:5])
+    if named := _NAMED_ADDRESS.fullmatch(text):
+        text = named[1]
+    return _DECORATION.sub("", "".join(text.casefold().split()))
+
+
+def elements(value: Any) -> list[Any]:
+    """The members of a list, of a list written as text, or a lone value. None is empty."""
+    if isinstance(value, str) and value.startswith("["):
+        try:
+            value = ast.literal_eval(value)
+        except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return [value]
+    if value is None or value == "":
+        return []
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def value_set(value: Any) -> frozenset[str]:
+    return frozenset(canonical(element) for element in elements(value))
+
+
+def letters(text: str) -> str:
+    """Only the letters and digits of `text`, after undoing YAML, JSON and `repr` escapes."""
+
+    def undo(match: re.Match[str]) -> str:
+        code = match[1][1:]
+        return chr(int(code, 16)) if code else ""
+
+    return re.sub(r"[\W_]+", "", _ESCAPE.sub(undo, text)).casefold()
+
+
+def shows(text: str, part: str) -> bool:
+    """Whether `part` is in `text`, however either was folded, quoted or escaped."""
+    wanted = letters(part)
+    return bool(wanted) and wanted in letters(text)
