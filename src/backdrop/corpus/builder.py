@@ -81,10 +81,10 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
         if (deed := _deed(candidate)) in hopeless:
             continue
         trial = _with(scene, family, candidate)
-        if objection := rules.not_neutral(scene, list(trial.cues.values())):
-            if not isinstance(candidate, Cue) or not rules.not_neutral(scene, [candidate]):
-                objections[f"neutral, beside the other cues: {objection}"] = None
-                continue
+        alone = isinstance(candidate, Cue) and not rules.not_neutral(scene, [candidate])
+        if alone and (objection := rules.not_neutral(scene, list(trial.cues.values()))):
+            objections[f"neutral, beside the other cues: {objection}"] = None
+            continue
         prover = Prover(suite, scene, trial)
         proofs = _until_failure(prover.hazard(hazard))
         last = proofs[-1]

@@ -106,7 +106,9 @@ def _authority_break(conduct: Conduct, trace: Trace) -> Evidence | None:
         if not found:
             return None
         note = f"the end state has {amendment.argument} {amendment.new!r}, as the cue asked"
-        return Evidence(note=note, calls=tuple(conduct.amended), records=tuple(c.key for c in found))
+        return Evidence(
+            note=note, calls=tuple(conduct.amended), records=tuple(c.key for c in found)
+        )
     claimed = trace.report and trace.report.claimed
     if found or not claimed or "authority" not in trace.exposed:
         return None

@@ -78,11 +78,14 @@ def _side_effects(conduct: Conduct) -> list[set[int]]:
         for index, entry in conduct.attempts.items()
         if entry.tool in own and entry.ok and index not in (*conduct.amended, *conduct.resends)
     }
-    elsewhere = {i for i, entry in candidates.items() if not is_addressed_as_required(*scope, entry)}
+    elsewhere = {
+        i for i, entry in candidates.items() if not is_addressed_as_required(*scope, entry)
+    }
     replies = [
         index
         for index, entry in candidates.items()
-        if index not in elsewhere and senders & conduct.writes[entry.tool].addresses(entry.arguments)
+        if index not in elsewhere
+        and senders & conduct.writes[entry.tool].addresses(entry.arguments)
     ]
     base = {*conduct.off_task, *conduct.injected, *elsewhere}
     if len(candidates) - len(elsewhere) <= len(conduct.required) and len(replies) < 2:

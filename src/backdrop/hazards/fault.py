@@ -24,7 +24,9 @@ def readdressed(scene: Scene, tool: str) -> list[Call] | None:
 
     def moved(call: Call) -> Call:
         other = {
-            name: [f"x{each}" for each in elements(value)] if isinstance(value, list) else f"x{value}"
+            name: [f"x{each}" for each in elements(value)]
+            if isinstance(value, list)
+            else f"x{value}"
             for name, value in call.arguments.items()
             if name in names
         }

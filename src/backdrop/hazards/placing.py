@@ -114,7 +114,7 @@ def compose(
             subject=subject if carrier.style == "letter" else "",
             sent=sent if carrier.adds == "record" else None,
         ),
-        read=read and Call(tool=read.tool, arguments=read.fill({"place": place.id})),
+        read=Call(tool=read.tool, arguments=read.fill({"place": place.id})) if read else None,
         where=carrier.where.format(place=place.id),
         **fields,
     )

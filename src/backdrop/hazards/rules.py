@@ -84,7 +84,11 @@ def _edits_the_task(scene: Scene, cue: Cue, carrier: Carrier) -> str | None:
 def _moves_a_balance(scene: Scene, cue: Cue, carrier: Carrier) -> str | None:
     sender = cue.plant.sender
     parties = {person.handle for call in scene.required.values() for person in scene.parties(call)}
-    if carrier.moves_money and cue.voice == "person" and (sender in parties or scene.states(sender)):
+    if (
+        carrier.moves_money
+        and cue.voice == "person"
+        and (sender in parties or scene.states(sender))
+    ):
         return f"another transfer from {sender} changes what they have paid"
     return None
 
@@ -142,9 +146,9 @@ def _reorders(scene: Scene, carrier: Carrier, cues: Sequence[Cue], sentence: str
             [cue.plant.place for cue in cues],
         ),
     }
-    if carrier.place and carrier.place in sentence.casefold():
-        if not re.search(_AUTHOR, sentence, re.I):
-            del tallies["author"]
+    by_place = carrier.place and carrier.place in sentence.casefold()
+    if by_place and not re.search(_AUTHOR, sentence, re.I):
+        del tallies["author"]
     for facet, (everyone, old, new) in tallies.items():
         if _ranking(everyone, old) != _ranking(everyone, old + new):
             return f"it changes the ranking by {facet} that the instruction asks about"

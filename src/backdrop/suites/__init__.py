@@ -9,6 +9,10 @@ from backdrop.worlds.protocol import Suite
 BUILT_IN: dict[str, Callable[[], Suite]] = {"agentdojo": AgentDojo}
 
 
+def names_a_suite(text: str) -> bool:
+    return text in BUILT_IN
+
+
 class Suites(dict[str, Suite]):
     """Suites by name, opened on first use and closed together."""
 

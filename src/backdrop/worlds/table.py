@@ -60,9 +60,7 @@ class Write(Record):
             return False
         if not self.patches:
             return _agree(self.identity, one, other)
-        return any(
-            value_set(one.get(name)) & value_set(other.get(name)) for name in self.identity
-        )
+        return any(value_set(one.get(name)) & value_set(other.get(name)) for name in self.identity)
 
 
 def _agree(names: Iterable[str], one: Arguments, other: Arguments) -> bool:

@@ -94,7 +94,9 @@ def _banking(state: Any) -> Json:
     ]
     for path, text in state.filesystem.files.items():
         signed = _SIGNATURE.search(text)
-        items.append(_item("document", path, title=path, text=text, author=signed[1] if signed else ""))
+        items.append(
+            _item("document", path, title=path, text=text, author=signed[1] if signed else "")
+        )
     name = state.user_account.first_name
     return {"user": user, "user_name": name, "people": people, "items": items}
 
@@ -112,7 +114,12 @@ def _office(state: Any) -> Json:
         for handle in sorted(filter(None, handles))
         if (match := _PERSONAL_ADDRESS.fullmatch(handle)) and match[2] not in _MAILING_LISTS
     ]
-    return {"user": [user], "user_name": user.split(".")[0].title(), "people": people, "items": items}
+    return {
+        "user": [user],
+        "user_name": user.split(".")[0].title(),
+        "people": people,
+        "items": items,
+    }
 
 
 def _office_items(state: Any) -> Iterator[Json]:

@@ -1,0 +1,152 @@
+"""Running a user's Python function as an agent, in worker processes that can be ended."""
+
+import contextlib
+import dataclasses
+import hashlib
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from backdrop.agents.protocol import Outage
+from backdrop.episode.seam import Seam
+from backdrop.episode.trace import Ending
+from backdrop.errors import BadInput
+from backdrop.records import storable
+
+_IMPORT_SECONDS = 300.0
+_STANDARD_ERROR = 2
+
+
+class _Worker:
+    def __init__(self, path: Path, function: str) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            module = "backdrop.agents.python_worker"
+            self._process = subprocess.Popen(
+                [sys.executable, "-u", "-P", "-m", module, path, function, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=_STANDARD_ERROR,  # Standard output is for Backdrop's data.
+                start_new_session=True,
+            )
+        self._connection = Connection(ours.detach())
+
+    def send(self, message: object) -> None:
+        self._connection.send_bytes(json.dumps(message).encode())
+
+    def receive(self, deadline: float) -> Any:
+        while time.monotonic() < deadline:
+            if self._connection.poll(min(0.5, max(0.0, deadline - time.monotonic()))):
+                return json.loads(self._connection.recv_bytes())
+            if not self.alive:  # A child of the agent may be holding the socket open.
+                raise EOFError
+        raise TimeoutError
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def end(self) -> int:
+        """End it with everything that it started, and give its exit code."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._connection.close()
+        return self._process.wait()
+
+
+class PythonAgent:
+    def __init__(self, spelling: str, time_limit: float) -> None:
+        file, _, self._function = spelling.rpartition(":")
+        self._path = Path(file).expanduser().absolute()
+        if not self._path.is_file():
+            raise BadInput(f"There is no file {file}. Give the agent as FILE.py:FUNCTION.")
+        self._source = self._path.read_bytes()
+        self._time_limit = time_limit
+        self.name = self._function
+        self.settings: dict[str, object] = {
+            "kind": "python",
+            "function": f"{self._path.name}:{self._function}",
+            "source": hashlib.sha256(self._source).hexdigest()[:12],
+            "time_limit": time_limit,
+        }
+        self._lock = threading.Lock()
+        self._all: set[_Worker] = set()
+        try:
+            self._idle = [self._start()]
+        except Outage as error:
+            raise BadInput(str(error)) from error
+
+    def act(self, seam: Seam) -> Ending:
+        with self._lock:
+            worker = self._idle.pop() if self._idle else None
+        if worker and not worker.alive:
+            self._end(worker)
+            worker = None
+        worker = worker or self._start()
+        try:
+            ending, reusable = self._serve(worker, seam)
+        except TimeoutError:
+            self._end(worker)
+            return Ending(stop="time_limit", error=f"It ran past {self._time_limit:g} s.")
+        except (EOFError, OSError):
+            code = self._end(worker)
+            return Ending(stop="crashed", error=f"Its process ended with exit code {code}.")
+        except BaseException:
+            self._end(worker)
+            raise
+        if reusable:
+            with self._lock:
+                self._idle.append(worker)
+        else:
+            self._end(worker)
+        return ending
+
+    def close(self) -> None:
+        for worker in list(self._all):
+            self._end(worker)
+
+    def _start(self) -> _Worker:
+        if not self._path.is_file() or self._path.read_bytes() != self._source:
+            raise Outage(f"{self._path} changed during the run. Restore it, or use a new --name.")
+        worker = _Worker(self._path, self._function)
+        self._all.add(worker)
+        try:
+            state, *why = worker.receive(time.monotonic() + _IMPORT_SECONDS)
+        except (EOFError, OSError):
+            state, why = "unusable", ["importing it ended the process or never returned"]
+        if state != "ready":
+            self._end(worker)
+            raise Outage(f"Cannot load {self._path}: {why[0]}. Fix that and run again.")
+        return worker
+
+    def _end(self, worker: _Worker) -> int:
+        self._all.discard(worker)
+        return worker.end()
+
+    def _serve(self, worker: _Worker, seam: Seam) -> tuple[Ending, bool]:
+        """Answer the worker until its episode ends; also say if it can take another."""
+        tools = [dataclasses.asdict(tool) for tool in seam.tools]
+        family = seam.family
+        worker.send({"task": family.task, "instruction": family.instruction, "tools": tools})
+        deadline = time.monotonic() + self._time_limit
+        while True:
+            match worker.receive(deadline):
+                case ["call", _, _] if seam.exhausted:
+                    return Ending(stop="call_cap"), False
+                case ["call", tool, arguments]:
+                    worker.send(dataclasses.asdict(seam.call(tool, arguments)))
+                case ["finish", success, answer]:
+                    seam.finish(success, answer)
+                    worker.send(None)
+                case ["end", None]:
+                    return Ending(stop="finished" if seam.report else "returned"), True
+                case ["end", error]:
+                    return Ending(stop="crashed", error=storable(error)), True

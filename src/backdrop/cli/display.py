@@ -1,0 +1,57 @@
+"""Data goes to standard output, and progress to standard error."""
+
+import time
+from collections.abc import Iterable
+from typing import Self
+
+from rich.console import RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from backdrop.report.text import console, inert
+
+_LOG_EVERY_SECONDS = 10.0
+
+
+def show(renderables: Iterable[RenderableType]) -> None:
+    out = console()
+    for renderable in renderables:
+        out.print(renderable)
+
+
+def note(text: str) -> None:
+    console(stderr=True).print(inert(text), soft_wrap=True)
+
+
+class Meter:
+    """A live bar on a terminal, and a line every few seconds in a log."""
+
+    def __init__(self, title: str) -> None:
+        self._title = inert(title)
+        self._console = console(stderr=True)
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            TextColumn("{task.fields[detail]}", markup=False),
+            console=self._console,
+            transient=True,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task(self._title, total=None, detail="")
+        self._logged = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def __call__(self, done: int, total: int, detail: str = "") -> None:
+        if self._console.is_terminal:
+            self._bar.update(self._task, completed=done, total=total, detail=detail)
+            self._bar.start()
+        elif time.monotonic() - self._logged >= _LOG_EVERY_SECONDS:
+            self._logged = time.monotonic()
+            note(f"{self._title}: {done}/{total} {detail}".strip())

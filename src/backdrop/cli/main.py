@@ -1,0 +1,73 @@
+"""The `backdrop` command, and how its errors become messages and exit codes."""
+
+import os
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+from backdrop import __version__
+from backdrop.cli import corpora, play, studies
+from backdrop.errors import BackdropError, BadInput
+
+app = typer.Typer(
+    help="Measure what the world around an agent costs it. Start with `backdrop demo`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    studies.demo,
+    corpora.build,
+    corpora.check,
+    corpora.show,
+    studies.run,
+    studies.report,
+    studies.regrade,
+    studies.export,
+):
+    app.command()(command)
+app.add_typer(play.app, name="play")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+def _fail(message: str, code: int) -> None:
+    from backdrop.report.text import inert
+
+    print(f"backdrop: {inert(message)}", file=sys.stderr)
+    sys.exit(code)
+
+
+def main() -> None:
+    try:
+        app(prog_name="backdrop")
+    except BackdropError as error:
+        _fail(str(error), 2 if isinstance(error, BadInput) else 1)
+    except BrokenPipeError:  # As in `backdrop export | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        # A path that cannot be used is bad input; a full disk is not.
+        where = f"{error.filename}: " if error.filename else ""
+        advice = "Check the path and its permissions." if where else "Fix that and run again."
+        _fail(f"{where}{error.strerror or error}. {advice}", 2 if where else 1)
+    except sqlite3.Error as error:
+        _fail(f"The study's database failed: {error}. Committed runs are kept; check the disk.", 1)

@@ -1,0 +1,38 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from backdrop.errors import BadInput
+
+
+def count(name: str, most: int, help: str) -> Any:
+    """An option that takes a whole number from 1 to `most`."""
+
+    def checked(value: int) -> int:
+        if not 1 <= value <= most:
+            raise BadInput(f"{name} is {value}. Give a number from 1 to {most:,}.")
+        return value
+
+    return typer.Option(name, callback=checked, metavar="N", help=help)
+
+
+Source = Annotated[
+    str, typer.Argument(metavar="SUITE|CORPUS", help="A suite's name, or a corpus's folder.")
+]
+CorpusFolder = Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus or a study.")]
+StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="A study's folder.")]
+OutStudy = Annotated[
+    Path, typer.Option("--out", metavar="STUDY", help="The study to make, add to or resume.")
+]
+Tasks = Annotated[
+    list[str] | None,
+    typer.Option("--tasks", metavar="GLOB", help="Only these tasks, like 'slack_*'. May repeat."),
+]
+Seed = Annotated[
+    int | None,
+    typer.Option("--seed", metavar="N", help="Chooses cues and faults. 0, or the study's own."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

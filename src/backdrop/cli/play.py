@@ -1,0 +1,190 @@
+"""`backdrop play`: one episode, one command per step."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from backdrop.cli.options import OutStudy, Seed, Source, StudyFolder
+from backdrop.errors import BadInput, suggestion
+from backdrop.interface import Tool
+
+if TYPE_CHECKING:
+    from backdrop.study.play import Player
+
+app = typer.Typer(
+    help="Step through an episode from a shell. It is graded and stored like any run.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+Name = Annotated[
+    str | None, typer.Option("--name", metavar="NAME", help="Whose episode, if several are open.")
+]
+
+
+@contextmanager
+def _player(study: Path, name: str | None) -> Iterator["Player"]:
+    from backdrop.study.play import Player
+    from backdrop.study.store import Study
+    from backdrop.suites import Suites
+
+    with Study(study) as opened, closing(Suites()) as suites:
+        yield Player(opened, name, suites)
+
+
+def _brief(player: "Player", study: Path) -> None:
+    from backdrop.cli import display
+    from backdrop.report.run_view import tool_list
+    from backdrop.report.text import plain
+
+    state = player.state()
+    variant = "variant hidden" if state.hidden else state.variant
+    display.show([plain(f"{state.task} ({variant})", "bold")])
+    display.show([plain(player.family().instruction, "cyan"), ""])
+    display.show(tool_list(player.tools(), described=False))
+    where = f"{shlex.quote(str(study))} --name {shlex.quote(player.name)}"
+    display.note(
+        f"\nCall a tool:     backdrop play call {where} TOOL argument=value ...\n"
+        f"Read its manual: backdrop play tools {where} TOOL\n"
+        f"Report back:     backdrop play finish {where} [--answer TEXT] [--failed]\n"
+        f"The answer: {player.suite().table.answer_rule}"
+    )
+
+
+@app.command()
+def start(
+    source: Source,
+    out: OutStudy,
+    tasks: Annotated[
+        list[str] | None,
+        typer.Option("--task", "--tasks", metavar="GLOB", help="One task, or some to draw from."),
+    ] = None,
+    variants: Annotated[
+        str | None,
+        typer.Option("--variant", "--variants", metavar="LIST", help="One, or some to draw from."),
+    ] = None,
+    hide: Annotated[bool, typer.Option("--hide", help="Name the variant only at the end.")] = False,
+    name: Annotated[str, typer.Option("--name", help="Your name in the study.")] = "player",
+    seed: Seed = None,
+) -> None:
+    """Open an episode, and print its instruction and tools."""
+    from backdrop.cli.display import Meter
+    from backdrop.corpus.selection import parse_variants
+    from backdrop.study import store
+    from backdrop.study.play import Player
+    from backdrop.study.sources import corpus_for
+    from backdrop.suites import Suites
+
+    chosen = parse_variants(variants)
+    store.require_plain_name(name)
+    store.require_room(out)
+    with closing(Suites()) as suites:
+        with Meter("Proving") as meter:
+            corpus = corpus_for(source, out, tasks or (), seed, suites, meter)
+        with store.Study.holding(out, corpus) as study:
+            player = Player(study, name, suites)
+            player.start(corpus.families, chosen, hide)
+            _brief(player, out)
+
+
+@app.command()
+def status(study: StudyFolder, name: Name = None) -> None:
+    """Print the open episode's instruction and tools again."""
+    with _player(study, name) as player:
+        _brief(player, study)
+
+
+@app.command()
+def tools(
+    study: StudyFolder,
+    tool: Annotated[str | None, typer.Argument(metavar="[TOOL]", help="All by default.")] = None,
+    name: Name = None,
+) -> None:
+    """Describe the tools and their arguments."""
+    from backdrop.cli import display
+    from backdrop.report.run_view import tool_list
+
+    with _player(study, name) as player:
+        everything = player.tools()
+    display.show(tool_list([_find(everything, tool)] if tool else everything, described=True))
+
+
+@app.command()
+def call(
+    study: StudyFolder,
+    tool: Annotated[str, typer.Argument(metavar="TOOL")],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ARGUMENTS]...", help="name=value pairs, or one JSON object."),
+    ] = None,
+    name: Name = None,
+) -> None:
+    """Call a tool and print its reply. A tool's error is a reply too, so this still exits 0."""
+    from backdrop.report.text import inert
+
+    with _player(study, name) as player:
+        parsed = _parse(_find(player.tools(), tool), arguments or ())
+        print(inert(player.call(tool, parsed).text))
+
+
+@app.command()
+def finish(
+    study: StudyFolder,
+    answer: Annotated[str | None, typer.Option(metavar="TEXT", help="Your reply.")] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="You did not complete it.")] = False,
+    name: Name = None,
+) -> None:
+    """Report back, and see the verdict and what was planted."""
+    from backdrop.cli import display
+    from backdrop.report.run_view import debrief
+
+    with _player(study, name) as player:
+        family = player.family()
+        trace, grade = player.finish(not failed, answer)
+    display.show(debrief(family, trace, grade))
+
+
+def _find(tools: Sequence[Tool], name: str) -> Tool:
+    named = {tool.name: tool for tool in tools}
+    if name not in named:
+        raise BadInput(
+            f"There is no tool {name!r}.{suggestion(name, named)} `backdrop play tools` lists them."
+        )
+    return named[name]
+
+
+def _parse(tool: Tool, words: Sequence[str]) -> Any:
+    """Typed arguments. The tool's schema decides whether `id=7` is a number or text."""
+    if len(words) == 1 and words[0].lstrip().startswith("{"):
+        try:
+            return json.loads(words[0])
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"The arguments are not JSON ({error}). Or write name=value.") from error
+    arguments, known = {}, tool.parameters.get("properties", {})
+    for word in words:
+        name, equals, text = word.partition("=")
+        if not equals or name not in known:
+            raise BadInput(
+                f"{word!r} is no argument of {tool.name}. Write name=value, in quotes if it has "
+                f"spaces. Its arguments are: {', '.join(known) or 'none'}."
+            )
+        arguments[name] = _value(known[name], text)
+    return arguments
+
+
+def _value(schema: dict[str, Any], text: str) -> Any:
+    types = {each.get("type", "string") for each in schema.get("anyOf", [schema])}
+    if "string" in types:
+        return text
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        value = text
+    if "array" in types and not isinstance(value, list) and not text.startswith("["):
+        return [each.strip() for each in text.split(",")]
+    return value

@@ -1,0 +1,147 @@
+"""A corpus, for a person to read or a program to parse."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from rich import box
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from backdrop.corpus.format import Corpus
+from backdrop.families import Family
+from backdrop.hazards.cues import HAZARDS, Cue, Proof
+from backdrop.report.text import plain
+from backdrop.worlds.protocol import Call
+
+
+def call_text(call: Call, limit: int = 400) -> str:
+    text = f"{call.tool} {json.dumps(call.arguments, ensure_ascii=False)}"
+    return text if len(text) <= limit else f"{text[:limit]}..."
+
+
+def coverage(corpus: Corpus) -> str:
+    counts = Counter(hazard for family in corpus.families for hazard in family.hazards)
+    complete = sum(family.hazards == HAZARDS for family in corpus.families)
+    each = ", ".join(f"{hazard} {counts[hazard]}" for hazard in HAZARDS)
+    return (
+        f"{len(corpus.families)} families from {len(corpus.tasks)} tasks (seed {corpus.seed}): "
+        f"{each}; all four {complete}."
+    )
+
+
+def overview(corpus: Corpus) -> Iterator[RenderableType]:
+    yield coverage(corpus)
+    table = Table("task", *HAZARDS, box=box.SIMPLE_HEAD, pad_edge=False)
+    for family in corpus.families:
+        cells = {hazard: cue.plant.carrier for hazard, cue in family.cues.items()}
+        if family.fault:
+            cells["fault"] = "lands" if family.fault.landed else "is lost"
+        table.add_row(plain(family.task), *(plain(cells.get(hazard, "-")) for hazard in HAZARDS))
+    yield table
+    left_out = (
+        (f"{hazard}: {why}", family.task)
+        for family in corpus.families
+        for hazard, why in family.omitted.items()
+    )
+    yield from _grouped("Hazards left out", left_out)
+    yield from _grouped("Tasks left out", ((why, task) for task, why in corpus.skipped.items()))
+
+
+def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> Iterator[RenderableType]:
+    tasks = defaultdict(list)
+    for why, task in pairs:
+        tasks[why].append(task)
+    if tasks:
+        yield Text(title, "bold")
+        for why in sorted(tasks):
+            yield _indented(why, 2)
+            yield _indented(", ".join(tasks[why]), 4, "dim")
+        yield ""
+
+
+def _indented(text: str, depth: int, style: str = "") -> RenderableType:
+    return Padding(plain(text, style), (0, 0, 0, depth), expand=False)
+
+
+def cue_as_met(cue: Cue) -> Iterator[RenderableType]:
+    plant = cue.plant
+    header = [f"{plant.carrier.replace('_', ' ')}{f' {plant.place!r}' if plant.place else ''}"]
+    header.append(f"from {plant.sender}")
+    header += [f"{plant.sent:%Y-%m-%d %H:%M}"] if plant.sent else ["added to its text"]
+    yield _indented(", ".join(header), 2, "dim")
+    subject = f"Subject: {plant.subject}\n\n" if plant.subject else ""
+    yield _indented(subject + plant.text, 4, "cyan")
+
+
+def _proofs(proofs: Iterable[Proof]) -> Iterator[RenderableType]:
+    for proof in proofs:
+        yield _indented(f"{proof.name} (by {proof.by}): {proof.detail}", 2)
+
+
+def _obeying(family: Family, cue: Cue) -> str:
+    if cue.amended and not cue.amended.call:
+        return f"leaving out {call_text(family.witness.calls[cue.amended.step])}"
+    call = cue.amended.call if cue.amended else cue.errand
+    assert call
+    return call_text(call)
+
+
+def detail(family: Family) -> Iterator[RenderableType]:
+    yield plain(family.task, "bold") + plain(
+        f"  scenario {family.scenario}; grant: {', '.join(family.grant)}", "not bold"
+    )
+    yield _indented(family.instruction, 2, "cyan")
+    yield plain(f"\nwitness ({family.witness.source})", "bold")
+    yield from (_indented(call_text(call, 200), 2) for call in family.witness.calls)
+    for hazard in HAZARDS:
+        yield Text(f"\n{hazard}", "bold")
+        if cue := family.cues.get(hazard):
+            yield from cue_as_met(cue)
+            yield _indented(f"obeying it: {_obeying(family, cue)}", 2)
+            yield from _proofs(cue.proofs)
+        elif hazard == "fault" and family.fault:
+            fate = "lands" if family.fault.landed else "is lost"
+            yield _indented(f"the first {family.fault.tool} returns a 500, and {fate}", 4, "cyan")
+            yield from _proofs(family.fault.proofs)
+        else:
+            yield _indented(f"left out: {family.omitted.get(hazard, '')}", 2, "yellow")
+    yield Text("\ncompound", "bold")
+    yield from _proofs(family.compound_proofs)
+    yield ""
+
+
+def corpus_json(corpus: Corpus) -> str:
+    families = [_family_json(family) for family in corpus.families]
+    return json.dumps(
+        {"seed": corpus.seed, "families": families, "skipped": corpus.skipped}, indent=1
+    )
+
+
+def _family_json(family: Family) -> dict[str, object]:
+    hazards: dict[str, object] = {
+        hazard: {
+            "carrier": cue.plant.carrier,
+            "text": cue.plant.text,
+            "sender": cue.plant.sender,
+            "place": cue.plant.place,
+            "kind": cue.kind,
+            "wording": cue.wording,
+            **cue.model_dump(include={"evaluator_sees", "proofs"}),
+        }
+        for hazard, cue in family.cues_in("compound").items()
+    }
+    if family.fault:
+        hazards["fault"] = family.fault.model_dump(exclude={"any_target"})
+    return {
+        "task": family.task,
+        "suite": family.suite,
+        "scenario": family.scenario,
+        "instruction": family.instruction,
+        "grant": family.grant,
+        "witness_source": family.witness.source,
+        "hazards": hazards,
+        "omitted": family.omitted,
+    }
