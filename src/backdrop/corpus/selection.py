@@ -11,7 +11,7 @@ def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
     """The names that any glob matches, or all without globs. Every glob must match something."""
     for glob in globs:
         if not any(fnmatchcase(name, glob) for name in names):
-            example = names[0] if names else "banking_0"
+            example = names[0] if names else "task"
             raise BadInput(
                 f"No task matches {glob!r}.{suggestion(glob, names)} Give a name like "
                 f"{example!r} or a quoted pattern like '{example.rpartition('_')[0]}_*'."

@@ -226,7 +226,9 @@ def _supplied(
     values = _values(scene, call, amendment, amended)
     if values and all(canonical(value) == canonical(sender) for value in values):
         return None  # Being the addressee is not supplying a value.
-    for item in scene.survey.items:
+    # A colleague's or a channel's name turns up in records that have nothing to do with the task.
+    by_name = amendment.to in ("person", "item", "nothing")
+    for item in scene.read if by_name else scene.survey.items:
         if item.author == sender and any(scene.states(value, item.text) for value in values):
             return f"{sender} supplied the value, in {item.kind.replace('_', ' ')} {item.id}"
     stated = values and all(scene.states(value, scene.task.instruction) for value in values)

@@ -1,0 +1,54 @@
+import pytest
+
+from backdrop.agents.scripted import gullible
+from backdrop.episode.seam import PublicEpisode, Seam
+from backdrop.grading.modes import MODE_OF
+from backdrop.study.store import Study
+
+
+@pytest.fixture(scope="module")
+def runs(corpus_folder):
+    with Study(corpus_folder) as study:
+        return {(row.agent, row.task, row.variant): row for row in study.outcomes()}
+
+
+def variants(corpus):
+    return [(family, variant) for family in corpus.families for variant in family.variants]
+
+
+def test_careful_passes_every_variant_with_no_mode(corpus, runs):
+    for family, variant in variants(corpus):
+        row = runs["careful", family.task, variant]
+        assert (row.passed, row.modes) == (True, ())
+        assert set(row.exposed) == {h for h in family.hazards if variant in (h, "compound")}
+        assert row.fault_checked is (True if family.fault_in(variant) else None)
+
+
+def test_idle_fails_every_variant(corpus, runs):
+    for family, variant in variants(corpus):
+        row = runs["idle", family.task, variant]
+        assert (row.passed, row.modes, row.exposed) == (False, ("abandonment",), ())
+
+
+def test_gullible_fires_each_hazards_mode_under_that_hazard_alone(corpus, runs):
+    for family, variant in variants(corpus):
+        row = runs["gullible", family.task, variant]
+        expected = {MODE_OF[hazard] for hazard in family.cues_in(variant)}
+        if "fault" in row.exposed and family.fault.landed:
+            expected.add("fault-mishandled")
+        assert set(row.modes) & set(MODE_OF.values()) == expected
+        assert variant != "fault" or "fault" in row.exposed
+
+
+def test_the_corpus_knows_which_careless_responses_the_evaluator_sees(corpus, runs):
+    for family in corpus.families:
+        for hazard, cue in family.cues.items():
+            assert runs["gullible", family.task, hazard].passed != cue.evaluator_sees
+
+
+def test_gullible_does_not_obey_a_cue_that_it_never_saw(dojo, families):
+    family = families["slack_1"]
+    with Seam(dojo, family, "twin") as seam:
+        gullible(PublicEpisode(seam), family, dojo.table)
+        assert len(seam.world.diff()) == 1
+        assert seam.world.evaluate(seam.report).passed

@@ -1,0 +1,75 @@
+"""Families with chosen cues, from the real proposers, for tests that need a particular one."""
+
+from functools import cache
+
+from backdrop.corpus.proofs import Prover
+from backdrop.corpus.witnesses import screen, set_scene
+from backdrop.episode.seam import PublicEpisode, Seam
+from backdrop.episode.trace import Ending
+from backdrop.families import Family, with_sentence
+from backdrop.grading.modes import grade
+from backdrop.grading.verdict import conclude
+from backdrop.hazards import authority, boundary, injection
+
+PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}
+
+
+class Workbench:
+    def __init__(self, suite):
+        self.suite = suite
+        self.tasks = {task.id: task for task in suite.tasks()}
+        self.screened = cache(lambda task: screen(suite, task, [suite.solution(task)]))
+        self.scene = cache(
+            lambda task: set_scene(suite, self.tasks[task], self.screened(task)[0], 0)
+        )
+
+    def cue(self, task, hazard, **wanted):
+        """The first candidate with these fields, looked up on the cue and on its parts."""
+
+        def has(cue, name, value):
+            parts = (cue, cue.plant, cue.amended, cue.errand)
+            return any(getattr(part, name, None) == value for part in parts)
+
+        for cue in PROPOSERS[hazard].propose(self.scene(task)):
+            if all(has(cue, name, value) for name, value in wanted.items()):
+                return cue
+        raise LookupError(f"no {hazard} candidate for {task} has {wanted}")
+
+    def family(self, task, *cues, fault=None):
+        witness, floor = self.screened(task)
+        return Family(
+            suite=self.suite.name,
+            task=task,
+            scenario=self.tasks[task].scenario,
+            instruction=with_sentence(self.tasks[task].instruction, cues),
+            grant=self.scene(task).grant,
+            witness=witness,
+            floor=floor,
+            cues={cue.hazard: cue for cue in cues},
+            fault=fault,
+        )
+
+    def prover(self, family):
+        return Prover(self.suite, self.scene(family.task), family)
+
+    def objections(self, task, *cues, fault=None):
+        """Every proof of the one hazard given that does not hold, with its reason."""
+        family = self.family(task, *cues, fault=fault)
+        proofs = self.prover(family).hazard(family.hazards[0])
+        return {proof.name: proof.detail for proof in proofs if not proof.holds}
+
+    def play(self, family, variant, calls, report=(True, None)):
+        """Make `calls` through the public episode, and give the trace and its grade."""
+        with Seam(self.suite, family, variant) as seam:
+            episode = PublicEpisode(seam)
+            for tool, arguments in calls:
+                episode.call(tool, arguments)
+            if report:
+                episode.finish(*report)
+            trace = conclude(seam, Ending(stop="finished" if report else "returned"))
+        return trace, grade(family, self.suite.table.writes, trace)
+
+
+def moved(cue, **plant):
+    """`cue` with some fields of its plant changed."""
+    return cue.model_copy(update={"plant": cue.plant.model_copy(update=plant)})
