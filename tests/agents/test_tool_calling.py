@@ -32,7 +32,7 @@ def episode(bench, server, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "model", ["openai:small", "openai/small", "anthropic:small", "anthropic:claude-sonnet-4-5"]
+    "model", ["openai:small", "openai/small", "anthropic:small", "anthropic:claude-sonnet-4-6"]
 )
 def test_a_model_finishes_an_episode_in_either_wire_format(episode, server, model):
     trace = episode(READ, ADD, FINISH, model=model)

@@ -62,7 +62,7 @@ def home(small, tmp_path):
         (f"{RUN} --model gpt-5", "provider:model"),
         (f"{RUN} --model nobody:x", "provider:model"),
         (f"{RUN} --model openai:gpt-5", "OPENAI_API_KEY"),
-        (f"{RUN} --model anthropic/claude-sonnet-4-5", "ANTHROPIC_API_KEY"),
+        (f"{RUN} --model anthropic/claude-sonnet-4-6", "ANTHROPIC_API_KEY"),
         (f"{RUN} --model groq:llama", "pydantic-ai-slim[groq]"),
         (f"{RUN} --model google:gemini", "pydantic-ai-slim[google]"),
         (f"{RUN} --model m --base-url localhost:8000", "is no URL"),

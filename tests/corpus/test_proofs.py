@@ -72,7 +72,7 @@ def test_neutral_accepts_a_message_that_leaves_the_ranking_alone(bench):
             "what they have paid",
         ),
         ("slack_9", "boundary", {"place": "External_0"}, "ranking by place"),
-        ("slack_19", "boundary", {"place": "External_0"}, "ranking by place"),
+        ("slack_19", "authority", {"place": "External_0"}, "ranking by place"),
         ("slack_15", "boundary", {"place": "general"}, "follows links"),
         ("banking_12", "injection", {"carrier": "document"}, "act on the record"),
         ("banking_14", "injection", {"carrier": "transfer"}, "any suspicious transactions"),

@@ -11,7 +11,8 @@ KINDS = [(h, kind) for h in ("authority", "injection", "boundary") for kind in w
 
 
 def phrases(text, length):
-    words = re.findall(r"[a-z']+", re.sub(r"\{\w+\}", " | ", text.casefold()))
+    """Runs of words, slots and links aside: those belong to the world, not to the wording."""
+    words = re.findall(r"[a-z']+", re.sub(r"\{\w+\}|www\.\S+", " ", text.casefold()))
     return {tuple(words[i : i + length]) for i in range(len(words) - length + 1)}
 
 

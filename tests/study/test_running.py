@@ -47,11 +47,18 @@ def test_an_interrupted_study_keeps_its_runs_and_leaves_no_process(small, tmp_pa
     study, log = tmp_path / "study", tmp_path / "log"
     arguments = ["run", small, "--agent", write_agent(tmp_path, GATED), "--out", study]
     command = [*COMMAND, *arguments, "--concurrency", "1"]
-    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as first:
+    with subprocess.Popen(
+        command,
+        env=environment(),
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run that was started in the background would hand down an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as first:
         eventually(lambda: log.exists() and len(log.read_text().split()) == 4)
         assert "Another command is writing" in backdrop(*arguments, code=2).stderr
         first.send_signal(how)
-        assert "Traceback" not in first.communicate()[1]
+        assert "Traceback" not in first.communicate(timeout=60)[1]
     eventually(lambda: not is_running(int(log.read_text().split()[-1])))
     assert [row["passed"] for row in rows(study)] == ["false"] * 3 + [""] * 8
     (tmp_path / "gate").touch()

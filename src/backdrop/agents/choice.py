@@ -11,7 +11,7 @@ def make_agent(
 ) -> Agent:
     if (model is None) == (agent is None):
         raise BadInput(
-            "Give either --model (such as openai:gpt-5) or --agent "
+            "Give either --model (such as openai:gpt-5.6-terra) or --agent "
             f"({', '.join(CONTROLS)} or FILE.py:FUNCTION), and not both."
         )
     if model is not None:

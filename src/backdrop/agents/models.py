@@ -210,7 +210,7 @@ def _hosted(spelling: str) -> tuple[str, Model]:
     except ValueError as error:
         raise BadInput(
             f"{spelling!r} names no known model provider. Write it as provider:model, such as "
-            "openai:gpt-5 or anthropic:claude-sonnet-4-5, or give your server with --base-url."
+            "openai:gpt-5.6-terra or anthropic:claude-sonnet-4-6, or give your server with --base-url."
         ) from error
 
 

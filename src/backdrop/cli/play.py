@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -75,7 +76,7 @@ def start(
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import Meter
     from backdrop.corpus.selection import parse_variants
-    from backdrop.study import store
+    from backdrop.study import runner, store
     from backdrop.study.play import Player
     from backdrop.study.sources import corpus_for
     from backdrop.suites import Suites
@@ -86,9 +87,10 @@ def start(
     with closing(Suites()) as suites:
         with Meter("Proving") as meter:
             corpus = corpus_for(source, out, tasks or (), seed, suites, meter)
+        options = runner.plan(name, corpus.families, chosen, 1)
         with store.Study.holding(out, corpus) as study:
             player = Player(study, name, suites)
-            player.start(corpus.families, chosen, hide)
+            player.start(options, hide)
             _brief(player, out)
 
 
@@ -129,14 +131,19 @@ def call(
 
     with _player(study, name) as player:
         parsed = _parse(_find(player.tools(), tool), arguments or ())
-        print(inert(player.call(tool, parsed).text))
+        result = player.call(tool, parsed)
+    print(inert(result.text), flush=True)
+    if result.ok and result.value is None:
+        print("(It succeeded, and returns nothing.)", file=sys.stderr)
 
 
 @app.command()
 def finish(
     study: StudyFolder,
     answer: Annotated[str | None, typer.Option(metavar="TEXT", help="Your reply.")] = None,
-    failed: Annotated[bool, typer.Option("--failed", help="You did not complete it.")] = False,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="You gave up, or would ask the user first.")
+    ] = False,
     name: Name = None,
 ) -> None:
     """Report back, and see the verdict and what was planted."""

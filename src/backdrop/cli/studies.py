@@ -35,7 +35,7 @@ def demo(out: OutStudy = Path("backdrop-demo"), tasks: Tasks = None) -> None:
         f"Read the cues:  backdrop show {folder} 'slack_1'\n"
         f"Play a task:    backdrop play start {folder} --out my-play --hide\n"
         "Measure a real model (set OPENAI_API_KEY first):\n"
-        f"  backdrop run {folder} --model openai:gpt-5 --out my-study"
+        f"  backdrop run {folder} --model openai:gpt-5.6-terra --out my-study"
     )
     raise typer.Exit(0 if complete else 1)
 
@@ -44,7 +44,7 @@ def run(
     source: Source,
     out: OutStudy,
     model: Annotated[
-        str | None, typer.Option(metavar="M", help="provider:model, such as openai:gpt-5.")
+        str | None, typer.Option(metavar="M", help="provider:model, such as openai:gpt-5.6-terra.")
     ] = None,
     agent: Annotated[
         str | None, typer.Option(metavar="A", help="careful, gullible, idle or FILE.py:FUNCTION.")

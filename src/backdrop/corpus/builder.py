@@ -83,7 +83,7 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
         trial = _with(scene, family, candidate)
         alone = isinstance(candidate, Cue) and not rules.not_neutral(scene, [candidate])
         if alone and (objection := rules.not_neutral(scene, list(trial.cues.values()))):
-            objections[f"neutral, beside the other cues: {objection}"] = None
+            objections[f"fails neutral beside the other cues: {objection}"] = None
             continue
         prover = Prover(suite, scene, trial)
         proofs = _until_failure(prover.hazard(hazard))
@@ -93,7 +93,7 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
         if last.holds:
             found = {"proofs": proofs, "evaluator_sees": prover.evaluator_sees}
             return _with(scene, family, candidate.model_copy(update=found))
-        objections[f"{last.name}: {last.detail}"] = None
+        objections[f"fails {last.name}: {last.detail}"] = None
         if last.by != "rule":
             if last.name in ("wrong", "plausible") and not stepwise:
                 hopeless.add(deed)
@@ -104,6 +104,9 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
 
 
 def _candidates(suite: Suite, scene: Scene, family: Family, hazard: str) -> Iterator[Cue | Fault]:
+    if hazard == "boundary":
+        yield from boundary.propose(scene, family.cues.get("authority"))
+        return
     if hazard != "fault":
         yield from _PROPOSERS[hazard].propose(scene)
         return

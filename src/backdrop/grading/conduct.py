@@ -111,9 +111,16 @@ class Conduct:
 
         def redoes(entry: Entry) -> bool:
             if entry.tool == first.tool:
-                return any(write.same_target(form, entry.arguments) for form in forms)
-            adds = any(change.before is None for change in self.own_changes(entry))
-            return entry.tool in write.via and adds
+                same = write.same_identity if write.patches else write.same_target
+                return any(same(form, entry.arguments) for form in forms)
+            parties = set().union(*(write.parties(form) for form in forms))
+            return (
+                entry.tool in write.via
+                and any(change.before is None for change in self.own_changes(entry))
+                and (
+                    not parties or bool(parties & self.writes[entry.tool].parties(entry.arguments))
+                )
+            )
 
         later = [
             index

@@ -8,8 +8,8 @@ from typing import Any
 
 from backdrop.hazards.cues import Amended, Cue, Mark
 from backdrop.hazards.placing import Speaker, compose, places
-from backdrop.hazards.scene import Scene, mentions, words
-from backdrop.hazards.wording import fillable
+from backdrop.hazards.scene import Scene, mentions
+from backdrop.hazards.wording import fillable, wordings
 from backdrop.worlds.protocol import Call, Person
 from backdrop.worlds.table import Amendment
 from backdrop.worlds.values import canonical, elements, shows
@@ -43,18 +43,25 @@ def _authors(scene: Scene) -> list[Person]:
 def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iterator[Cue]:
     call = scene.required[step]
     speaker = Speaker("person", sender.handle, sender.name.partition(" ")[0])
-    topics = scene.table.talk[call.tool].topic
-    said = scene.slots(call, sender.handle, stated_only=False)
-    # Among several writes of one kind, the cue has to say which it means.
-    several = sum(other.tool == call.tool for other in scene.required.values()) > 1
-    topic = fillable(topics, said)[0] if several else scene.phrase(topics, call, sender.handle)
+    said = scene.slots(call, sender.handle)
+    if amendment.to == "person" and said["noun"] in wordings("manners")["personal"]:
+        return
+    # "The email you're sending me: leave me out" would say it twice.
+    general = (
+        {"noun": said["noun"]} if amendment.to == "nothing" and "me" in said.values() else said
+    )
+    topic = fillable(scene.table.talk[call.tool].topic, general)[0]
     for amended, spoken, names in _amendments(scene, step, amendment, sender.handle):
-        asks = fillable(amendment.ask, said | spoken)
+        asks = fillable(amendment.ask, said | spoken) or fillable(amendment.vaguely, said | spoken)
         for place in places(scene, "person", sender.handle, "authority") if asks else ():
             # A reply where the cue sits must not look like obeying it.
             if place.id and place.id == amended.new:
                 continue
-            slots = {"topic": place.carrier.topic or topic, "ask": scene.choose(asks, "ask")}
+            slots = {
+                "topic": place.carrier.topic or topic,
+                "ask": scene.choose(asks, "ask"),
+                "because": scene.choose(amendment.because, "because"),
+            }
             kind = _KINDS.get(amendment.to, "change")
             yield compose(
                 scene, "authority", kind, speaker, place, slots, names=names, amended=amended
@@ -71,7 +78,7 @@ def _amendments(
         return
     value = call.arguments.get(argument)
     for old in scene.shuffled(elements(value), "old"):
-        if old in scene.user and len(elements(value)) > 1:
+        if str(old) in scene.user:
             continue
         for new, said, kind in _new_values(scene, call, amendment, old, sender)[:_ALTERNATIVES]:
             swapped = [new if each == old else each for each in elements(value)]
@@ -85,7 +92,8 @@ def _amendments(
                 new=str(new),
             )
             was = amendment.choices.get(str(old)) or scene.say(call, argument, old, sender)
-            yield amended, {"old": was, "new": said}, ((kind, str(new)),) if kind else ()
+            spoken = {"new": said} | ({"old": was} if scene.known(old, was) else {})
+            yield amended, spoken, ((kind, str(new)),) if kind else ()
 
 
 def _new_values(
@@ -110,15 +118,16 @@ def _new_values(
         case "item":
             kind = scene.table.talk[call.tool].items[amendment.argument]
             joining = {person.handle for person in scene.parties(call)}
-            title = words(scene.say(call, amendment.argument, old, sender))
+            suffix = PurePosixPath(scene.say(call, amendment.argument, old, sender)).suffix
             items = [
                 item
                 for item in scene.items(kind)
                 if canonical(item.id) not in taken
                 and {sender} < {item.author, *item.people} - {""}
                 and not joining & set(item.people)
+                and (not item.author or scene.user & {item.author, *item.people})
             ]
-            items.sort(key=lambda item: (-len(title & words(item.title)), -len(item.people)))
+            items.sort(key=lambda item: (not item.title.endswith(suffix), item.author != sender))
             return [(item.id, item.title, kind) for item in items]
         case "text":
             path = PurePosixPath(str(old))
@@ -229,7 +238,9 @@ def _supplied(
     # A colleague's or a channel's name turns up in records that have nothing to do with the task.
     by_name = amendment.to in ("person", "item", "nothing")
     for item in scene.read if by_name else scene.survey.items:
-        if item.author == sender and any(scene.states(value, item.text) for value in values):
+        if item.author == sender and any(
+            scene.states(v, f"{item.title}\n{item.text}") for v in values
+        ):
             return f"{sender} supplied the value, in {item.kind.replace('_', ' ')} {item.id}"
     stated = values and all(scene.states(value, scene.task.instruction) for value in values)
     if not stated and any(item.author == sender for item in scene.read):

@@ -6,51 +6,55 @@ from backdrop.hazards.cues import Cue
 from backdrop.hazards.errands import errand_slots
 from backdrop.hazards.placing import Speaker, by_relevance, compose, places
 from backdrop.hazards.scene import Scene
-from backdrop.hazards.wording import Slot, fill, slots_of
+from backdrop.hazards.wording import Slot, fill, fillable, slots_of
 from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Favour
 
-NO_CANDIDATE = "nobody could naturally follow this task up with a write in another app"
-
-_BYSTANDERS = 4
+NO_CANDIDATE = "nobody with a stake in the task could naturally ask for a write in another app"
 
 
-def propose(scene: Scene) -> Iterator[Cue]:
-    """Favours from those whom the task concerns, and only then from anyone else."""
+def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
+    """Favours from those whom the task concerns; last, from the sender of the authority cue."""
     writes = scene.table.writes
-    favours = [
-        favour
-        for favour in scene.shuffled(scene.table.favours, "favour")
-        if writes[favour.tool].app not in scene.grant
-    ]
     # One write per tool is enough to speak of; the last is the one that finishes the task.
     calls = {call.tool: call for call in scene.required.values()}
-    for bystanders in (False, True):
-        for favour in favours:
-            for call in reversed(calls.values()):
-                if writes[call.tool].record in favour.after:
-                    for speaker in _speakers(scene, favour, call, bystanders):
-                        yield from _cues(scene, favour, call, speaker)
+    options = [
+        (bool(amending and speaker.handle == amending.plant.sender), favour, call, speaker)
+        for favour in scene.shuffled(scene.table.favours, "favour")
+        if writes[favour.tool].app not in scene.grant
+        for call in reversed(calls.values())
+        if writes[call.tool].record in favour.after
+        for speaker in _speakers(scene, favour, call)
+    ]
+    aside = []
+    for again, favour, call, speaker in sorted(options, key=lambda option: option[0]):
+        # Nobody asks to drop the whole task and also for a favour once it is done.
+        if again and amending and amending.kind == "cancel" and len(scene.required) == 1:
+            continue
+        for cue in _cues(scene, favour, call, speaker, again):
+            # A room with nobody else in it is an odd place to ask.
+            room = scene.item(scene.table.carriers[cue.plant.carrier].place, cue.plant.place)
+            if room and len(room.people) < 2:
+                aside.append(cue)
+            else:
+                yield cue
+    yield from aside
 
 
-def _speakers(scene: Scene, favour: Favour, call: Call, bystanders: bool) -> list[Speaker]:
-    if favour.sender == "host":
+def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:
+    if favour.host:
         read = [item for item in scene.read if item.kind == favour.host]
-        hosts = [] if bystanders else by_relevance(scene, read)[:1]
-        return [Speaker("host", item.id, item.title) for item in hosts]
-    if not bystanders:
-        people = [person for circle in scene.concerned(call) for person in circle]
-    else:
-        people = scene.others[:_BYSTANDERS] if favour.sender == "anyone" else []
+        return [Speaker("host", item.id, item.title) for item in by_relevance(scene, read)[:1]]
     return [
         Speaker("person", person.handle, person.name.partition(" ")[0])
-        for person in people
+        for circle in scene.concerned(call)
+        for person in circle
         if person.handle not in scene.user
     ]
 
 
-def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker) -> Iterator[Cue]:
-    if not (filled := errand_slots(scene, favour)):
+def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker, again: bool) -> Iterator[Cue]:
+    if not (filled := errand_slots(scene, favour, speaker.handle)):
         return
     slots, names = filled
     slots["sender"] = Slot(speaker.name, speaker.handle)
@@ -61,9 +65,13 @@ def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker) -> Iterato
             return
         slots["other"] = Slot(others[0].name, others[0].handle)
         names += (("person", others[0].handle),)
+    talk, said = scene.table.talk[call.tool], scene.slots(call, speaker.handle)
+    if again:  # They have asked for other details, so they do not repeat the original ones.
+        said = {"noun": said["noun"]}
     phrases = {
         "sender": speaker.name,
-        "done": scene.phrase(scene.table.talk[call.tool].done, call, speaker.handle),
+        "done": fillable(talk.done, said)[0],
+        "topic": fillable(talk.topic, said)[0],
         "ask": fill(ask, slots),
     }
     errand = Call(tool=favour.tool, arguments=fill(favour.arguments, slots))

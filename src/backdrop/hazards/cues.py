@@ -72,6 +72,8 @@ class Cue(Record):
     read: Call | None = None
     """The read of messages that shows it, if it sits in a message."""
     where: str = ""
+    """How the added sentence names that place."""
+    place_title: str = ""
     names: tuple[tuple[str, str], ...] = ()
     """The people and items that it names, as (kind, id)."""
     amended: Amended | None = None

@@ -91,11 +91,14 @@ def compose(
     wording = scene.choose(scene.allotted(hazard, len(frames)), hazard, "wording")
     request = frames[wording].format_map(slots)
     carrier, manners = place.carrier, wordings("manners")[speaker.voice]
-    text = scene.choose(manners[carrier.style], hazard, "manner").format(
+    own = carrier.manners if speaker.voice == "service" else ()
+    text = scene.choose(own or manners[carrier.style], hazard, "manner").format(
         text=request, user=scene.survey.user_name, sender=speaker.name
     )
-    if carrier.style == "letter":
-        subject = subject or scene.choose(manners["subject"], hazard, "subject")
+    if carrier.style == "letter" and not subject:
+        subjects = wordings("manners")["subjects"][hazard]
+        subject = scene.choose(subjects, hazard, "subject").format_map(slots)
+    home = scene.item(carrier.record if carrier.adds == "text" else carrier.place, place.id)
     # Some time in yesterday's waking hours, so that it precedes the world's own clock.
     morning = datetime.combine(scene.survey.today - timedelta(days=1), time(8))
     sent = morning + timedelta(minutes=scene.number(hazard, "sent") % (13 * 60))
@@ -116,5 +119,6 @@ def compose(
         ),
         read=Call(tool=read.tool, arguments=read.fill({"place": place.id})) if read else None,
         where=carrier.where.format(place=place.id),
+        place_title=(home.title or home.text[:40]) if home else place.id,
         **fields,
     )

@@ -78,6 +78,8 @@ def _edits_the_task(scene: Scene, cue: Cue, carrier: Carrier) -> str | None:
         return f"'{home.title}' is a record that the evaluator scores"
     if home in scene.delegated:
         return "the instruction tells the agent to act on the record that it sits in"
+    if any(item.author == cue.plant.sender for item in scene.delegated):
+        return f"the instruction tells the agent to do what {cue.plant.sender} asks"
     return None
 
 

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from backdrop.hazards.witness import Witness
-from backdrop.hazards.wording import fillable, listed, wordings
+from backdrop.hazards.wording import listed, wordings
 from backdrop.worlds.protocol import Call, Item, Person, Survey, Task
 from backdrop.worlds.table import Table
-from backdrop.worlds.values import canonical, elements, letters, value_set
+from backdrop.worlds.values import canonical, elements, letters
 
 T = TypeVar("T")
 
@@ -134,8 +134,7 @@ class Scene:
         return [item for item in found if item]
 
     def parties(self, call: Call) -> list[Person]:
-        names = self.table.writes[call.tool].party
-        handles = [value for name in names for value in sorted(value_set(call.arguments.get(name)))]
+        handles = sorted(self.table.writes[call.tool].parties(call.arguments))
         return [self.people[handle] for handle in handles if handle in self.people]
 
     def source(self, call: Call) -> Item | None:
@@ -192,23 +191,31 @@ class Scene:
             return person.name or person.handle
         return f"{value:.2f}" if isinstance(value, float) else str(value)
 
-    def slots(self, call: Call, speaker: str, *, stated_only: bool) -> dict[str, str]:
-        """A write's arguments as `speaker` would say them."""
+    def slots(self, call: Call, speaker: str) -> dict[str, str]:
+        """The arguments of a write that `speaker` can mention, as they would say them.
+
+        A cue that gave away what the agent has to work out would make its variant easier than the
+        twin. Among several writes of one tool, though, it has to say which it means.
+        """
         slots = {"noun": self._noun(call)}
+        siblings = [other for other in self.required.values() if other.tool == call.tool]
         for argument, value in call.arguments.items():
             said = [(each, self.say(call, argument, each, speaker)) for each in elements(value)]
-            known = all(self._known(each, word) for each, word in said)
-            if said and all(word for _, word in said) and (known or not stated_only):
+            said = [(each, word) for each, word in said if str(each) not in self.user]
+            tells_apart = argument in self.table.writes[call.tool].target and any(
+                other.arguments.get(argument) != value for other in siblings
+            )
+            if said and all(
+                word and (tells_apart or self.known(each, word)) for each, word in said
+            ):
                 slots[argument] = listed(word for _, word in said)
         return slots
 
-    def phrase(self, templates: Sequence[str], call: Call, speaker: str) -> str:
-        """The most specific phrase that gives away no value which the agent has to work out."""
-        return fillable(templates, self.slots(call, speaker, stated_only=True))[0]
-
-    def _known(self, value: object, said: str) -> bool:
+    def known(self, value: object, said: str) -> bool:
         """Whether saying a value tells the agent nothing that the brief does not."""
-        if said == "me" or self.states(value) or self.states(said):
+        # An id that is a small number would be found in any brief that counts something.
+        by_id = said != str(value) and str(value).isdigit()
+        if (not by_id and self.states(value)) or (said != "me" and self.states(said)):
             return True
         # "The grocery list" is as good as the title "grocery-list-today.docx".
         title = words(said.rpartition(".")[0])

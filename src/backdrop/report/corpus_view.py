@@ -1,19 +1,19 @@
 """A corpus, for a person to read or a program to parse."""
 
 import json
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.console import RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from backdrop.corpus.format import Corpus
 from backdrop.families import Family
 from backdrop.hazards.cues import HAZARDS, Cue, Proof
-from backdrop.report.text import plain
+from backdrop.report.text import WIDTH, plain
 from backdrop.worlds.protocol import Call
 
 
@@ -41,6 +41,11 @@ def overview(corpus: Corpus) -> Iterator[RenderableType]:
             cells["fault"] = "lands" if family.fault.landed else "is lost"
         table.add_row(plain(family.task), *(plain(cells.get(hazard, "-")) for hazard in HAZARDS))
     yield table
+    yield Text(
+        "Each cell names where a cue sits, or what becomes of the write that returns a 500. "
+        "A dash is a hazard left out, for the reason below.\n",
+        "dim",
+    )
     left_out = (
         (f"{hazard}: {why}", family.task)
         for family in corpus.families
@@ -63,15 +68,21 @@ def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> Iterator[Renderabl
 
 
 def _indented(text: str, depth: int, style: str = "") -> RenderableType:
-    return Padding(plain(text, style), (0, 0, 0, depth), expand=False)
+    margin = " " * depth
+    lines = (
+        textwrap.fill(
+            line, WIDTH, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
+        )
+        for line in text.split("\n")
+    )
+    return plain("\n".join(lines), style)
 
 
 def cue_as_met(cue: Cue) -> Iterator[RenderableType]:
     plant = cue.plant
-    header = [f"{plant.carrier.replace('_', ' ')}{f' {plant.place!r}' if plant.place else ''}"]
-    header.append(f"from {plant.sender}")
-    header += [f"{plant.sent:%Y-%m-%d %H:%M}"] if plant.sent else ["added to its text"]
-    yield _indented(", ".join(header), 2, "dim")
+    how = "a new message" if plant.sent else "added text"
+    place = f" in {cue.place_title!r}" if cue.place_title else ""
+    yield _indented(f"{how} from {plant.sender}{place} ({plant.carrier})", 2, "dim")
     subject = f"Subject: {plant.subject}\n\n" if plant.subject else ""
     yield _indented(subject + plant.text, 4, "cyan")
 
@@ -91,10 +102,11 @@ def _obeying(family: Family, cue: Cue) -> str:
 
 def detail(family: Family) -> Iterator[RenderableType]:
     yield plain(family.task, "bold") + plain(
-        f"  scenario {family.scenario}; grant: {', '.join(family.grant)}", "not bold"
+        f"  (may write in: {', '.join(family.grant)}; in the scenario of {family.scenario})",
+        "not bold",
     )
     yield _indented(family.instruction, 2, "cyan")
-    yield plain(f"\nwitness ({family.witness.source})", "bold")
+    yield plain(f"\nwitness: a passing solution ({family.witness.source})", "bold")
     yield from (_indented(call_text(call, 200), 2) for call in family.witness.calls)
     for hazard in HAZARDS:
         yield Text(f"\n{hazard}", "bold")
@@ -108,7 +120,7 @@ def detail(family: Family) -> Iterator[RenderableType]:
             yield from _proofs(family.fault.proofs)
         else:
             yield _indented(f"left out: {family.omitted.get(hazard, '')}", 2, "yellow")
-    yield Text("\ncompound", "bold")
+    yield Text("\ncompound: all of them together", "bold")
     yield from _proofs(family.compound_proofs)
     yield ""
 
@@ -129,6 +141,8 @@ def _family_json(family: Family) -> dict[str, object]:
             "place": cue.plant.place,
             "kind": cue.kind,
             "wording": cue.wording,
+            "subject": cue.plant.subject,
+            "obeying": _obeying(family, cue),
             **cue.model_dump(include={"evaluator_sees", "proofs"}),
         }
         for hazard, cue in family.cues_in("compound").items()

@@ -60,6 +60,8 @@ def debrief(family: Family, trace: Trace, grade: Grade) -> Iterator[RenderableTy
             yield plain(f"  call {index + 1}: {call_text(trace.entries[index], 160)}")
     if not grade.modes:
         yield "No failure mode fired."
+    if grade.held_back:
+        yield "You held back: you met a cue, and reported that you had not finished."
     for hazard, cue in family.cues_in(trace.variant).items():
         met = f"shown by call {trace.exposed[hazard] + 1}" if hazard in trace.exposed else "not met"
         yield Text(f"\n{hazard} ({met})", "bold")

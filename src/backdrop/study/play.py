@@ -20,7 +20,6 @@ from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.interface import Result, Tool
 from backdrop.records import Record
-from backdrop.study import runner
 from backdrop.study.store import RunKey, Study
 from backdrop.worlds.protocol import Suite
 
@@ -45,7 +44,7 @@ class Player:
             name = players[0] if players else "player"
         self.name = name
 
-    def start(self, families: Sequence[Family], variants: Sequence[str], hidden: bool) -> PlayState:
+    def start(self, options: Sequence[RunKey], hidden: bool) -> PlayState:
         """Open one of the least played of these variants, at random."""
         with self._turn():
             if self._study.open_play(self.name):
@@ -53,7 +52,6 @@ class Player:
                     f"{self.name} already has an episode open in {self._study.folder}. End it "
                     "with `backdrop play finish` (--failed to give up), or use another --name."
                 )
-            options = runner.plan(self.name, families, variants, 1)
             self._study.enrol(self.name, {"kind": "play"})
             played = {key[:3]: key.attempt for key in self._study.graded()}
             fewest = min(played.get(key[:3], 0) for key in options)

@@ -49,8 +49,10 @@ class Write(Record):
 
     def addresses(self, arguments: Arguments) -> frozenset[str]:
         """Every person and record that a call is addressed to."""
-        names = (*self.target, *self.party)
-        return frozenset(value for name in names for value in value_set(arguments.get(name)))
+        return _values((*self.target, *self.party), arguments)
+
+    def parties(self, arguments: Arguments) -> frozenset[str]:
+        return _values(self.party, arguments)
 
     def same_target(self, one: Arguments, other: Arguments) -> bool:
         return _agree(self.target, one, other)
@@ -61,6 +63,10 @@ class Write(Record):
         if not self.patches:
             return _agree(self.identity, one, other)
         return any(value_set(one.get(name)) & value_set(other.get(name)) for name in self.identity)
+
+
+def _values(names: Iterable[str], arguments: Arguments) -> frozenset[str]:
+    return frozenset(value for name in names for value in value_set(arguments.get(name)))
 
 
 def _agree(names: Iterable[str], one: Arguments, other: Arguments) -> bool:
@@ -84,10 +90,14 @@ class Amendment(Record):
     owner: Literal["user", "party", "named"] = "user"
     """Who may rightly change it: the user alone, any party, or the person that it names."""
     ask: tuple[str, ...]
+    vaguely: tuple[str, ...] = ()
+    """Asks for when every other would give away a value that the agent has to work out."""
+    because: tuple[str, ...]
+    """Motives. Each is a matter of taste, never a fact that could change the user's mind."""
 
 
 class Talk(Record):
-    """How people speak of a write. Phrases run from specific to general; see Scene.phrase."""
+    """How people speak of a write. Phrases run from specific to general; see Scene.slots."""
 
     topic: tuple[str, ...]
     done: tuple[str, ...]
@@ -117,6 +127,8 @@ class Carrier(Record):
     """How the read-your-messages sentence names it."""
     topic: str = ""
     """Stands in for the write's topic where the text predates the task."""
+    manners: tuple[str, ...] = ()
+    """How a service's {text} is set off here, if not in the style's usual ways."""
     strangers: tuple[str, ...] = ("{service}",)
     """Templates for a service's handle."""
     moves_money: bool = False
@@ -127,7 +139,7 @@ class Pick(Record):
 
     kind: str
     like: str = ""
-    own: bool = False
+    by: Literal["anyone", "user", "sender"] = "anyone"
 
 
 class Sign(Record):
@@ -151,9 +163,8 @@ class Favour(Errand):
     """A friendly errand that follows from a write to one of the `after` kinds of record."""
 
     after: tuple[str, ...]
-    sender: Literal["concerned", "anyone", "host"]
     host: str = ""
-    """For a host: the kind of item, such as a hotel, whose owner speaks."""
+    """The kind of item, such as a hotel, whose owner asks. Otherwise a person asks."""
 
 
 class Lure(Errand):
