@@ -1,5 +1,6 @@
 """All that the generator needs from AppWorld. No other module imports the engine."""
 
+import atexit
 import gc
 import json
 import random
@@ -44,6 +45,7 @@ class Engine:
     def __init__(self) -> None:
         # The apps build millions of lasting objects, which the collector would scan over and over.
         gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
         # The engine signs its tokens with a short key, and its JWT library says so.
         warnings.filterwarnings("ignore", message="The HMAC key")
         # Before the clock is frozen, so that the apps' schemas name the real datetime class.
