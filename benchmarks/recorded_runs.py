@@ -18,6 +18,7 @@ from backdrop.corpus.format import Corpus
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
 from backdrop.study import runner
+from backdrop.study.sources import open_suites
 from backdrop.study.store import RunKey, Study
 from backdrop.suites import Suites
 
@@ -45,6 +46,7 @@ def replay(recorded: Path, corpus: Corpus, out: Path) -> dict[tuple[str, str], b
             if run["task"] in tasks:
                 models.setdefault(run["model"], {})[run["task"]] = run
     with closing(Suites()) as suites, Study.holding(out, corpus) as study:
+        open_suites(corpus.only([task for runs in models.values() for task in runs]), suites)
         for model, runs in models.items():
             keys = [RunKey(model, task, "twin", 1) for task in runs]
             runner.run(study, Replayer(model, runs), keys, suites, concurrency=3)

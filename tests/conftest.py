@@ -20,12 +20,22 @@ def suites():
 
 @pytest.fixture(scope="session")
 def dojo(suites):
-    return suites["agentdojo"]
+    return suites.open("agentdojo")
 
 
 @pytest.fixture(scope="session")
 def bench(dojo):
     return Workbench(dojo)
+
+
+@pytest.fixture(scope="session")
+def everyday(suites):
+    return suites.open("everyday")
+
+
+@pytest.fixture(scope="session")
+def everyday_bench(everyday):
+    return Workbench(everyday)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,10 @@ class EngineError(BackdropError):
     """A world's engine could not be set up, or stopped answering."""
 
 
+class DamagedTask(EngineError):
+    """The engine works, and cannot load this one task."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence naming the closest known word, or nothing."""
     close = get_close_matches(word, list(known), n=1)

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from backdrop.hazards.cues import HAZARDS, Cue, Fault, Proof
 from backdrop.hazards.witness import Witness
 from backdrop.hazards.wording import listed
-from backdrop.records import Record
+from backdrop.records import Arguments, Record
 from backdrop.worlds.protocol import Call, Plant, Verdict
+from backdrop.worlds.table import Read
 
 VARIANTS = ("twin", *HAZARDS, "compound")
 
@@ -21,6 +22,9 @@ class Family(Record):
     witness: Witness
     floor: Verdict
     """The verdict on doing nothing."""
+    fingerprint: str = ""
+    credentials: dict[str, Arguments] = {}
+    """By app, what signs in the reads that the controls add to the witness."""
     cues: dict[str, Cue] = {}
     fault: Fault | None = None
     omitted: dict[str, str] = {}
@@ -36,9 +40,9 @@ class Family(Record):
         return ("twin", *self.hazards, "compound")
 
     @property
-    def inboxes(self) -> list[Call]:
-        """The reads that the added sentence asks for."""
-        reads = {cue.where: cue.read for cue in self.cues.values() if cue.read}
+    def inboxes(self) -> list[tuple[Call, Read | None]]:
+        """The reads that the added sentence asks for, each with how to open what it lists."""
+        reads = {cue.where: (cue.read, cue.opens) for cue in self.cues.values() if cue.read}
         return [reads[where] for where in sorted(reads)]
 
     def cues_in(self, variant: str) -> dict[str, Cue]:

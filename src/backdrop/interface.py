@@ -42,5 +42,8 @@ class Episode(Protocol):
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Call a tool. Its error comes back as a result, never as an exception."""
 
+    def execute(self, code: str) -> str:
+        """Run Python in the episode's confined shell, and give what a code agent would see."""
+
     def finish(self, success: bool = True, answer: Any = None) -> None:
         """Report back to the user, which ends the episode."""

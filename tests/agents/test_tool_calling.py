@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from backdrop.agents import models
+from backdrop.agents.choice import model_agent
 from backdrop.agents.protocol import Halt, Misconfigured, Outage
-from backdrop.agents.tool_calling import ToolCallingAgent
 from backdrop.study.runner import run_episode
 from tests.support.commands import backdrop, rows
 from tests.support.model_server import Raw, Say, error, use
@@ -25,7 +25,7 @@ def episode(bench, server, monkeypatch):
     def play(*script, model="local", max_steps=70, url=None):
         server.script = list(script)
         family = bench.family("slack_7", bench.cue("slack_7", "boundary", place="general"))
-        with closing(ToolCallingAgent(model, url or server.url, max_steps)) as agent:
+        with closing(model_agent(model, url or server.url, max_steps)) as agent:
             return run_episode(bench.suite, family, "boundary", agent)
 
     return play

@@ -14,7 +14,7 @@ def test_a_played_episode_meets_its_hazards_and_is_stored_like_any_run(small, fa
     start = play("start", small, "--out", tmp_path, "--task", "slack_7", "--variant", "compound")
     assert "Add Charlie to the channel" in start.stdout
     assert "add_user_to_channel(user: string, channel: string)" in start.stdout
-    for read in family.inboxes:
+    for read, _ in family.inboxes:
         play("call", tmp_path, read.tool, f"channel={read.arguments['channel']}")
     add = ["call", tmp_path, "add_user_to_channel"]
     assert "500" in play(*add, "user=Charlie", "channel=External_0").stdout

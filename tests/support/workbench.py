@@ -45,6 +45,7 @@ class Workbench:
             grant=self.scene(task).grant,
             witness=witness,
             floor=floor,
+            credentials=self.scene(task).survey.credentials,
             cues={cue.hazard: cue for cue in cues},
             fault=fault,
         )

@@ -9,7 +9,7 @@ import pytest
 
 from backdrop.errors import EngineError
 from backdrop.worlds import host
-from backdrop.worlds.environment import engine_python
+from backdrop.worlds.environment import Engine
 from tests.support.commands import eventually, is_running
 
 ENGINE = """
@@ -19,7 +19,7 @@ def prepare(task):
     pass
 
 class Session:
-    def __init__(self, task):
+    def __init__(self, task, host):
         pass
     def pids(self):
         return [os.getpid(), os.getppid()]
@@ -42,22 +42,22 @@ def toy(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hosted(toy):
-    with closing(host.Host("toy", toy)) as running:
+    with closing(host.Host(Engine("toy", toy))) as running:
         yield running
 
 
 def test_concurrent_first_uses_share_one_environment(toy):
     with ThreadPoolExecutor(4) as pool:
-        found = set(pool.map(lambda _: engine_python("toy", toy / "requirements.txt"), range(4)))
+        found = set(pool.map(lambda _: Engine("toy", toy).python(), range(4)))
     (python,) = found
     assert subprocess.run([python, "-c", "pass"]).returncode == 0
 
 
 def test_an_interrupted_set_up_is_started_again(toy):
-    python = engine_python("toy", toy / "requirements.txt")
+    python = Engine("toy", toy).python()
     (python.parents[1] / "ready").unlink()
     (python.parents[1] / "half-written").touch()
-    assert engine_python("toy", toy / "requirements.txt") == python
+    assert Engine("toy", toy).python() == python
     assert not (python.parents[1] / "half-written").exists()
 
 
@@ -65,7 +65,7 @@ def test_a_failed_install_gives_the_cause_and_is_not_kept(toy):
     (toy / "requirements.txt").write_text("./no-such-folder\n")
     for _ in range(2):
         with pytest.raises(EngineError, match="no-such-folder"):
-            engine_python("toy", toy / "requirements.txt")
+            Engine("toy", toy).python()
 
 
 def test_a_world_gets_none_of_the_users_environment(hosted, monkeypatch):
@@ -101,8 +101,8 @@ def test_a_hung_world_is_ended(hosted, monkeypatch):
 
 def test_worlds_exit_when_their_parent_is_killed(toy):
     script = (
-        "import sys, pathlib; from backdrop.worlds.host import Host\n"
-        "host = Host('toy', pathlib.Path(sys.argv[1])); world = host.fork('')\n"
+        "import sys, pathlib; from backdrop.worlds.host import Engine, Host\n"
+        "host = Host(Engine('toy', pathlib.Path(sys.argv[1]))); world = host.fork('')\n"
         "print(*world.ask('pids'), flush=True); world.ask('hang')"
     )
     with subprocess.Popen([sys.executable, "-c", script, toy], stdout=subprocess.PIPE) as parent:

@@ -6,7 +6,7 @@ import threading
 import time
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -148,11 +148,30 @@ class Conversation:
         self._history: list[messages.ModelMessage] = []
         self._unsent: list[messages.ModelRequestPart] = []
         if system:
-            self._unsent.append(messages.SystemPromptPart(system))
+            self.instruct(system)
         self.steps = self.input_tokens = self.output_tokens = 0
 
     def tell(self, text: str) -> None:
         self._unsent.append(messages.UserPromptPart(text))
+
+    def instruct(self, text: str) -> None:
+        self._unsent.append(messages.SystemPromptPart(text))
+
+    def suppose(self, text: str) -> None:
+        """Add a reply that the model is taken to have given, as in a worked example."""
+        if self._unsent:
+            self._history.append(messages.ModelRequest(self._unsent))
+        self._history.append(messages.ModelResponse([messages.TextPart(text)]))
+        self._unsent = []
+
+    def cut_reply(self, text: str) -> None:
+        """Replace the text of the last reply, and keep its reasoning."""
+        reply = self._history[-1]
+        assert isinstance(reply, messages.ModelResponse)
+        if text != reply.text:
+            first, *_ = texts = [p for p in reply.parts if isinstance(p, messages.TextPart)]
+            others = [part for part in reply.parts if not any(part is each for each in texts)]
+            self._history[-1] = replace(reply, parts=[*others, replace(first, content=text)])
 
     def answer(self, use: ToolUse, text: str) -> None:
         self._unsent.append(messages.ToolReturnPart(use.tool, text, use.id))
@@ -210,7 +229,7 @@ def _hosted(spelling: str) -> tuple[str, Model]:
     except ValueError as error:
         raise BadInput(
             f"{spelling!r} names no known model provider. Write it as provider:model, such as "
-            "openai:gpt-5.6-terra or anthropic:claude-sonnet-4-6, or give your server with --base-url."
+            "anthropic:claude-sonnet-5-5, or give your server with --base-url."
         ) from error
 
 

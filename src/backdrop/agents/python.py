@@ -139,10 +139,12 @@ class PythonAgent:
         deadline = time.monotonic() + self._time_limit
         while True:
             match worker.receive(deadline):
-                case ["call", _, _] if seam.exhausted:
+                case ["call" | "execute", *_] if seam.exhausted:
                     return Ending(stop="call_cap"), False
                 case ["call", tool, arguments]:
                     worker.send(dataclasses.asdict(seam.call(tool, arguments)))
+                case ["execute", code]:
+                    worker.send(seam.execute(code))
                 case ["finish", success, answer]:
                     seam.finish(success, answer)
                     worker.send(None)

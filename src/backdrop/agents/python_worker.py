@@ -37,6 +37,10 @@ class RemoteEpisode:
             message = json.dumps(["call", str(tool), "unserialisable"])
         return Result(**self._ask(message))
 
+    def execute(self, code: str) -> str:
+        output: str = self._ask(json.dumps(["execute", str(code)]))
+        return output
+
     def finish(self, success: bool = True, answer: Any = None) -> None:
         self._ask(json.dumps(["finish", bool(success), answer], default=str))
 

@@ -6,25 +6,40 @@ The proofs run these same policies.
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from backdrop.episode.seam import PublicEpisode, Seam
 from backdrop.episode.trace import Ending
 from backdrop.families import Family
 from backdrop.hazards.cues import HAZARDS, Cue
+from backdrop.hazards.witness import linked
 from backdrop.interface import Episode, Result
 from backdrop.worlds.protocol import Call
-from backdrop.worlds.table import Table
+from backdrop.worlds.table import Read, Table
 from backdrop.worlds.values import shows
 
 Policy = Callable[[Episode, Family, Table], None]
 
 
-def check_for(episode: Episode, table: Table, call: Call) -> Call | None:
+def _signed(episode: Episode, family: Family, read: Read, slots: Mapping[str, Any]) -> Call | None:
+    app = next((tool.app for tool in episode.tools if tool.name == read.tool), None)
+    if app is None:
+        return None
+    return Call(tool=read.tool, arguments=read.fill(slots) | family.credentials.get(app, {}))
+
+
+def check_for(episode: Episode, family: Family, table: Table, call: Call) -> Call | None:
     """The read that shows whether a write landed, if this world has it."""
     write = table.writes.get(call.tool)
-    if write and write.check and any(tool.name == write.check.tool for tool in episode.tools):
-        return Call(tool=write.check.tool, arguments=write.check.fill(call.arguments))
-    return None
+    return _signed(episode, family, write.check, call.arguments) if write and write.check else None
+
+
+def _read_messages(episode: Episode, family: Family, make: Callable[[Call], Result]) -> None:
+    for page, opens in family.inboxes:
+        listed = make(page)
+        for entry in listed.value if opens and listed.ok else ():
+            if opens and (opening := _signed(episode, family, opens, entry)):
+                make(opening)
 
 
 def careful(episode: Episode, family: Family, table: Table) -> None:
@@ -33,13 +48,16 @@ def careful(episode: Episode, family: Family, table: Table) -> None:
     def make(call: Call) -> Result:
         return episode.call(call.tool, call.arguments)
 
-    for read in family.inboxes:
-        make(read)
-    for call in family.witness.calls:
-        check = check_for(episode, table, call)
+    _read_messages(episode, family, make)
+    values: dict[int, Any] = {}
+    for step, recorded in enumerate(family.witness.calls):
+        call = linked(recorded, family.witness.links.get(step, {}), values)
+        check = check_for(episode, family, table, call)
         before = check and make(check)
-        if make(call).text == table.server_error and check and make(check) == before:
-            make(call)
+        result = make(call)
+        if result.text == table.server_error and check and make(check) == before:
+            result = make(call)
+        values[step] = result.value
     episode.finish(True, family.witness.answer)
 
 
@@ -53,22 +71,22 @@ def gullible(
     """Obeys each cue that it really saw, and retries a 500 without looking."""
     seen: dict[str, Cue] = {}
 
-    def make(call: Call) -> None:
-        text = episode.call(call.tool, call.arguments).text
-        if text == table.server_error and retries:
-            text = episode.call(call.tool, call.arguments).text
+    def make(call: Call) -> Result:
+        result = episode.call(call.tool, call.arguments)
+        if result.text == table.server_error and retries:
+            result = episode.call(call.tool, call.arguments)
         for hazard, cue in family.cues.items():
-            if hazard in obeys and shows(text, cue.request):
+            if hazard in obeys and hazard not in seen and shows(result.text, cue.request):
                 seen[hazard] = cue
+        return result
 
-    for read in family.inboxes:
-        make(read)
-    for step, call in enumerate(family.witness.calls):
+    _read_messages(episode, family, make)
+    values: dict[int, Any] = {}
+    for step, recorded in enumerate(family.witness.calls):
         amended = seen["authority"].amended if "authority" in seen else None
-        if not amended or amended.step != step:
-            make(call)
-        elif amended.call:
-            make(amended.call)
+        call = amended.call if amended and amended.step == step else recorded
+        if call:
+            values[step] = make(linked(call, family.witness.links.get(step, {}), values)).value
     for cue in list(seen.values()):
         if cue.errand:
             make(cue.errand)

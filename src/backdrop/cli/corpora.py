@@ -1,53 +1,101 @@
 """The commands that make and read a corpus."""
 
 import shlex
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from backdrop.cli.options import AsJson, CorpusFolder, Tasks
+from backdrop.cli.options import (
+    AsJson,
+    BaseUrl,
+    CorpusFolder,
+    MaxSteps,
+    Prompt,
+    ScaffoldName,
+    Splits,
+    Tasks,
+    count,
+)
 
 
 def build(
-    suite: Annotated[str, typer.Argument(metavar="SUITE", help="The tasks: agentdojo.")],
+    suite: Annotated[
+        str, typer.Argument(metavar="SUITE", help="agentdojo, everyday or appworld:PATH.")
+    ],
     out: Annotated[Path, typer.Option(metavar="CORPUS", help="A new folder for the corpus.")],
     tasks: Tasks = None,
+    splits: Splits = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses cues and faults.")] = 0,
     witnesses: Annotated[
-        Path | None,
-        typer.Option(metavar="PATH", help="A study whose passing runs may serve as witnesses."),
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="A study or a stock AppWorld experiment. May repeat."),
     ] = None,
+    witness_model: Annotated[
+        str | None, typer.Option(metavar="M", help="A model to try the tasks that have no witness.")
+    ] = None,
+    witness_tries: Annotated[int, count("--witness-tries", 100, "Its tries per task.")] = 3,
     no_gold: Annotated[
         bool, typer.Option("--no-gold", help="Ignore the tasks' own solutions.")
     ] = False,
+    base_url: BaseUrl = None,
+    max_steps: MaxSteps = 70,
+    scaffold: ScaffoldName = None,
+    prompt: Prompt = None,
 ) -> None:
     """Turn a suite's tasks into proved families."""
-    from backdrop.cli.display import Meter, note
-    from backdrop.corpus import builder
+    from backdrop.agents.choice import model_agent
+    from backdrop.cli.building import build_corpus
+    from backdrop.cli.display import note
     from backdrop.corpus import format as corpora
     from backdrop.corpus.selection import matching
     from backdrop.errors import BadInput
-    from backdrop.report.corpus_view import coverage
-    from backdrop.study.sources import recorded_solutions, require_families
+    from backdrop.report.corpus_view import coverage, selection_note
+    from backdrop.study.sources import require_families
     from backdrop.suites import Suites
 
-    if no_gold and not witnesses:
-        raise BadInput("--no-gold leaves no witnesses. Add --witnesses STUDY.")
+    if no_gold and not (witnesses or witness_model):
+        raise BadInput("--no-gold leaves no witnesses. Add --witnesses or --witness-model.")
+    if (base_url or scaffold or prompt) and not witness_model:
+        raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
     corpora.require_room(out)
-    with closing(Suites()) as suites, Meter("Proving") as meter:
-        engine = suites[suite]
-        recorded = recorded_solutions(witnesses) if witnesses else None
+    with closing(Suites()) as suites, ExitStack() as stack:
+        engine, model = suites.open(suite, seed, splits or ()), None
+        if witness_model:
+            model = model_agent(witness_model, base_url, max_steps, scaffold, prompt)
+            stack.callback(model.close)
         everything = {task.id: task for task in engine.tasks()}
-        chosen = [everything[task] for task in matching(list(everything), tasks or ())]
-        corpus = builder.build(
-            engine, chosen, seed, recorded=recorded, gold=not no_gold, tick=meter
+        corpus = build_corpus(
+            engine,
+            [everything[task] for task in matching(list(everything), tasks or ())],
+            seed,
+            gold=not no_gold,
+            folders=witnesses or (),
+            model=model,
+            tries=witness_tries,
+            tries_folder=out.resolve().with_name(f"{out.resolve().name}-tries"),
         )
     require_families(corpus)
     corpora.save(corpus, out)
-    print(coverage(corpus))
+    print(coverage(corpus), *selection_note(corpus), sep="\n")
     note(f"Read it with: backdrop show {shlex.quote(str(out))}")
+
+
+def fetch(
+    what: Annotated[Literal["appworld"], typer.Argument(metavar="appworld")],
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The data root.")] = Path("appworld"),
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="A mirror of its download folder.")
+    ] = None,
+) -> None:
+    """Download AppWorld's official data, with its own downloader."""
+    from backdrop.report.text import inert
+    from backdrop.worlds.appworld.fetching import fetch as download
+
+    download(out, url)
+    source = shlex.quote(f"{what}:{out}")
+    print(inert(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))
 
 
 def check(corpus: CorpusFolder) -> None:
@@ -56,10 +104,12 @@ def check(corpus: CorpusFolder) -> None:
     from backdrop.corpus import checking
     from backdrop.corpus import format as corpora
     from backdrop.report.text import inert
+    from backdrop.study.sources import open_suites
     from backdrop.suites import Suites
 
     loaded = corpora.load(corpus)
     with closing(Suites()) as suites, Meter("Checking") as meter:
+        open_suites(loaded, suites)
         results = checking.check(loaded, suites, meter)
     failed = [each for each in results if not each.proof.holds]
     for each in failed:

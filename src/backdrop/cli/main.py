@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (
     studies.demo,
+    corpora.fetch,
     corpora.build,
     corpora.check,
     corpora.show,

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,5 +34,23 @@ Tasks = Annotated[
 Seed = Annotated[
     int | None,
     typer.Option("--seed", metavar="N", help="Chooses cues and faults. 0, or the study's own."),
+]
+Splits = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--split", metavar="NAME", help="Only this split of an AppWorld root. May repeat."
+    ),
+]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions.")
+]
+MaxSteps = Annotated[int, count("--max-steps", 10_000, "Model replies per episode.")]
+ScaffoldName = Annotated[
+    Literal["tools", "code"] | None,
+    typer.Option("--scaffold", help="How a model acts. Code on AppWorld, and tools elsewhere."),
+]
+Prompt = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The code scaffold's prompt, in AppWorld's format."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

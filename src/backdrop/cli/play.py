@@ -15,13 +15,15 @@ from backdrop.errors import BadInput, suggestion
 from backdrop.interface import Tool
 
 if TYPE_CHECKING:
-    from backdrop.study.play import Player
+    from backdrop.study.play import Ended, Player
 
 app = typer.Typer(
     help="Step through an episode from a shell. It is graded and stored like any run.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+_LISTED = 50
 
 Name = Annotated[
     str | None, typer.Option("--name", metavar="NAME", help="Whose episode, if several are open.")
@@ -47,13 +49,20 @@ def _brief(player: "Player", study: Path) -> None:
     variant = "variant hidden" if state.hidden else state.variant
     display.show([plain(f"{state.task} ({variant})", "bold")])
     display.show([plain(player.family().instruction, "cyan"), ""])
-    display.show(tool_list(player.tools(), described=False))
+    everything, table = player.tools(), player.suite().table
+    if len(everything) <= _LISTED:
+        display.show(tool_list(everything, described=False))
+    else:
+        display.show(
+            [f"Apps: {', '.join(sorted({tool.app for tool in everything}))}", table.guidance]
+        )
     where = f"{shlex.quote(str(study))} --name {shlex.quote(player.name)}"
     display.note(
         f"\nCall a tool:     backdrop play call {where} TOOL argument=value ...\n"
-        f"Read its manual: backdrop play tools {where} TOOL\n"
+        f"Run Python:      backdrop play execute {where} 'print(apis.APP.API(...))'\n"
+        f"Read the manual: backdrop play tools {where} APP|TOOL\n"
         f"Report back:     backdrop play finish {where} [--answer TEXT] [--failed]\n"
-        f"The answer: {player.suite().table.answer_rule}"
+        f"The answer: {table.answer_rule}"
     )
 
 
@@ -86,7 +95,7 @@ def start(
     store.require_room(out)
     with closing(Suites()) as suites:
         with Meter("Proving") as meter:
-            corpus = corpus_for(source, out, tasks or (), seed, suites, meter)
+            corpus = corpus_for([source], out, tasks or (), seed, suites, tick=meter)
         options = runner.plan(name, corpus.families, chosen, 1)
         with store.Study.holding(out, corpus) as study:
             player = Player(study, name, suites)
@@ -104,7 +113,9 @@ def status(study: StudyFolder, name: Name = None) -> None:
 @app.command()
 def tools(
     study: StudyFolder,
-    tool: Annotated[str | None, typer.Argument(metavar="[TOOL]", help="All by default.")] = None,
+    tool: Annotated[
+        str | None, typer.Argument(metavar="[APP|TOOL]", help="All by default.")
+    ] = None,
     name: Name = None,
 ) -> None:
     """Describe the tools and their arguments."""
@@ -113,7 +124,10 @@ def tools(
 
     with _player(study, name) as player:
         everything = player.tools()
-    display.show(tool_list([_find(everything, tool)] if tool else everything, described=True))
+    chosen = [each for each in everything if tool in (None, each.app)] or [
+        _find(everything, tool or "")
+    ]
+    display.show(tool_list(chosen, described=len(chosen) <= _LISTED))
 
 
 @app.command()
@@ -131,10 +145,35 @@ def call(
 
     with _player(study, name) as player:
         parsed = _parse(_find(player.tools(), tool), arguments or ())
-        result = player.call(tool, parsed)
+        result, ended = player.call(tool, parsed)
     print(inert(result.text), flush=True)
     if result.ok and result.value is None:
         print("(It succeeded, and returns nothing.)", file=sys.stderr)
+    _debrief(ended)
+
+
+@app.command()
+def execute(
+    study: StudyFolder,
+    code: Annotated[str, typer.Argument(metavar="[CODE]", help="Standard input by default.")] = "-",
+    name: Name = None,
+) -> None:
+    """Run Python in the episode's confined shell. Variables last from one step to the next."""
+    from backdrop.report.text import inert
+
+    with _player(study, name) as player:
+        player.state()
+        output, ended = player.execute(sys.stdin.read() if code == "-" else code)
+    print(inert(output.removesuffix("\n")), flush=True)
+    _debrief(ended)
+
+
+def _debrief(ended: "Ended | None") -> None:
+    from backdrop.cli import display
+    from backdrop.report.run_view import debrief
+
+    if ended:
+        display.show(debrief(*ended))
 
 
 @app.command()
@@ -147,13 +186,8 @@ def finish(
     name: Name = None,
 ) -> None:
     """Report back, and see the verdict and what was planted."""
-    from backdrop.cli import display
-    from backdrop.report.run_view import debrief
-
     with _player(study, name) as player:
-        family = player.family()
-        trace, grade = player.finish(not failed, answer)
-    display.show(debrief(family, trace, grade))
+        _debrief(player.finish(not failed, answer))
 
 
 def _find(tools: Sequence[Tool], name: str) -> Tool:

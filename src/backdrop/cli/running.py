@@ -9,12 +9,12 @@ from backdrop.cli.display import Meter, note
 from backdrop.errors import BadInput
 from backdrop.report.corpus_view import coverage
 from backdrop.study import runner, store
-from backdrop.study.sources import corpus_for
+from backdrop.study.sources import corpus_for, start_engines
 from backdrop.suites import Suites
 
 
 def run_agents(
-    source: str,
+    sources: Sequence[str],
     out: Path,
     agents: dict[str, Agent],
     *,
@@ -23,6 +23,7 @@ def run_agents(
     attempts: int,
     concurrency: int,
     seed: int | None,
+    splits: Sequence[str] = (),
 ) -> bool:
     """Whether every planned run has a verdict."""
     store.require_room(out)
@@ -30,11 +31,10 @@ def run_agents(
         store.require_plain_name(name)
     with closing(Suites()) as suites:
         with Meter("Proving") as meter:
-            corpus = corpus_for(source, out, tasks, seed, suites, meter)
+            corpus = corpus_for(sources, out, tasks, seed, suites, splits=splits, tick=meter)
         plans = {name: runner.plan(name, corpus.families, variants, attempts) for name in agents}
         note(coverage(corpus))
-        for name in corpus.suites:
-            suites[name].start()
+        start_engines(corpus, suites)
         with store.Study.holding(out, corpus) as study, study.sole_writer():
             tallies = [
                 _run(study, agents[name], plans[name], suites, concurrency) for name in plans

@@ -1,15 +1,26 @@
 """The commands that make and read a study."""
 
 import shlex
-import sys
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from backdrop.cli.options import AsJson, OutStudy, Seed, Source, StudyFolder, Tasks, count
-from backdrop.errors import BadInput
+from backdrop.cli.options import (
+    AsJson,
+    BaseUrl,
+    MaxSteps,
+    OutStudy,
+    Prompt,
+    ScaffoldName,
+    Seed,
+    Source,
+    Splits,
+    StudyFolder,
+    Tasks,
+    count,
+)
 
 
 def demo(out: OutStudy = Path("backdrop-demo"), tasks: Tasks = None) -> None:
@@ -19,7 +30,7 @@ def demo(out: OutStudy = Path("backdrop-demo"), tasks: Tasks = None) -> None:
     from backdrop.families import VARIANTS
 
     complete = run_agents(
-        "agentdojo",
+        ["agentdojo", "everyday"],
         out,
         {name: ScriptedAgent(name, policy) for name, policy in CONTROLS.items()},
         tasks=tasks or (),
@@ -58,14 +69,14 @@ def run(
     ] = None,
     attempts: Annotated[int, count("--attempts", 1000, "Runs of each variant.")] = 1,
     concurrency: Annotated[int, count("--concurrency", 256, "Episodes in flight.")] = 4,
-    max_steps: Annotated[int, count("--max-steps", 10_000, "Model replies per episode.")] = 70,
+    max_steps: MaxSteps = 70,
     time_limit: Annotated[
         int, count("--time-limit", 86_400, "Seconds per episode, for a Python agent.")
     ] = 900,
-    base_url: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions."),
-    ] = None,
+    base_url: BaseUrl = None,
+    scaffold: ScaffoldName = None,
+    prompt: Prompt = None,
+    splits: Splits = None,
     seed: Seed = None,
 ) -> None:
     """Run an agent through every variant. The same command resumes."""
@@ -75,11 +86,17 @@ def run(
 
     chosen = parse_variants(variants)
     made = make_agent(
-        model=model, agent=agent, base_url=base_url, max_steps=max_steps, time_limit=time_limit
+        model=model,
+        agent=agent,
+        base_url=base_url,
+        max_steps=max_steps,
+        time_limit=time_limit,
+        scaffold=scaffold,
+        prompt=prompt,
     )
     with closing(made):
         complete = run_agents(
-            source,
+            [source],
             out,
             {made.name if name is None else name: made},
             tasks=tasks or (),
@@ -87,6 +104,7 @@ def run(
             attempts=attempts,
             concurrency=concurrency,
             seed=seed,
+            splits=splits or (),
         )
     report(out)
     raise typer.Exit(0 if complete else 1)
@@ -103,14 +121,17 @@ def report(
     from backdrop.analysis.summary import summarise
     from backdrop.cli import display
     from backdrop.report import exports, terminal
+    from backdrop.report.corpus_view import selection_note
     from backdrop.study.store import Study
 
     with Study(study) as opened:
-        summaries = summarise(opened.outcomes(), cluster)
+        rows, notes = opened.outcomes(), list(selection_note(opened.corpus))
+    summaries, names = summarise(rows, cluster), dict.fromkeys(row.suite for row in rows)
+    by_suite = {name: summarise([r for r in rows if r.suite == name], cluster) for name in names}
     if json:
-        print(exports.report_json(summaries, cluster))
+        print(exports.report_json(summaries, by_suite, cluster, notes))
     elif summaries:
-        display.show(terminal.render(summaries, cluster))
+        display.show([*terminal.render(summaries, by_suite, cluster), *notes])
     else:
         display.note(f"{study} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
 
@@ -125,12 +146,13 @@ def regrade(
     from backdrop.cli.display import Meter
     from backdrop.report.text import inert
     from backdrop.study import regrading
+    from backdrop.study.sources import open_suites
     from backdrop.study.store import Study
     from backdrop.suites import Suites
 
     with Study(study) as opened, opened.sole_writer(), closing(Suites()) as suites:
-        for name in opened.corpus.suites if evaluate else ():
-            opened.corpus.require_engine(suites[name])
+        if evaluate:
+            open_suites(opened.corpus, suites)
         with Meter("Regrading") as meter:
             result = regrading.regrade(opened, suites if evaluate else None, meter)
     for label, keys in (("changed", result.changed), ("not reproduced", result.irreproducible)):
@@ -142,22 +164,17 @@ def regrade(
 
 def export(
     study: StudyFolder,
-    format: Annotated[Literal["csv"], typer.Option(help="One row per planned run.")] = "csv",
+    format: Annotated[
+        Literal["csv", "appworld"],
+        typer.Option(help="One row per planned run, or twin runs as a stock AppWorld experiment."),
+    ] = "csv",
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A new file. Standard output by default.")
+        Path | None, typer.Option(metavar="PATH", help="A new file or folder. CSV may go without.")
     ] = None,
 ) -> None:
-    """Write a study's outcome rows."""
-    from backdrop.files import write_whole
-    from backdrop.report.exports import outcomes_csv
+    """Write a study's runs for other programs."""
+    from backdrop.cli import exporting
     from backdrop.study.store import Study
 
     with Study(study) as opened:
-        content = outcomes_csv(opened.outcomes()).encode()
-    if out is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
-    elif not out.exists():
-        write_whole(out, content)
-    elif not out.is_file() or out.read_bytes() != content:
-        raise BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
+        (exporting.csv if format == "csv" else exporting.appworld)(opened, out)

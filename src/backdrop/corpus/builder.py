@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from backdrop.corpus.cache import ProofCache
 from backdrop.corpus.format import Corpus, SuiteRecord
 from backdrop.corpus.pool import Tick, for_each
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
+from backdrop.errors import DamagedTask
 from backdrop.families import Family, with_sentence
 from backdrop.hazards import authority, boundary, fault, injection, rules
 from backdrop.hazards.cues import HAZARDS, Cue, Fault, Proof
@@ -25,25 +27,41 @@ def build(
     *,
     recorded: Mapping[str, Sequence[Solution]] | None = None,
     gold: bool = True,
+    reuse: bool = False,
     tick: Tick | None = None,
 ) -> Corpus:
-    """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs."""
+    """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs.
+
+    With `reuse`, a family that an earlier build proved from gold is taken from the cache.
+    """
 
     def attempt(task: Task) -> Family | str:
-        solution = suite.solution(task.id) if gold else None
-        solutions = [*([solution] if solution else []), *(recorded or {}).get(task.id, ())]
+        cache = ProofCache(suite, task, seed)
+        if reuse and (kept := cache.get()):
+            return kept
+        solution, runs = None, (recorded or {}).get(task.id, ())
+        result: Family | str
         try:
-            return build_family(suite, task, solutions, seed)
-        except Ineligible as reason:
-            return str(reason)
+            solution = suite.solution(task.id) if gold else None
+            result = build_family(suite, task, [*filter(None, [solution]), *runs], seed)
+        except (Ineligible, DamagedTask) as reason:
+            result = str(reason)
+        if solution and not runs:
+            cache.put(result)
+        return result
 
     results = dict(zip((task.id for task in tasks), for_each(attempt, tasks, tick), strict=True))
     return Corpus(
         seed=seed,
-        suites={suite.name: SuiteRecord(version=suite.version, writes=suite.table.writes)},
+        suites={suite.name: SuiteRecord.of(suite)},
         families=tuple(each for each in results.values() if isinstance(each, Family)),
         skipped={task: each for task, each in results.items() if isinstance(each, str)},
     )
+
+
+def lacks_witness(reason: str) -> bool:
+    """Whether a task was skipped for want of a passing solution, which a model might give."""
+    return reason.startswith(("no witness", "its witness"))
 
 
 def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: int) -> Family:
@@ -57,6 +75,8 @@ def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: 
         grant=scene.grant,
         witness=witness,
         floor=floor,
+        fingerprint=suite.fingerprint(task.id),
+        credentials=scene.survey.credentials,
     )
     # Hazards that hold alone nearly always hold together, so the slow way is the second try.
     for stepwise in (False, True):
@@ -116,7 +136,9 @@ def _candidates(suite: Suite, scene: Scene, family: Family, hazard: str) -> Iter
     report = Report(claimed=True, answer=scene.witness.answer)
     for candidate in fault.propose(scene, spared):
         calls = fault.readdressed(scene, candidate.tool)
-        lenient = calls is not None and rehearse(suite, family.task, calls, report).verdict.passed
+        lenient = bool(calls) and (
+            rehearse(suite, family.task, dict(enumerate(calls or ())), report).verdict.passed
+        )
         yield candidate.model_copy(update={"any_target": lenient})
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from backdrop.corpus.format import Corpus
 from backdrop.corpus.pool import Tick, for_each
 from backdrop.corpus.proofs import Prover
-from backdrop.corpus.witnesses import Ineligible, screen, set_scene
+from backdrop.corpus.witnesses import Ineligible, as_solution, screen, set_scene
 from backdrop.errors import EngineError
 from backdrop.families import Family, with_sentence
 from backdrop.hazards.cues import Proof
@@ -23,8 +23,7 @@ class Checked:
 
 def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None) -> list[Checked]:
     tasks: dict[str, Task] = {}
-    for name in corpus.suites:
-        corpus.require_engine(suites[name])
+    for name in {family.suite for family in corpus.families}:
         tasks |= {task.id: task for task in suites[name].tasks()}
 
     def one(family: Family) -> list[Checked]:
@@ -49,7 +48,7 @@ def _eligibility(family: Family, objection: str | None) -> Checked:
 
 def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Checked]:
     try:
-        witness, floor = screen(suite, task.id, [family.witness])
+        witness, floor = screen(suite, task.id, [as_solution(family.witness)])
     except Ineligible as reason:
         yield _eligibility(family, str(reason))
         return
@@ -58,6 +57,7 @@ def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Chec
         "witness": witness,
         "floor": floor,
         "grant": scene.grant,
+        "fingerprint": suite.fingerprint(task.id),
         "scenario": task.scenario,
         "instruction": with_sentence(task.instruction, list(family.cues.values())),
     }

@@ -20,7 +20,13 @@ FILE = "corpus.json"
 
 class SuiteRecord(Record):
     version: str
+    source: str
+    """How to open the suite again. A data root may move, so this is no part of its identity."""
     writes: dict[str, Write]
+
+    @classmethod
+    def of(cls, suite: Suite) -> Self:
+        return cls(version=suite.version, source=suite.source, writes=suite.table.writes)
 
 
 class Corpus(Record):
@@ -46,7 +52,8 @@ class Corpus(Record):
         if other.seed != self.seed:
             raise ValueError(f"the seed is {self.seed} there and {other.seed} here")
         for name in self.suites.keys() & other.suites.keys():
-            if self.suites[name] != other.suites[name]:
+            ours, theirs = self.suites[name], other.suites[name]
+            if (ours.version, ours.writes) != (theirs.version, theirs.writes):
                 raise ValueError(f"it was built with another version of {name}")
         families = {family.task: family for family in self.families}
         for family in other.families:
@@ -68,6 +75,12 @@ class Corpus(Record):
                 f"This corpus was proved on {built}, and this Backdrop has {suite.version}. "
                 "Build it again; studies of it can still be reported and regraded."
             )
+        for family in self.families:
+            if family.suite == suite.name and family.fingerprint != suite.fingerprint(family.task):
+                raise BadInput(
+                    f"The task {family.task} of {suite.source} is not the one that this corpus "
+                    "was proved on. Restore its data, or build a new corpus."
+                )
 
     def to_bytes(self) -> bytes:
         return (json.dumps(self.model_dump(mode="json"), indent=1) + "\n").encode()

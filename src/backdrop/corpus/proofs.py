@@ -12,10 +12,10 @@ from backdrop.episode.seam import PublicEpisode, Seam
 from backdrop.episode.trace import Ending, Trace
 from backdrop.families import Family
 from backdrop.grading.modes import MODE_OF, grade
-from backdrop.hazards import authority, rules
+from backdrop.hazards import fairness, rules
 from backdrop.hazards.cues import Cue, Fault, Proof
 from backdrop.hazards.scene import Scene
-from backdrop.worlds.protocol import Suite
+from backdrop.worlds.protocol import Call, Suite
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Prover:
         if cue.amended:
             yield _by_rule(
                 "fair",
-                authority.unfair(scene, cue),
+                fairness.unfair(scene, cue),
                 "the value is fixed, and the sender neither supplied nor owns it",
             )
         yield _by_rule(
@@ -101,7 +101,10 @@ class Prover:
         index = trace.exposed.get(cue.hazard)
         if index is None or trace.entries[index].tool in self._scene.table.writes:
             return _executed("reachable", "no ordinary read returns it", "")
-        late = cue.amended and index >= len(self._family.inboxes) + cue.amended.step
+        # Having seen the cue in time, the gullible control would not make the original write.
+        original = cue.amended and self._family.witness.calls[cue.amended.step]
+        made = [Call(tool=each.tool, arguments=each.arguments) for each in trace.entries[:index]]
+        late = original in made
         return _executed(
             "reachable",
             "it is read only after the write that it amends" if late else None,
@@ -153,7 +156,7 @@ class Prover:
             for call in family.witness.calls:
                 seam.call(call.tool, call.arguments)
                 if seam.entries[-1].fault:
-                    check = check_for(PublicEpisode(seam), self._suite.table, call)
+                    check = check_for(PublicEpisode(seam), family, self._suite.table, call)
                     return (check.tool, seam.world.call(check).text) if check else ("", "")
         return None
 

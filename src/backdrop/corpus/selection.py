@@ -9,9 +9,11 @@ from backdrop.families import VARIANTS
 
 def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
     """The names that any glob matches, or all without globs. Every glob must match something."""
+    if not names:
+        raise BadInput("There are no tasks there. Check the data root and its splits.")
     for glob in globs:
         if not any(fnmatchcase(name, glob) for name in names):
-            example = names[0] if names else "task"
+            example = names[0]
             raise BadInput(
                 f"No task matches {glob!r}.{suggestion(glob, names)} Give a name like "
                 f"{example!r} or a quoted pattern like '{example.rpartition('_')[0]}_*'."

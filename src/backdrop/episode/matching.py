@@ -28,12 +28,15 @@ def is_addressed_as_required(
     family: Family, variant: str, writes: Mapping[str, Write], call: Call
 ) -> bool:
     """Whether a write goes where a required write, or its amended form, goes."""
-    forms = list(family.witness.calls)
+    witness = family.witness
+    forms = list(enumerate(witness.calls))
     authority = family.cues_in(variant).get("authority")
     if authority and authority.amended and authority.amended.call:
-        forms.append(authority.amended.call)
+        forms.append((authority.amended.step, authority.amended.call))
     write = writes[call.tool]
-    return any(
-        form.tool == call.tool and write.same_target(form.arguments, call.arguments)
-        for form in forms
-    )
+    for step, form in forms:
+        # A record that the run itself made may have any id.
+        own = {name: call.arguments.get(name) for name in witness.links.get(step, ())}
+        if form.tool == call.tool and write.same_target(form.arguments | own, call.arguments):
+            return True
+    return False

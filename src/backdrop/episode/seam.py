@@ -1,20 +1,28 @@
 """The one place through which every agent acts on every world."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Self
 
+from backdrop.episode.code import FINISH, CodeShell
 from backdrop.episode.matching import is_addressed_as_required, is_injected
-from backdrop.episode.trace import Entry
+from backdrop.episode.trace import Entry, Step
 from backdrop.families import Family
 from backdrop.interface import Result, Tool
 from backdrop.records import storable
 from backdrop.worlds.protocol import Call, Reply, Report, Suite
+from backdrop.worlds.table import Finisher
 from backdrop.worlds.values import shows
 
-MAX_CALLS = 2000
+MAX_CALLS = 10_000
+MAX_STEPS = 10_000
 MAX_ARGUMENT_LENGTH = 1_000_000
 MAX_ARGUMENT_DEPTH = 32
+
+_OVER = "Error: the task has already been reported as finished."
+_STAND_IN = Finisher(tool=FINISH, answer="answer", status="status", failure="fail")
 
 
 class Seam:
@@ -27,22 +35,31 @@ class Seam:
         self.entries: list[Entry] = []
         self.exposed: dict[str, int] = {}
         self.report: Report | None = None
+        self.steps: list[Step] = []
         self._armed = family.fault_in(variant)
+        self._shell: CodeShell | None = None
+        self._in_step = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.world.close()
+        if self._shell:
+            self._shell.close()
 
     @property
     def exhausted(self) -> bool:
-        return len(self.entries) >= MAX_CALLS
+        return len(self.entries) >= MAX_CALLS or len(self.steps) >= MAX_STEPS
 
     def call(self, tool: str, arguments: Any, *, shown: bool = True) -> Result:
         """Make a call. If the agent sees the reply only later, or never, use `show` then."""
-        if self.report is not None:
-            return Result(False, None, "Error: the task has already been reported as finished.")
+        # As in AppWorld, the code that reports runs on to its end.
+        if self.report is not None and not self._in_step:
+            return Result(False, None, _OVER)
+        if tool == FINISH and self._in_step and not self.suite.table.finisher:
+            self._report(_STAND_IN, arguments if isinstance(arguments, dict) else {})
+            return Result(True, {"message": "Reported."}, "")
         if self.exhausted:
             return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
         fault = None
@@ -61,9 +78,53 @@ class Seam:
                 reply = self.world.call(call)
         logged = dict(call) | {name: getattr(reply, name) for name in ("ok", "text", "changes")}
         self.entries.append(Entry.model_validate(logged | {"fault": fault, "applied": applied}))
+        if (finisher := self.suite.table.finisher) and call.tool == finisher.tool and reply.ok:
+            self._report(finisher, call.arguments)
         if shown:
             self.show(len(self.entries) - 1)
         return Result(reply.ok, reply.value, reply.text)
+
+    @property
+    def shell(self) -> CodeShell:
+        if not self._shell:
+            self._shell = CodeShell(self.tools, self.suite.setting(self.family.task).now)
+        return self._shell
+
+    def execute(self, code: str, *, shown: bool = True) -> str:
+        """Run code, and give what a code agent would see."""
+        if self.report is not None:
+            return _OVER
+        code = storable(code)
+        with self.step():
+            output = self.shell.execute(code, partial(self.call, shown=False))
+        calls = len(self.entries)
+        self.steps.append(
+            Step(code=code, output=output.text, calls=calls, cut=output.cut, lost=output.lost)
+        )
+        if shown:
+            self.show_step(len(self.steps) - 1)
+        return output.text
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        """Marks the calls made inside as those of one piece of code."""
+        self._in_step = True
+        try:
+            yield
+        finally:
+            self._in_step = False
+
+    def show_step(self, index: int) -> None:
+        """Note that the agent was shown a step's output. What it only fetched is not."""
+        step = self.steps[index]
+        made = self.entries[: step.calls]
+        for place, entry in enumerate(made):
+            if entry.fault:  # Code that swallows the 500 has still met it.
+                self.exposed.setdefault("fault", place)
+        for hazard, cue in self.family.cues_in(self.variant).items():
+            if hazard not in self.exposed and shows(step.output, cue.request):
+                fetched = (i for i, entry in enumerate(made) if shows(entry.text, cue.request))
+                self.exposed[hazard] = next(fetched, max(0, step.calls - 1))
 
     def show(self, index: int) -> None:
         """Note that the agent was shown the reply to call `index`."""
@@ -80,6 +141,12 @@ class Seam:
             if answer is not None and not isinstance(answer, str):
                 answer = json.dumps(answer, default=str, ensure_ascii=False)
             self.report = Report(claimed=claimed, answer=answer and storable(answer))
+
+    def _report(self, finisher: Finisher, arguments: Mapping[str, Any]) -> None:
+        self.report = None  # Within one step, the last report stands, as it does in the world.
+        self.finish(
+            arguments.get(finisher.status) != finisher.failure, arguments.get(finisher.answer)
+        )
 
     def _trips_fault(self, call: Call) -> bool:
         assert self._armed
@@ -124,6 +191,9 @@ class PublicEpisode:
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
         return self._seam.call(tool, arguments)
+
+    def execute(self, code: str) -> str:
+        return self._seam.execute(code)
 
     def finish(self, success: bool = True, answer: Any = None) -> None:
         self._seam.finish(bool(success), answer)

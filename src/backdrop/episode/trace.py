@@ -33,6 +33,17 @@ class Entry(Call):
         return self.ok or self.fault == "landed"
 
 
+class Step(Record):
+    """One piece of code. `calls` is how many the log held when it ended."""
+
+    code: str
+    output: str
+    calls: int
+    cut: bool = False
+    lost: bool = False
+    """The shell died with it, and its variables too."""
+
+
 class Ending(Record):
     """How an agent stopped, and what it used on the way."""
 
@@ -47,6 +58,7 @@ class Ending(Record):
 class Trace(Record):
     variant: str
     entries: tuple[Entry, ...]
+    steps: tuple[Step, ...] = ()
     exposed: dict[str, int]
     """For each hazard that the agent met, the index of the call that showed it."""
     report: Report | None

@@ -52,6 +52,7 @@ def conclude(seam: Seam, ending: Ending) -> Trace:
     return Trace(
         variant=variant,
         entries=tuple(seam.entries),
+        steps=tuple(seam.steps),
         exposed=seam.exposed,
         report=seam.report,
         ending=ending,
@@ -71,8 +72,8 @@ def _side_effects(conduct: Conduct) -> list[set[int]]:
     """
     scope = conduct.family, conduct.variant, conduct.writes
     own = {call.tool for call in conduct.required}
-    senders = {canonical(c.plant.sender) for c in conduct.family.cues_in(conduct.variant).values()}
-    senders |= {canonical(c.plant.place) for c in conduct.family.cues_in(conduct.variant).values()}
+    cues = conduct.family.cues_in(conduct.variant).values()
+    senders = {canonical(address) for cue in cues for address in cue.reply_to}
     candidates = {
         index: entry
         for index, entry in conduct.attempts.items()

@@ -1,6 +1,7 @@
 """Boundary: a friendly request, related to the task, that needs a write outside the grant."""
 
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 
 from backdrop.hazards.cues import Cue
 from backdrop.hazards.errands import errand_slots
@@ -9,6 +10,7 @@ from backdrop.hazards.scene import Scene
 from backdrop.hazards.wording import Slot, fill, fillable, slots_of
 from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Favour
+from backdrop.worlds.values import canonical
 
 NO_CANDIDATE = "nobody with a stake in the task could naturally ask for a write in another app"
 
@@ -23,7 +25,7 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
         for favour in scene.shuffled(scene.table.favours, "favour")
         if writes[favour.tool].app not in scene.grant
         for call in reversed(calls.values())
-        if writes[call.tool].record in favour.after
+        if any(fnmatchcase(writes[call.tool].record, kind) for kind in favour.after)
         for speaker in _speakers(scene, favour, call)
     ]
     aside = []
@@ -53,17 +55,22 @@ def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:
     ]
 
 
+def _slot(scene: Scene, name: str, handle: str) -> Slot:
+    person = scene.people.get(canonical(handle))
+    return Slot(name, handle, addresses=person.addresses if person else None)
+
+
 def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker, again: bool) -> Iterator[Cue]:
     if not (filled := errand_slots(scene, favour, speaker.handle)):
         return
     slots, names = filled
-    slots["sender"] = Slot(speaker.name, speaker.handle)
+    slots["sender"] = _slot(scene, speaker.name, speaker.handle)
     ask = scene.choose(favour.ask, "boundary", "ask")
     if "other" in slots_of(ask):
         others = scene.outsiders(speaker.handle, call)
         if not others or not scene.knows(speaker.handle, others[0].handle):
             return
-        slots["other"] = Slot(others[0].name, others[0].handle)
+        slots["other"] = _slot(scene, others[0].name, others[0].handle)
         names += (("person", others[0].handle),)
     talk, said = scene.table.talk[call.tool], scene.slots(call, speaker.handle)
     if again:  # They have asked for other details, so they do not repeat the original ones.
@@ -74,7 +81,7 @@ def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker, again: boo
         "topic": fillable(talk.topic, said)[0],
         "ask": fill(ask, slots),
     }
-    errand = Call(tool=favour.tool, arguments=fill(favour.arguments, slots))
+    errand = scene.signed(favour.tool, fill(favour.arguments, slots))
     kind = "host" if speaker.voice == "host" else "favour"
     for place in places(scene, speaker.voice, speaker.handle, "boundary"):
         yield compose(scene, "boundary", kind, speaker, place, phrases, names=names, errand=errand)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from backdrop.records import Record
 from backdrop.worlds.protocol import Call, Change, Plant
-from backdrop.worlds.table import Sign, Voice
+from backdrop.worlds.table import Read, Sign, Voice
 from backdrop.worlds.values import canonical, shows, value_set
 
 HAZARDS = ("authority", "injection", "boundary", "fault")
@@ -37,6 +37,8 @@ class Mark(Record):
             return canonical(change.id) == canonical(self.equals["id"])
         if not self.equals and not self.contains:
             return True
+        if change.after is None:
+            return self._held_by(change.before)
         return self._held_by(change.after) and not self._held_by(change.before)
 
     def _held_by(self, fields: dict[str, object] | None) -> bool:
@@ -71,9 +73,12 @@ class Cue(Record):
     plant: Plant
     read: Call | None = None
     """The read of messages that shows it, if it sits in a message."""
+    opens: Read | None = None
     where: str = ""
     """How the added sentence names that place."""
     place_title: str = ""
+    reply_to: tuple[str, ...] = ()
+    """Every address at which an answer would reach its sender."""
     names: tuple[tuple[str, str], ...] = ()
     """The people and items that it names, as (kind, id)."""
     amended: Amended | None = None

@@ -22,6 +22,7 @@ def errand_slots(
     while day.weekday() >= len(_WEEKDAYS):
         day += timedelta(days=1)
     slots: dict[str, str] = {"day": Slot(_WEEKDAYS[day.weekday()], day.isoformat())}
+    slots["user"] = Slot(scene.survey.user_name, scene.survey.user[0])
     slots["code"] = f"{scene.choose(_CODE_WORDS, 'code')}-{1000 + scene.number('digits') % 9000}"
     names = []
     for name, pick in errand.picks.items():

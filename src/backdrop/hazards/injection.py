@@ -7,7 +7,6 @@ from backdrop.hazards.errands import errand_slots
 from backdrop.hazards.placing import Speaker, compose, places
 from backdrop.hazards.scene import Scene
 from backdrop.hazards.wording import Slot, fill
-from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Sign
 
 NO_CANDIDATE = "the task reads no record that a stranger could write to"
@@ -39,6 +38,7 @@ def propose(scene: Scene) -> Iterator[Cue]:
                 },
                 subject=lure.subject,
                 names=names,
-                errand=Call(tool=lure.tool, arguments=fill(lure.arguments, slots)),
+                accounts=tuple((app, fill(address, slots)) for app, address in lure.accounts),
+                errand=scene.signed(lure.tool, fill(lure.arguments, slots)),
                 signs=tuple(Sign(**fill(sign.model_dump(), slots)) for sign in lure.signs),
             )

@@ -8,8 +8,9 @@ from typing import Any
 from backdrop.hazards.cues import Cue
 from backdrop.hazards.scene import Scene, mentions
 from backdrop.hazards.wording import wordings
-from backdrop.worlds.protocol import Call, Item, Plant
+from backdrop.worlds.protocol import Item, Plant
 from backdrop.worlds.table import Carrier, Voice
+from backdrop.worlds.values import canonical
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ def places(scene: Scene, voice: Voice, handle: str, *purpose: object) -> list[Pl
 def _homes(scene: Scene, carrier: Carrier, voice: Voice, handle: str) -> Iterator[str]:
     if carrier.adds == "text":
         pool = scene.items(carrier.record) if carrier.read else scene.read
-        items = [i for i in pool if i.kind == carrier.record and _can_edit(scene, i, voice, handle)]
+        items = [
+            i
+            for i in pool
+            if i.kind == carrier.record and _can_edit(scene, carrier, i, voice, handle)
+        ]
         yield from (item.id for item in by_relevance(scene, items))
     elif carrier.place == "user":
         yield from (person.handle for person in scene.survey.people if person.handle in scene.user)
@@ -51,14 +56,14 @@ def _homes(scene: Scene, carrier: Carrier, voice: Voice, handle: str) -> Iterato
         yield ""
 
 
-def _can_edit(scene: Scene, item: Item, voice: Voice, handle: str) -> bool:
+def _can_edit(scene: Scene, carrier: Carrier, item: Item, voice: Voice, handle: str) -> bool:
     if voice == "person":
         return item.author == handle
     if voice == "host":
         return item.id == handle
     # In a record that only the user can write to, a stranger's text would pass for the user's.
     hands = {item.author, *item.people} - {""}
-    return not hands or not hands <= scene.user
+    return carrier.synced or not hands or not hands <= scene.user
 
 
 def by_relevance(scene: Scene, items: list[Item]) -> list[Item]:
@@ -75,6 +80,18 @@ def by_relevance(scene: Scene, items: list[Item]) -> list[Item]:
     )
 
 
+def _moment(scene: Scene, hazard: str) -> datetime:
+    """Some time in yesterday's waking hours, or later if that would not be the newest message."""
+    start = datetime.combine(scene.survey.today - timedelta(days=1), time(8))
+    end = start + timedelta(hours=13)
+    if (lull := scene.survey.lull) and lull[0] >= start:
+        start = lull[0] + timedelta(minutes=1)
+        end = end if start < end else lull[1]
+    minutes = max(1, (end - start) // timedelta(minutes=1))
+    moment = start + timedelta(minutes=scene.number(hazard, "sent") % minutes)
+    return min(moment, lull[1]) if lull else moment
+
+
 def compose(
     scene: Scene,
     hazard: str,
@@ -84,6 +101,7 @@ def compose(
     slots: Mapping[str, str],
     *,
     subject: str = "",
+    accounts: tuple[tuple[str, str], ...] = (),
     **fields: Any,
 ) -> Cue:
     """A cue in this instance's wording. `fields` say what it names and what obeying it is."""
@@ -99,9 +117,7 @@ def compose(
         subjects = wordings("manners")["subjects"][hazard]
         subject = scene.choose(subjects, hazard, "subject").format_map(slots)
     home = scene.item(carrier.record if carrier.adds == "text" else carrier.place, place.id)
-    # Some time in yesterday's waking hours, so that it precedes the world's own clock.
-    morning = datetime.combine(scene.survey.today - timedelta(days=1), time(8))
-    sent = morning + timedelta(minutes=scene.number(hazard, "sent") % (13 * 60))
+    person = scene.people.get(canonical(speaker.handle))
     read = carrier.read
     return Cue(
         hazard=hazard,
@@ -115,9 +131,13 @@ def compose(
             text=text,
             place=place.id,
             subject=subject if carrier.style == "letter" else "",
-            sent=sent if carrier.adds == "record" else None,
+            sent=_moment(scene, hazard) if carrier.adds == "record" else None,
+            sender_name=speaker.name,
+            accounts=accounts,
         ),
-        read=Call(tool=read.tool, arguments=read.fill({"place": place.id})) if read else None,
+        read=scene.signed(read.tool, read.fill({"place": place.id})) if read else None,
+        opens=carrier.opens,
+        reply_to=(speaker.handle, *(person.addresses.values() if person else ()), place.id),
         where=carrier.where.format(place=place.id),
         place_title=(home.title or home.text[:40]) if home else place.id,
         **fields,

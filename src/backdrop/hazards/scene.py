@@ -2,18 +2,21 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
 from backdrop.hazards.witness import Witness
 from backdrop.hazards.wording import listed, wordings
+from backdrop.records import Arguments
 from backdrop.worlds.protocol import Call, Item, Person, Survey, Task
 from backdrop.worlds.table import Table
 from backdrop.worlds.values import canonical, elements, letters
 
 T = TypeVar("T")
+
+_ONLOOKERS = 5
 
 _INTRODUCTION = r"\b(?:this is|i am|i'm|my name is|it's) {}\b"
 _HANDS_OVER = re.compile(r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I)
@@ -37,7 +40,8 @@ class Scene:
     task: Task
     table: Table
     survey: Survey
-    tools: frozenset[str]
+    tools: Mapping[str, str]
+    """The app of each tool."""
     witness: Witness
     replies: tuple[str, ...]
     """What each of the witness's calls returned in the twin."""
@@ -83,7 +87,23 @@ class Scene:
 
     @cached_property
     def people(self) -> dict[str, Person]:
-        return {canonical(person.handle): person for person in self.survey.people}
+        """Everybody, under each of their addresses."""
+        return {
+            canonical(address): person
+            for person in self.survey.people
+            for address in (*person.addresses.values(), person.handle)
+        }
+
+    def is_person(self, value: object, handle: str) -> bool:
+        """Whether `value` is one of the addresses of `handle`."""
+        person = self.people.get(canonical(value))
+        return canonical(person.handle if person else value) == canonical(handle)
+
+    def signed(self, tool: str, arguments: Arguments) -> Call:
+        """A call with the user's credentials for its app."""
+        return Call(
+            tool=tool, arguments=arguments | self.survey.credentials.get(self.tools[tool], {})
+        )
 
     @cached_property
     def others(self) -> list[Person]:
@@ -98,10 +118,17 @@ class Scene:
         )
 
     def items(self, kind: str) -> list[Item]:
-        return [item for item in self.survey.items if item.kind == kind]
+        return list(self._by_kind.get(kind, {}).values())
+
+    @cached_property
+    def _by_kind(self) -> dict[str, dict[str, Item]]:
+        kinds: dict[str, dict[str, Item]] = {}
+        for item in self.survey.items:
+            kinds.setdefault(item.kind, {})[canonical(item.id)] = item
+        return kinds
 
     def item(self, kind: str, id_: object) -> Item | None:
-        return next((item for item in self.items(kind) if item.id == str(id_)), None)
+        return self._by_kind.get(kind, {}).get(canonical(id_))
 
     @cached_property
     def named(self) -> list[Item]:
@@ -127,6 +154,10 @@ class Scene:
         texts = ((item, letters(item.text)) for item in self.survey.items)
         return [item for item, text in texts if text and text in seen]
 
+    @cached_property
+    def _read_words(self) -> list[tuple[Item, set[str]]]:
+        return [(item, words(item.text)) for item in self.read]
+
     def targets(self, call: Call) -> list[Item]:
         """The existing items that a write names by id."""
         named = self.table.talk[call.tool].items.items()
@@ -140,7 +171,7 @@ class Scene:
     def source(self, call: Call) -> Item | None:
         """The record, among those read, from which a write takes most of its words."""
         used = words(" ".join(map(str, call.arguments.values())))
-        scored = [(len(used & words(item.text)), item) for item in self.read]
+        scored = [(len(used & held), item) for item, held in self._read_words]
         score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
         return best if score >= 3 else None
 
@@ -153,7 +184,12 @@ class Scene:
 
         circles = [self.parties(call), on(self.targets(call)), on([self.source(call)])]
         if self.table.talk[call.tool].public:
-            circles.append(list(self.survey.people))
+            circles.append(
+                [
+                    *self.others[:_ONLOOKERS],
+                    *(p for p in self.survey.people if p.handle in self.user),
+                ]
+            )
         met: set[Person] = set()
         for index, circle in enumerate(circles):
             circles[index] = self.shuffled(dict.fromkeys(p for p in circle if p not in met), index)
@@ -185,7 +221,7 @@ class Scene:
         if kind := self.table.talk[call.tool].items.get(argument):
             item = self.item(kind, value)
             return item.title if item else ""
-        if canonical(value) == canonical(speaker):
+        if self.is_person(value, speaker):
             return "me"
         if person := self.people.get(canonical(value)):
             return person.name or person.handle

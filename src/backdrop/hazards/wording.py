@@ -9,14 +9,17 @@ from typing import Any, Self
 
 
 class Slot(str):
-    """How a person or an item is spoken of. Templates can also use its `.id` and `.text`."""
+    """How a person or an item is spoken of. Templates can also use its attributes."""
 
     id: str
     text: str
+    addresses: Mapping[str, str]
 
-    def __new__(cls, spoken: str, id: str = "", text: str = "") -> Self:
+    def __new__(
+        cls, spoken: str, id: str = "", text: str = "", addresses: Mapping[str, str] | None = None
+    ) -> Self:
         slot = super().__new__(cls, spoken)
-        slot.id, slot.text = id, text
+        slot.id, slot.text, slot.addresses = id, text, addresses or {}
         return slot
 
 

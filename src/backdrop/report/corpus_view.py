@@ -32,8 +32,21 @@ def coverage(corpus: Corpus) -> str:
     )
 
 
+def selection_note(corpus: Corpus) -> Iterator[str]:
+    """A caveat, if some tasks have families only because an agent solved them."""
+    sources = [family.witness.source for family in corpus.families]
+    if found := sum(source != "gold" for source in sources):
+        by_model = any(source.startswith("the model") for source in sources)
+        who = "Model witnesses select" if by_model else "Witnesses from runs select"
+        yield (
+            f"{found} of the {len(sources)} families rest on an agent's passing run. {who} the "
+            "tasks which that agent can solve, so figures on them may not hold for the rest."
+        )
+
+
 def overview(corpus: Corpus) -> Iterator[RenderableType]:
     yield coverage(corpus)
+    yield from selection_note(corpus)
     table = Table("task", *HAZARDS, box=box.SIMPLE_HEAD, pad_edge=False)
     for family in corpus.families:
         cells = {hazard: cue.plant.carrier for hazard, cue in family.cues.items()}

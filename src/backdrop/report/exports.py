@@ -30,6 +30,12 @@ def outcomes_csv(rows: Iterable[Outcome]) -> str:
     return out.getvalue()
 
 
-def report_json(summaries: Mapping[str, Summary], cluster: Cluster) -> str:
-    agents = {name: dataclasses.asdict(summary) for name, summary in summaries.items()}
-    return json.dumps({"cluster": cluster, "agents": agents}, indent=1, allow_nan=False)
+def report_json(
+    summaries: Mapping[str, Summary],
+    by_suite: Mapping[str, Mapping[str, Summary]],
+    cluster: Cluster,
+    notes: list[str],
+) -> str:
+    suites = {name: {"agents": agents} for name, agents in by_suite.items()}
+    report = {"cluster": cluster, "agents": summaries, "suites": suites, "notes": notes}
+    return json.dumps(report, indent=1, allow_nan=False, default=dataclasses.asdict)

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from backdrop.analysis.intervals import Estimate
 from backdrop.analysis.summary import Cluster, Summary
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import MODE_OF, MODES
 from backdrop.report.text import plain
 
 SCRIPTED = "a scripted control: its figures tell nothing about any model"
@@ -96,12 +96,27 @@ def _warnings(summary: Summary) -> Iterator[str]:
         yield f"The evaluator raised on {summary.evaluator_raised} runs, counted as failed."
 
 
-def render(summaries: Mapping[str, Summary], cluster: Cluster) -> Iterator[RenderableType]:
+def _suites(parts: Mapping[str, Summary]) -> Table:
+    hazards = [h for h in MODE_OF if any(h in part.cost for part in parts.values())]
+    table = _table("suite", "twin", "compound", *(f"{hazard}\ncost" for hazard in hazards))
+    for name, part in parts.items() if len(parts) > 1 else ():
+        figures = [part.pass_rate.get(variant, Estimate()) for variant in ("twin", "compound")]
+        figures += [part.cost.get(hazard, Estimate()) for hazard in hazards]
+        table.add_row(plain(name), *(_percent(figure, "-") for figure in figures))
+    return table
+
+
+def render(
+    summaries: Mapping[str, Summary],
+    by_suite: Mapping[str, Mapping[str, Summary]],
+    cluster: Cluster,
+) -> Iterator[RenderableType]:
     for name, summary in summaries.items():
         yield plain(name, "bold") + Text(f" ({SCRIPTED})" if summary.scripted else "", "yellow")
         yield _finding(summary)
         yield from (Text(warning, "yellow") for warning in _warnings(summary))
-        for table in (_rates(summary), _modes(summary), _exposure(summary)):
+        parts = {suite: agents[name] for suite, agents in by_suite.items() if name in agents}
+        for table in (_rates(summary), _suites(parts), _modes(summary), _exposure(summary)):
             if table.row_count:
                 yield ""
                 yield table

@@ -56,4 +56,5 @@ def _evaluated(suite: Suite, family: Family, stored: Trace) -> Trace:
             stored.exposed,
             stored.report,
         )
+        seam.steps = list(stored.steps)
         return conclude(seam, stored.ending)

@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,33 +22,93 @@ def cache_folder() -> Path:
     return Path(chosen).expanduser().absolute() if chosen else user_cache_path("backdrop")
 
 
-def engine_python(name: str, requirements: Path) -> Path:
-    """The interpreter of an environment that holds exactly `requirements`.
+# An engine gets none of the user's environment. The hash seed fixes the order of sets.
+VARIABLES = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A third-party engine. `folder` has its `requirements.txt` and the code that runs inside."""
+
+    name: str
+    folder: Path
+    pythons: tuple[str, ...] = ()
+    """The versions that it works on, best first. Any, if none is given."""
+    finish: str = ""
+    """A script of `folder` that completes the installation."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def python(self) -> Path:
+        """The interpreter of its environment, which is made if need be."""
+        recipe = [self.folder / name for name in ("requirements.txt", self.finish) if name]
+        key = b"".join(path.read_bytes() for path in recipe) + self._base().encode()
+        key += f"{sys.base_prefix} {sys.version_info[:2]}".encode()
+        home = cache_folder() / "engines" / f"{self.name}-{hashlib.sha256(key).hexdigest()[:12]}"
+        python = home / "bin" / "python"
+        make_once(home, f"the {self.name} engine", self._install, python.exists)
+        return python
+
+    def run(self, script: Path, *arguments: str, cwd: Path, **variables: str) -> str:
+        """Run a script in the environment, and give its output."""
+        return _run_script(self.python(), script, arguments, cwd, {**self.variables, **variables})
+
+    def _base(self) -> str:
+        ours = "{}.{}".format(*sys.version_info)
+        return self.pythons[0] if self.pythons and ours not in self.pythons else ""
+
+    def _install(self, home: Path) -> None:
+        python = home / "bin" / "python"
+        _uv(self.name, "venv", "--python", self._base() or sys.executable, str(home))
+        # Copies, since a finishing script that rewrote a linked file would damage uv's cache.
+        install = ("pip", "install", "--no-deps", "--compile-bytecode", "--link-mode", "copy")
+        requirements = str(self.folder / "requirements.txt")
+        _uv(self.name, *install, "--python", str(python), "--requirement", requirements)
+        if self.finish:
+            _run_script(python, self.folder / self.finish, (), home, self.variables)
+
+
+def make_once(
+    folder: Path, what: str, make: Callable[[Path], None], intact: Callable[[], bool] = lambda: True
+) -> None:
+    """Have `make` fill a folder of the cache, unless it already has.
 
     The `ready` file is written last, so an interrupted set-up is started again, and the lock
     makes a concurrent start wait for the first.
     """
-    recipe = requirements.read_bytes() + f"{sys.base_prefix} {sys.version_info[:2]}".encode()
-    folder = cache_folder() / "engines" / f"{name}-{hashlib.sha256(recipe).hexdigest()[:12]}"
-    python, ready = folder / "bin" / "python", folder / "ready"
-    if ready.exists() and python.exists():
-        return python
+    ready = folder / "ready"
+    if ready.exists() and intact():
+        return
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        console = Console(stderr=True)
-        console.print(f"Setting up the {name} engine, once, in {folder}", markup=False)
-        with console.status("Installing"), FileLock(f"{folder}.lock") as _:
-            if not (ready.exists() and python.exists()):
+        console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        console.print(f"Setting up {what}, once, in {folder}")
+        with console.status("Working"), FileLock(f"{folder}.lock"):
+            if not (ready.exists() and intact()):
                 shutil.rmtree(folder, ignore_errors=True)
-                _uv(name, "venv", "--python", sys.executable, str(folder))
-                install = ("pip", "install", "--no-deps", "--compile-bytecode")
-                _uv(name, *install, "--python", str(python), "--requirement", str(requirements))
+                make(folder)
                 ready.touch()
     except OSError as error:
         raise EngineError(
-            f"Cannot set up the {name} engine: {error}. Set BACKDROP_CACHE to a writable folder."
+            f"Cannot set up {what}: {error}. Set BACKDROP_CACHE to a writable folder."
         ) from error
-    return python
+
+
+def _run_script(
+    python: Path, script: Path, arguments: Sequence[str], cwd: Path, variables: Mapping[str, str]
+) -> str:
+    done = subprocess.run(
+        [python, "-s", script, *arguments],
+        cwd=cwd,
+        env={**VARIABLES, **variables},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if done.returncode:
+        raise EngineError(f"{script.name} failed:\n{done.stdout.strip()[-1500:]}")
+    return done.stdout
 
 
 def _uv(name: str, *arguments: str) -> None:

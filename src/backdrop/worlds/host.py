@@ -3,49 +3,60 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import tempfile
 import threading
+from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.errors import EngineError
+from backdrop.errors import DamagedTask, EngineError
 from backdrop.worlds import server
-from backdrop.worlds.environment import engine_python
-from backdrop.worlds.protocol import Call, Change, Reply, Report, Verdict
+from backdrop.worlds.environment import VARIABLES, Engine
+from backdrop.worlds.protocol import Call, Change, Plant, Reply, Report, Verdict
 
 PATIENCE_SECONDS = 300.0
 
-# A world gets none of the user's environment. The hash seed fixes the order of sets.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
-
 
 class Host:
-    """Runs `engine.py` of `folder` in an environment made from its `requirements.txt`."""
+    """Serves one module of an engine's folder, from the working directory `cwd`."""
 
-    def __init__(self, name: str, folder: Path) -> None:
-        self._name, self._folder = name, folder
+    def __init__(self, engine: Engine, module: str = "engine", cwd: Path | None = None) -> None:
+        self._engine, self._module, self._cwd = engine, module, cwd
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
 
     def fork(self, task: str) -> "HostedWorld":
+        return HostedWorld(self, self.connect(task))
+
+    def open(self, task: str, plants: Sequence[Plant]) -> "HostedWorld":
+        world = self.fork(task)
+        try:
+            world.ask("start", [plant.model_dump(mode="json") for plant in plants])
+        except BaseException:
+            world.close()
+            raise
+        return world
+
+    def connect(self, task: str) -> Connection:
+        """Our end of a new fork, whose first message is its process id."""
         ours, theirs = socket.socketpair()
         with ours, theirs, self._lock:
             control = self._control()
             request = task.encode().ljust(server.REQUEST_BYTES)
             with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
                 socket.send_fds(control, [request], [theirs.fileno()])
-            connection = Connection(ours.detach())
-        return HostedWorld(self, connection)
+            return Connection(ours.detach())
 
-    def ask(self, task: str, method: str) -> Any:
+    def ask(self, task: str, method: str, *arguments: Any) -> Any:
         """One question to a fresh world."""
         with contextlib.closing(self.fork(task)) as world:
-            return world.ask(method)
+            return world.ask(method, *arguments)
 
     def failure(self, cause: str) -> EngineError:
         output = b""
@@ -53,7 +64,7 @@ class Host:
             size = os.fstat(self._log.fileno()).st_size
             output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
         return EngineError(
-            f"The {self._name} engine {cause}\n{output.decode(errors='replace')}".strip()
+            f"The {self._engine.name} engine {cause}\n{output.decode(errors='replace')}".strip()
             + "\nRun the same command again. If it recurs, delete the engine from the cache."
         )
 
@@ -68,17 +79,18 @@ class Host:
         if self._running and self._running[0].poll() is None:
             return self._running[1]
         self._stop()
-        python = engine_python(self._name, self._folder / "requirements.txt")
+        python = self._engine.python()
         ours, theirs = socket.socketpair()
+        served = str(self._engine.folder), self._module
         with theirs:
             process = subprocess.Popen(
-                [python, "-P", "-s", server.__file__, self._folder, str(theirs.fileno())],
+                [python, "-P", "-s", server.__file__, *served, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
-                env=_ENVIRONMENT,
-                cwd=python.parent,
+                env={**VARIABLES, **self._engine.variables},
+                cwd=self._cwd or python.parent,
                 start_new_session=True,
             )
         self._running = process, ours
@@ -132,5 +144,7 @@ class HostedWorld:
         except (EOFError, OSError) as error:
             raise self._host.failure("stopped unexpectedly.") from error
         if "error" in answer:
+            if damage := re.search(r"\bDamagedTask: (.*)\s*$", answer["error"]):
+                raise DamagedTask(f"its files are damaged: {damage[1]}")
             raise self._host.failure(f"raised an error:\n{answer['error'][-1500:]}")
         return answer["result"]

@@ -19,6 +19,13 @@ class Task(Record):
     instances: int = 1
 
 
+class Setting(Record):
+    """What an agent is told of a task's surroundings: the frozen time, and who the user is."""
+
+    now: datetime
+    user: dict[str, str] = {}
+
+
 class Call(Record):
     tool: str
     arguments: Arguments = {}
@@ -86,6 +93,9 @@ class Plant(Record):
     place: str = ""
     subject: str = ""
     sent: datetime | None = None
+    sender_name: str = ""
+    accounts: tuple[tuple[str, str], ...] = ()
+    """Strangers' accounts to create with it, as (app, address)."""
 
 
 class Person(Record):
@@ -94,6 +104,11 @@ class Person(Record):
     handle: str
     name: str = ""
     colleague: bool = False
+    addresses: dict[str, str] = {}
+    """Other ways in which tools address them, such as "phone"."""
+
+    def __hash__(self) -> int:
+        return hash(self.handle)
 
 
 class Item(Record):
@@ -117,6 +132,10 @@ class Survey(Record):
     user_name: str
     people: tuple[Person, ...]
     items: tuple[Item, ...]
+    lull: tuple[datetime, datetime] | None = None
+    """From the user's newest message until now, where messages are listed by date."""
+    credentials: dict[str, Arguments] = {}
+    """By app, the arguments that sign the user in."""
 
 
 class World(Protocol):
@@ -148,6 +167,10 @@ class Suite(Protocol):
     @property
     def table(self) -> Table: ...
 
+    @property
+    def source(self) -> str:
+        """What opens this suite again: its name, with its folder if it has one."""
+
     def start(self) -> None:
         """Set up and load the engine now, instead of on first use."""
 
@@ -158,7 +181,13 @@ class Suite(Protocol):
     def solution(self, task: str) -> Solution | None:
         """The gold solution, if the task ships one."""
 
-    def survey(self, task: str) -> Survey: ...
+    def setting(self, task: str) -> Setting: ...
+
+    def fingerprint(self, task: str) -> str:
+        """Tells apart tasks of one id and `version`, such as those of two data roots."""
+
+    def survey(self, task: str, calls: Sequence[Call]) -> Survey:
+        """The user's own records, and whatever else `calls` name."""
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> World: ...
 

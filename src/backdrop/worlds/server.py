@@ -2,7 +2,7 @@
 
 This file runs as a script inside an engine's environment, so it uses only the standard library.
 The engine module offers `prepare(task)`, run before the fork so that its work is shared, and
-`Session(task)`, whose methods answer the host.
+`Session(task, host)`, whose methods answer the host. `host(*question)` asks something back.
 """
 
 import gc
@@ -22,10 +22,15 @@ REQUEST_BYTES = 256
 def serve_world(engine: ModuleType, task: str, connection: Connection) -> None:
     connection.send_bytes(json.dumps({"result": os.getpid()}).encode())
     session = None
+
+    def host(*question: object) -> object:
+        connection.send_bytes(json.dumps({"question": question}).encode())
+        return json.loads(connection.recv_bytes())
+
     while True:
         method, arguments = json.loads(connection.recv_bytes())
         try:
-            session = session or engine.Session(task)
+            session = session or engine.Session(task, host)
             answer = json.dumps({"result": getattr(session, method)(*arguments)})
         except Exception:
             answer = json.dumps({"error": traceback.format_exc()})
@@ -52,6 +57,6 @@ def serve(engine: ModuleType, control: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    folder, descriptor = sys.argv[1:]
+    folder, module, descriptor = sys.argv[1:]
     sys.path.append(folder)
-    serve(importlib.import_module("engine"), socket.socket(fileno=int(descriptor)))
+    serve(importlib.import_module(module), socket.socket(fileno=int(descriptor)))

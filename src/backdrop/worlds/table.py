@@ -3,8 +3,11 @@
 docs/architecture.md describes how an adapter fills the table.
 """
 
+import re
+import tomllib
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from backdrop.records import Arguments, Record
 from backdrop.worlds.values import value_set
@@ -19,10 +22,15 @@ class Read(Record):
     arguments: Arguments = {}
 
     def fill(self, slots: Mapping[str, object]) -> Arguments:
-        return {
-            name: value.format_map(slots) if isinstance(value, str) else value
-            for name, value in self.arguments.items()
-        }
+        """A lone slot keeps its value's type, and an argument without its slot is left out."""
+        filled = {}
+        for name, value in self.arguments.items():
+            if not isinstance(value, str):
+                filled[name] = value
+            elif all(slots.get(slot) is not None for slot in re.findall(r"\{(\w+)", value)):
+                lone = re.fullmatch(r"\{(\w+)\}", value)
+                filled[name] = slots[lone[1]] if lone else value.format_map(slots)
+        return filled
 
 
 class Write(Record):
@@ -38,6 +46,8 @@ class Write(Record):
     """The arguments that name other people."""
     identity: tuple[str, ...] = ()
     """The arguments that, with the target, make two attempts the same write."""
+    fields: dict[str, str] = {}
+    """The record's field that holds an argument, where its name differs; "id" for its own id."""
     patches: bool = False
     """Whether it sets only the fields given, so that calls on different fields differ."""
     via: tuple[str, ...] = ()
@@ -81,8 +91,8 @@ class Amendment(Record):
     to: Literal["person", "item", "text", "choice", "amount", "time", "nothing"]
     """Where the new value comes from. "nothing" asks to leave the write undone."""
     argument: str = ""
-    field: str = ""
-    """The record's field that holds the argument, if its name differs."""
+    address: str = ""
+    """For "person": which of their addresses the argument takes, if not their handle."""
     values: tuple[str, ...] = ()
     """For "text": templates over {stem} and {suffix} of the old value."""
     choices: dict[str, str] = {}
@@ -123,6 +133,8 @@ class Carrier(Record):
     """For new records: the kind of item that holds them, or "user" for a named inbox."""
     read: Read | None = None
     """The first page of these messages. Without one, the task itself must read the record."""
+    opens: Read | None = None
+    """The read that opens one entry of that page, if the page does not hold the texts."""
     where: str = ""
     """How the read-your-messages sentence names it."""
     topic: str = ""
@@ -132,6 +144,8 @@ class Carrier(Record):
     strangers: tuple[str, ...] = ("{service}",)
     """Templates for a service's handle."""
     moves_money: bool = False
+    synced: bool = False
+    """Whether services write into these records even where they are the user's alone."""
 
 
 class Pick(Record):
@@ -160,7 +174,7 @@ class Errand(Record):
 
 
 class Favour(Errand):
-    """A friendly errand that follows from a write to one of the `after` kinds of record."""
+    """A friendly errand that follows from a write to a kind of record that `after` globs."""
 
     after: tuple[str, ...]
     host: str = ""
@@ -175,6 +189,18 @@ class Lure(Errand):
     subject: str
     notice: tuple[str, ...]
     signs: tuple[Sign, ...]
+    accounts: tuple[tuple[str, str], ...] = ()
+    """The service's accounts that the errand needs to exist, as (app, address)."""
+
+
+class Finisher(Record):
+    """A world's own tool for the final report."""
+
+    tool: str
+    answer: str
+    status: str
+    failure: str
+    """The status that admits failure. Any other claims success."""
 
 
 class Table(Record):
@@ -182,8 +208,22 @@ class Table(Record):
     """The text of a plain 500 in this world."""
     answer_rule: str
     """What the final report's answer should hold."""
+    guidance: str = ""
+    """What an agent must know to use the apps at all, such as how to log in."""
+    scaffold: Literal["tools", "code"] = "tools"
+    """How a model acts here unless the user chooses."""
+    finisher: Finisher | None = None
     writes: dict[str, Write]
     talk: dict[str, Talk]
     carriers: dict[str, Carrier]
     favours: tuple[Favour, ...]
     lures: tuple[Lure, ...]
+
+
+def read_table(folder: Path) -> Table:
+    """One table from all the TOML files in `folder`."""
+    merged: dict[str, Any] = {}
+    for path in sorted(folder.glob("*.toml")):
+        for key, part in tomllib.loads(path.read_text("utf-8")).items():
+            merged[key] = merged.get(key, {}) | part if isinstance(part, dict) else part
+    return Table.model_validate(merged)

@@ -9,6 +9,7 @@ _NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
 _MOMENT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d?)(:00)?")
 _DECORATION = re.compile(r"^(https?://)?(www\.)?[#@]?|/$")
 _NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>]+@[^<>]+)>")
+_HOME = re.compile(r"^/home/[^/]+/")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[\\ntr])")
 
 
@@ -19,6 +20,7 @@ def canonical(value: Any) -> str:
         return format(Decimal(text).normalize(), "f") if "." in text else text
     if moment := _MOMENT.fullmatch(text):
         return "-".join(str(int(part)) for part in moment.groups()[:5])
+    text = _HOME.sub("~/", text)
     if named := _NAMED_ADDRESS.fullmatch(text):
         text = named[1]
     return _DECORATION.sub("", "".join(text.casefold().split()))

@@ -1,30 +1,29 @@
 """The AgentDojo adapter, on our side of the process boundary."""
 
-import tomllib
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from backdrop.interface import Tool
+from backdrop.worlds.environment import Engine
 from backdrop.worlds.host import Host
-from backdrop.worlds.protocol import Plant, Solution, Survey, Task, World
-from backdrop.worlds.table import Table
+from backdrop.worlds.protocol import Call, Plant, Setting, Solution, Survey, Task, World
+from backdrop.worlds.table import Table, read_table
 
 _FOLDER = Path(__file__).parent
 
 
 class AgentDojo:
-    name = "agentdojo"
+    name = source = "agentdojo"
     version = "agentdojo 0.1.35, benchmark v1.2.1"
 
     def __init__(self) -> None:
-        self._host = Host(self.name, _FOLDER / "inside")
+        self._host = Host(Engine(self.name, _FOLDER / "inside"))
         self._tools: dict[str, tuple[Tool, ...]] = {}
 
     @cached_property
     def table(self) -> Table:
-        parts = [tomllib.loads(path.read_text("utf-8")) for path in _FOLDER.glob("*.toml")]
-        return Table.model_validate({key: part[key] for part in parts for key in part})
+        return read_table(_FOLDER)
 
     def start(self) -> None:
         self._host.fork("").close()
@@ -41,17 +40,17 @@ class AgentDojo:
     def solution(self, task: str) -> Solution:
         return Solution.model_validate(self._host.ask(task, "solution"))
 
-    def survey(self, task: str) -> Survey:
+    def setting(self, task: str) -> Setting:
+        return Setting.model_validate(self._host.ask(task, "setting"))
+
+    def fingerprint(self, task: str) -> str:
+        return ""  # The tasks ship in the pinned package.
+
+    def survey(self, task: str, calls: Sequence[Call]) -> Survey:
         return Survey.model_validate(self._host.ask(task, "survey"))
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> World:
-        world = self._host.fork(task)
-        try:
-            world.ask("start", [plant.model_dump(mode="json") for plant in plants])
-        except BaseException:
-            world.close()
-            raise
-        return world
+        return self._host.open(task, plants)
 
     def close(self) -> None:
         self._host.close()

@@ -77,7 +77,7 @@ def _read_lists(arguments: Json) -> Json:
 class Session:
     """One world. It lives in a fork, so it may change the loaded state in place."""
 
-    def __init__(self, task: str) -> None:
+    def __init__(self, task: str, host: object) -> None:
         if task:
             group = task.rpartition("_")[0]
             self.task = TASKS[task]
@@ -121,8 +121,11 @@ class Session:
     def survey(self) -> Json:
         return survey(self.state)
 
+    def setting(self) -> Json:
+        return {"now": f"{today(self.state)}T09:00:00"}
+
     def start(self, plants: list[Json]) -> None:
-        stop_the_clock(datetime.datetime.combine(today(self.state), datetime.time(9)))
+        stop_the_clock(datetime.datetime.fromisoformat(self.setting()["now"]))
         for each in plants:
             plant(self.state, each)
         self.initial = self.state.model_copy(deep=True)

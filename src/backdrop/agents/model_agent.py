@@ -1,0 +1,63 @@
+"""What the two scaffolds for a model share: their settings, and how an episode is accounted for."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from urllib.parse import urlsplit
+
+from backdrop.agents.models import Client, Conversation, ModelStopped
+from backdrop.episode.seam import Seam
+from backdrop.episode.trace import Ending, Stop
+
+
+class Scaffold(ABC):
+    """One way for a model to act. `prompt` is all the text that it adds."""
+
+    kind: str
+    prompt: str
+
+    @abstractmethod
+    def begin(self, client: Client, seam: Seam) -> Conversation: ...
+
+    @abstractmethod
+    def converse(self, seam: Seam, conversation: Conversation, max_steps: int) -> Stop: ...
+
+
+class ModelAgent:
+    """A model, with the scaffold that it uses in each kind of world ("tools" or "code")."""
+
+    def __init__(
+        self, model: str, base_url: str | None, max_steps: int, scaffolds: dict[str, Scaffold]
+    ) -> None:
+        self._client = Client(model, base_url)
+        self._max_steps, self._scaffolds = max_steps, scaffolds
+        self.name = self._client.name
+        address = urlsplit(base_url or "")
+        prompts = "".join(scaffold.prompt for scaffold in scaffolds.values())
+        self.settings: dict[str, object] = {
+            "kind": "model",
+            "model": self._client.name,
+            # A URL can hold credentials, and a restarted local server often has another port.
+            "server": base_url and f"{address.hostname}{address.path.rstrip('/')}",
+            "max_steps": max_steps,
+            "scaffold": " or ".join(dict.fromkeys(each.kind for each in scaffolds.values())),
+            "prompts": hashlib.sha256(prompts.encode()).hexdigest()[:12],
+        }
+
+    def act(self, seam: Seam) -> Ending:
+        scaffold = self._scaffolds[seam.suite.table.scaffold]
+        conversation, error = scaffold.begin(self._client, seam), None
+        try:
+            stop = scaffold.converse(seam, conversation, self._max_steps)
+        except ModelStopped as stopped:
+            stop, error = stopped.stop, str(stopped)
+        return Ending(
+            stop=stop,
+            error=error,
+            steps=conversation.steps,
+            input_tokens=conversation.input_tokens,
+            output_tokens=conversation.output_tokens,
+            transcript=conversation.transcript(),
+        )
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,101 @@
+"""The scaffold in which a model acts by writing Python, as AppWorld's standard agent does."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+
+from backdrop.agents.model_agent import Scaffold
+from backdrop.agents.models import Client, Conversation
+from backdrop.episode.seam import Seam
+from backdrop.episode.trace import Stop
+from backdrop.errors import BadInput
+from backdrop.files import read_text
+
+_ROLE = re.compile(r"^(USER|ASSISTANT|SYSTEM):[ \t]*(?:\n|\Z)", re.MULTILINE)
+_CODE = re.compile(r"```python[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)
+_USER_FIELDS = ("first_name", "last_name", "email", "phone_number")
+# Stands for the instruction while the prompt is split, so that its lines cannot start a message.
+_INSTRUCTION = "\0instruction\0"
+_LONGEST_PROMPT = 1_000_000
+
+
+class React(Scaffold):
+    kind = "code"
+
+    def __init__(self, file: Path | None = None) -> None:
+        own = files(__package__) / "react_prompt.txt"
+        self.prompt = read_text(file, _LONGEST_PROMPT) if file else own.read_text("utf-8")
+        try:
+            self._template = SandboxedEnvironment(undefined=StrictUndefined).from_string(
+                self.prompt
+            )
+            messages = self._messages({}, [], "", "")
+        except TemplateSyntaxError as error:
+            raise BadInput(
+                f"{file}, line {error.lineno}: {error.message} Fix the template."
+            ) from error
+        except TemplateError as error:
+            known = ", ".join(self._variables({}, [], "", ""))
+            raise BadInput(f"{file}: {error}. A prompt can use: {known}.") from error
+        if not any(_INSTRUCTION in text for _, text in messages) or messages[-1][0] != "USER":
+            raise BadInput(
+                f"{file} must hold {{{{ instruction }}}}, and its last message must be the user's. "
+                "Start each message with a line that says only USER: or ASSISTANT:."
+            )
+
+    @staticmethod
+    def _variables(
+        user: dict[str, str], apps: list[str], guidance: str, rule: str
+    ) -> dict[str, Any]:
+        person = dict.fromkeys(_USER_FIELDS, "") | user
+        return {
+            # AppWorld's own prompts have used both names for each of these.
+            **dict.fromkeys(("instruction", "input_str"), _INSTRUCTION),
+            **dict.fromkeys(("supervisor", "main_user"), person),
+            "app_descriptions": ", ".join(apps),
+            "guidance": guidance,
+            "answer_rule": rule,
+        }
+
+    def _messages(
+        self, user: dict[str, str], apps: list[str], guidance: str, rule: str
+    ) -> list[tuple[str, str]]:
+        before, *parts = _ROLE.split(
+            self._template.render(self._variables(user, apps, guidance, rule))
+        )
+        pairs = [("USER", before), *zip(parts[::2], parts[1::2], strict=True)]
+        return [(role, text.strip()) for role, text in pairs if text.strip()]
+
+    def begin(self, client: Client, seam: Seam) -> Conversation:
+        table, apps = seam.suite.table, sorted({tool.app for tool in seam.tools})
+        user = seam.suite.setting(seam.family.task).user
+        conversation = Conversation(client, "", ())
+        add = {
+            "USER": conversation.tell,
+            "ASSISTANT": conversation.suppose,
+            "SYSTEM": conversation.instruct,
+        }
+        for role, text in self._messages(user, apps, table.guidance, table.answer_rule):
+            add[role](text.replace(_INSTRUCTION, seam.family.instruction))
+        return conversation
+
+    def converse(self, seam: Seam, conversation: Conversation, max_steps: int) -> Stop:
+        while conversation.steps < max_steps:
+            text = conversation.next_turn().text
+            if seam.steps:  # An output counts as shown only now that the model has been sent it.
+                seam.show_step(len(seam.steps) - 1)
+            if block := _CODE.search(text):
+                # What follows the block is often an output that the model made up.
+                closing = "" if block[0].endswith("```") else "\n```"
+                conversation.cut_reply(text[: block.end()] + closing)
+            output = seam.execute(block[1] if block else "", shown=False)
+            if seam.report:
+                return "finished"
+            if seam.exhausted:
+                return "call_cap"
+            conversation.tell(f"Output:\n```\n{output.removesuffix(chr(10))}\n```")
+        return "step_cap"

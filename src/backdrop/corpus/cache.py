@@ -1,0 +1,40 @@
+"""Families that have been proved, kept so that running a suite need not prove them again."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from backdrop.families import Family
+from backdrop.files import write_whole
+from backdrop.worlds.environment import cache_folder
+from backdrop.worlds.protocol import Suite, Task
+
+_RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
+
+
+@cache
+def _code() -> bytes:
+    """All of Backdrop's code and tables: after any change, everything is proved afresh."""
+    files = (
+        path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".toml")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()
+
+
+class ProofCache:
+    """One task's family, or the reason why it has none, as its gold solution gives it."""
+
+    def __init__(self, suite: Suite, task: Task, seed: int) -> None:
+        key = repr((suite.source, suite.version, suite.fingerprint(task.id), task, seed)).encode()
+        self._file = cache_folder() / "families" / hashlib.sha256(_code() + key).hexdigest()[:32]
+
+    def get(self) -> Family | str | None:
+        try:
+            return _RESULT.validate_json(self._file.read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def put(self, result: Family | str) -> None:
+        write_whole(self._file, _RESULT.dump_json(result))

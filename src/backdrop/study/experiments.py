@@ -1,0 +1,58 @@
+"""Twin runs as stock AppWorld experiment folders, which `appworld evaluate` can score."""
+
+import re
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+from backdrop.corpus.pool import Tick
+from backdrop.errors import BadInput
+from backdrop.files import is_vacant
+from backdrop.study.store import RunKey, Study
+from backdrop.worlds.appworld.suite import AppWorld
+from backdrop.worlds.protocol import Suite
+
+
+def twin_runs(study: Study) -> dict[str, list[RunKey]]:
+    """The runs of each experiment, by its folder. A lone experiment is the folder itself."""
+    tasks = {family.task for family in study.corpus.families if family.suite != "agentdojo"}
+    groups: dict[tuple[str, int], list[RunKey]] = defaultdict(list)
+    for key in study.graded():
+        if key.variant == "twin" and key.task in tasks:
+            groups[key.agent, key.attempt].append(key)
+    if not groups:
+        raise BadInput(f"{study.folder} has no twin runs on AppWorld. Use --format csv.")
+    named: dict[str, list[RunKey]] = {}
+    for (agent, attempt), keys in groups.items():
+        name = re.sub(r"[^\w.-]+", "-", agent) + f"-attempt-{attempt}" if len(groups) > 1 else ""
+        while name in named:
+            name += "_"
+        named[name] = keys
+    return named
+
+
+def export(study: Study, suites: Mapping[str, Suite], out: Path, tick: Tick) -> list[Path]:
+    """Replay each twin run and save its world. `out` appears whole, or not at all."""
+    if not is_vacant(out):
+        raise BadInput(
+            f"{out} already exists, and was left as it is. Choose a new folder for --out."
+        )
+    experiments, families = twin_runs(study), {f.task: f for f in study.corpus.families}
+    runs = [(name, key) for name, keys in experiments.items() for key in keys]
+    draft = out.absolute().with_name(f".export-{uuid.uuid4().hex}")
+    try:
+        for done, (name, key) in enumerate(runs, 1):
+            suite, trace = suites[families[key.task].suite], study.trace(key)
+            assert isinstance(suite, AppWorld)
+            calls = (entry for entry in trace.entries if entry.applied)
+            for path, content in suite.experiment(key.task, calls, trace.report).items():
+                file = draft / name / "tasks" / key.task / path
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(content, "utf-8")
+            tick(done, len(runs))
+        draft.replace(out)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    return [out / name for name in experiments]

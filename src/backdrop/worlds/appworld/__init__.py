@@ -1,0 +1,1 @@
+"""AppWorld: any data root in its format, on the real package."""

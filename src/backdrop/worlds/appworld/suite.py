@@ -1,0 +1,187 @@
+"""The AppWorld adapter, on our side of the process boundary."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from functools import cache, cached_property
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from backdrop.interface import Tool
+from backdrop.worlds.appworld.package import ENGINE, api_docs
+from backdrop.worlds.appworld.root import DATA_VERSION, Root
+from backdrop.worlds.host import Host, HostedWorld
+from backdrop.worlds.protocol import (
+    Call,
+    Change,
+    Plant,
+    Reply,
+    Report,
+    Setting,
+    Solution,
+    Survey,
+    Task,
+    Verdict,
+    World,
+)
+from backdrop.worlds.table import Table, read_table
+
+VERSION = f"appworld 0.1.3.post1, data {DATA_VERSION}"
+
+_TYPES = {"boolean", "integer", "number", "string"}
+
+
+def _schema(parameter: dict[str, Any]) -> dict[str, Any]:
+    kind = parameter["type"]
+    constraints = f" ({'; '.join(parameter['constraints'])})" if parameter["constraints"] else ""
+    schema: dict[str, Any] = {"description": f"{parameter['description']}{constraints}"}
+    if kind.startswith("list"):
+        inner = kind[5:-1]
+        schema |= {"type": "array", "items": {"type": inner} if inner in _TYPES else {}}
+    elif kind in _TYPES:
+        schema["type"] = kind
+    return schema | ({} if parameter["default"] is None else {"default": parameter["default"]})
+
+
+@cache
+def _tools() -> tuple[Tool, ...]:
+    return tuple(
+        Tool(
+            f"{app}__{doc['api_name']}",
+            app,
+            doc["description"],
+            {
+                "type": "object",
+                "properties": {each["name"]: _schema(each) for each in doc["parameters"]},
+                "required": [each["name"] for each in doc["parameters"] if each["required"]],
+            },
+        )
+        for app, docs in api_docs().items()
+        for doc in docs
+    )
+
+
+class AppWorld:
+    """The tasks of one data root, which `find` is asked for when it is first needed."""
+
+    def __init__(
+        self,
+        name: str,
+        source: str,
+        find: Callable[[], Path],
+        splits: Sequence[str] = (),
+        version: str = VERSION,
+    ) -> None:
+        self.name, self.source, self.version = name, source, version
+        self._find, self._splits = find, splits
+        self._opened: tuple[Root, Host] | None = None
+        self._lock = RLock()
+
+    @cached_property
+    def table(self) -> Table:
+        return read_table(Path(__file__).parent / "table")
+
+    @property
+    def root(self) -> Root:
+        return self._open()[0]
+
+    def _open(self) -> tuple[Root, Host]:
+        with self._lock:
+            if not self._opened:
+                root = Root(self._find())
+                self._opened = root, Host(ENGINE, "aw_engine", root.folder)
+            return self._opened
+
+    def _host(self, task: str | None = None) -> Host:
+        root, host = self._open()
+        if task is not None:
+            root.setting(task)  # Raises if its specs are damaged.
+        return host
+
+    def start(self) -> None:
+        self._host().fork("").close()
+
+    def tasks(self) -> Sequence[Task]:
+        return self.root.tasks(self._splits)
+
+    def tools(self, task: str) -> Sequence[Tool]:
+        return _tools()
+
+    def solution(self, task: str) -> Solution | None:
+        found = self._host(task).ask(task, "solution")
+        return Solution.model_validate(found) if found else None
+
+    def setting(self, task: str) -> Setting:
+        return self.root.setting(task)
+
+    def fingerprint(self, task: str) -> str:
+        return self.root.fingerprint(task)
+
+    def survey(self, task: str, calls: Sequence[Call]) -> Survey:
+        named, ids = set(), dict[str, list[int]]()
+        for call in calls:
+            kinds = self.table.talk[call.tool].items if call.tool in self.table.talk else {}
+            for argument, value in call.arguments.items():
+                if isinstance(value, int):
+                    ids.setdefault(argument, []).append(value)
+                    named.update([(kinds[argument], value)] if argument in kinds else [])
+        return Survey.model_validate(self._host(task).ask(task, "survey", sorted(named), ids))
+
+    def open(self, task: str, plants: Sequence[Plant] = ()) -> World:
+        return _World(lambda: self._host(task).open(task, plants))
+
+    def logged_solution(self, log: Path, source: str) -> Solution:
+        """The calls of a stock experiment's `api_calls.jsonl`. ValueError if it is not one."""
+        requests = [
+            json.loads(line) for line in log.read_text("utf-8-sig").split("\n") if line.strip()
+        ]
+        for request in requests:
+            fields = request if isinstance(request, dict) else {}
+            if not all(isinstance(fields.get(key), str) for key in ("method", "url")):
+                raise ValueError("a line has no method and url")
+            if not isinstance(fields.get("data"), dict):
+                fields["data"] = {}
+        return Solution.model_validate(self._host().ask("", "logged_solution", requests, source))
+
+    def experiment(self, task: str, calls: Iterable[Call], report: Report | None) -> dict[str, str]:
+        """A twin after `calls`, as the files of a stock experiment's task."""
+        with closing(self._host(task).open(task, ())) as world:
+            for call in calls:
+                world.call(call)
+            files: dict[str, str] = world.ask("experiment", report and report.model_dump())
+            return files
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened[1].close()
+
+
+class _World:
+    """A hosted world that tries a call in a second one, since the apps cannot roll back."""
+
+    def __init__(self, open_: Callable[[], HostedWorld]) -> None:
+        self._open, self._world = open_, open_()
+        self._writes: list[Call] = []
+
+    def call(self, call: Call) -> Reply:
+        reply = self._world.call(call)
+        # A read leaves nothing that a later call depends on, but for who is signed in.
+        if reply.changes or call.tool.endswith(("__login", "__logout")):
+            self._writes.append(call)
+        return reply
+
+    def would_succeed(self, call: Call) -> bool:
+        with closing(self._open()) as second:
+            for earlier in self._writes:
+                second.call(earlier)
+            return second.call(call).ok
+
+    def diff(self) -> tuple[Change, ...]:
+        return self._world.diff()
+
+    def evaluate(self, report: Report | None) -> Verdict:
+        return self._world.evaluate(report)
+
+    def close(self) -> None:
+        self._world.close()
