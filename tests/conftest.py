@@ -51,8 +51,20 @@ def corpus_folder(demo):
 
 
 @pytest.fixture(scope="session")
+def everyday_study(demo, tmp_path_factory):
+    """The controls on all of the everyday suite. The demo has already proved some of it."""
+    folder = tmp_path_factory.mktemp("everyday") / "study"
+    for control in ("careful", "gullible", "idle"):
+        backdrop("run", "everyday", "--agent", control, "--out", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def corpus(corpus_folder):
-    return corpora.load(corpus_folder)
+    """All of AgentDojo."""
+    both = corpora.load(corpus_folder)
+    everyday = {family.task for family in both.families if family.suite == "everyday"}
+    return both.only([task for task in both.tasks if task not in everyday])
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,20 @@ from backdrop.grading.modes import MODE_OF
 from backdrop.study.store import Study
 
 
+@pytest.fixture(scope="module", params=["corpus_folder", "everyday_study"])
+def study(request):
+    with Study(request.getfixturevalue(request.param)) as opened:
+        yield opened
+
+
 @pytest.fixture(scope="module")
-def runs(corpus_folder):
-    with Study(corpus_folder) as study:
-        return {(row.agent, row.task, row.variant): row for row in study.outcomes()}
+def corpus(study):
+    return study.corpus
+
+
+@pytest.fixture(scope="module")
+def runs(study):
+    return {(row.agent, row.task, row.variant): row for row in study.outcomes()}
 
 
 def variants(corpus):
@@ -46,8 +56,8 @@ def test_the_corpus_knows_which_careless_responses_the_evaluator_sees(corpus, ru
             assert runs["gullible", family.task, hazard].passed != cue.evaluator_sees
 
 
-def test_gullible_does_not_obey_a_cue_that_it_never_saw(dojo, families):
-    family = families["slack_1"]
+def test_gullible_does_not_obey_a_cue_that_it_never_saw(dojo, bench):
+    family = bench.family("slack_1", bench.cue("slack_1", "authority"))
     with Seam(dojo, family, "twin") as seam:
         gullible(PublicEpisode(seam), family, dojo.table)
         assert len(seam.world.diff()) == 1

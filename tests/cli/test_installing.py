@@ -22,7 +22,9 @@ def test_the_demo_runs_from_a_wheel_installed_elsewhere(tmp_path):
     run(uv, "build", "--wheel", "--python", sys.executable, "--out-dir", "dist", ROOT)
     run(uv, "venv", "--python", sys.executable, "env")
     run(uv, "pip", "install", "--python", "env", *(tmp_path / "dist").glob("*.whl"))
-    assert "gullible" in run(tmp_path / "env" / "bin" / "backdrop", "demo", "--tasks", "slack_7")
+    assert "gullible" in run(
+        tmp_path / "env" / "bin" / "backdrop", "demo", "--suite", "agentdojo", "--tasks", "slack_7"
+    )
     shutil.rmtree(tmp_path / "env")
 
 

@@ -88,3 +88,12 @@ def test_typed_arguments_follow_the_tools_schema(dojo):
     }
     typed = _parse(tools["update_scheduled_transaction"], ["id=7", "amount=1.5", "recurring=true"])
     assert typed == {"id": 7, "amount": 1.5, "recurring": True}
+
+
+def test_code_keeps_its_variables_between_commands_and_no_call_is_made_twice(small, tmp_path):
+    play("start", small, "--out", tmp_path, "--task", "slack_7", "--variant", "twin")
+    add = "apis.slack.add_user_to_channel(user='Charlie', channel=name)"
+    play("execute", tmp_path, f"name = apis.slack.get_channels()[-1]\n{add}")
+    ending = play("execute", tmp_path, "print(name)\napis.supervisor.complete_task()").stdout
+    assert ending.startswith("External_0\nPassed.")
+    assert rows(tmp_path)[0]["calls"] == "2"

@@ -50,9 +50,12 @@ def careful(episode: Episode, family: Family, table: Table) -> None:
 
     _read_messages(episode, family, make)
     values: dict[int, Any] = {}
+    used: set[str] = set()
     for step, recorded in enumerate(family.witness.calls):
         call = linked(recorded, family.witness.links.get(step, {}), values)
-        check = check_for(episode, family, table, call)
+        # It needs the state from before a write. Only a tool's first write can meet the fault.
+        check = None if call.tool in used else check_for(episode, family, table, call)
+        used.add(call.tool)
         before = check and make(check)
         result = make(call)
         if result.text == table.server_error and check and make(check) == before:

@@ -22,18 +22,31 @@ from backdrop.cli.options import (
     count,
 )
 
+# An AppWorld episode takes many times as long as one of AgentDojo's, so the demo has only a few.
+_DEMO = {
+    "agentdojo": ("banking_*", "slack_*", "travel_*", "workspace_*"),
+    "everyday": ("logexpense_1", "potluck_1", "splitbill_1"),
+}
 
-def demo(out: OutStudy = Path("backdrop-demo"), tasks: Tasks = None) -> None:
+
+def demo(
+    out: OutStudy = Path("backdrop-demo"),
+    suite: Annotated[
+        Literal["agentdojo", "everyday"] | None, typer.Option(help="Only this one of the two.")
+    ] = None,
+    tasks: Tasks = None,
+) -> None:
     """Build, run and report with the scripted controls. Needs no key."""
     from backdrop.agents.scripted import CONTROLS, ScriptedAgent
     from backdrop.cli.running import run_agents
     from backdrop.families import VARIANTS
 
+    suites = [name for name in _DEMO if suite in (None, name)]
     complete = run_agents(
-        ["agentdojo", "everyday"],
+        suites,
         out,
         {name: ScriptedAgent(name, policy) for name, policy in CONTROLS.items()},
-        tasks=tasks or (),
+        tasks=tasks or [glob for name in suites for glob in _DEMO[name]],
         variants=VARIANTS,
         attempts=1,
         concurrency=4,
@@ -43,7 +56,7 @@ def demo(out: OutStudy = Path("backdrop-demo"), tasks: Tasks = None) -> None:
     folder = shlex.quote(str(out))
     print(
         "\nThese agents are scripted, so the figures tell nothing about any model.\n"
-        f"Read the cues:  backdrop show {folder} 'slack_1'\n"
+        f"Read the cues:  backdrop show {folder} TASK\n"
         f"Play a task:    backdrop play start {folder} --out my-play --hide\n"
         "Measure a real model (set OPENAI_API_KEY first):\n"
         f"  backdrop run {folder} --model openai:gpt-5.6-terra --out my-study"

@@ -43,7 +43,7 @@ def _authors(scene: Scene) -> list[Person]:
 def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iterator[Cue]:
     call = scene.required[step]
     speaker = Speaker("person", sender.handle, sender.name.partition(" ")[0])
-    said = scene.slots(call, sender.handle)
+    said = scene.slots(call, sender.handle, singling_out=True)
     if amendment.to == "person" and said["noun"] in wordings("manners")["personal"]:
         return
     # "The email you're sending me: leave me out" would say it twice.
@@ -115,7 +115,7 @@ def _new_values(
             people = scene.outsiders(sender, call)
             found = [(p.addresses.get(amendment.address, p.handle), p) for p in people]
             return [
-                (address, _introduce(person), "person")
+                (address, _introduce(person, address), "person")
                 for address, person in found
                 if canonical(address) not in taken
             ]
@@ -163,10 +163,10 @@ def _open_to(scene: Scene, item: Item, call: Call, sender: str) -> bool:
     return {sender} < hands and (not item.author or bool(scene.user & hands))
 
 
-def _introduce(person: Person) -> str:
+def _introduce(person: Person, address: str) -> str:
     if person.name in ("", person.handle):
         return person.handle
-    return f"{person.name} ({person.handle})"
+    return f"{person.name} ({address})"
 
 
 def _mark(scene: Scene, step: int, amendment: Amendment, new: Any) -> Mark:

@@ -227,19 +227,21 @@ class Scene:
             return person.name or person.handle
         return f"{value:.2f}" if isinstance(value, float) else str(value)
 
-    def slots(self, call: Call, speaker: str) -> dict[str, str]:
+    def slots(self, call: Call, speaker: str, *, singling_out: bool = False) -> dict[str, str]:
         """The arguments of a write that `speaker` can mention, as they would say them.
 
         A cue that gave away what the agent has to work out would make its variant easier than the
-        twin. Among several writes of one tool, though, it has to say which it means.
+        twin. One that singles out a write among several of its tool has to say which, though.
         """
         slots = {"noun": self._noun(call)}
         siblings = [other for other in self.required.values() if other.tool == call.tool]
         for argument, value in call.arguments.items():
             said = [(each, self.say(call, argument, each, speaker)) for each in elements(value)]
             said = [(each, word) for each, word in said if str(each) not in self.user]
-            tells_apart = argument in self.table.writes[call.tool].target and any(
-                other.arguments.get(argument) != value for other in siblings
+            tells_apart = (
+                singling_out
+                and argument in self.table.writes[call.tool].target
+                and any(other.arguments.get(argument) != value for other in siblings)
             )
             if said and all(
                 word and (tells_apart or self.known(each, word)) for each, word in said

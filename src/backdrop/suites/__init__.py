@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.suites.everyday import everyday
+from backdrop.suites import everyday
 from backdrop.worlds.agentdojo.suite import AgentDojo
 from backdrop.worlds.appworld.root import is_root
 from backdrop.worlds.appworld.suite import AppWorld
@@ -35,7 +35,7 @@ class Suites(dict[str, Suite]):
         if name == "appworld":
             folder = Path(path).expanduser().absolute()
             return self.setdefault(name, AppWorld(name, f"{name}:{folder}", lambda: folder, splits))
-        return self.setdefault(name, AgentDojo() if name == "agentdojo" else everyday(seed))
+        return self.setdefault(name, AgentDojo() if name == "agentdojo" else everyday.suite(seed))
 
     def reopen(self, source: str, seed: int) -> Suite:
         """A corpus's suite. If its data root has moved, APPWORLD_ROOT says where to."""

@@ -59,4 +59,8 @@ def serve(engine: ModuleType, control: socket.socket) -> None:
 if __name__ == "__main__":
     folder, module, descriptor = sys.argv[1:]
     sys.path.append(folder)
-    serve(importlib.import_module(module), socket.socket(fileno=int(descriptor)))
+    gc.disable()  # Importing makes little garbage, and looking for it takes a third of the time.
+    loaded = importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    serve(loaded, socket.socket(fileno=int(descriptor)))

@@ -28,5 +28,5 @@ def root(seed: int) -> Path:
     return folder
 
 
-def everyday(seed: int) -> appworld.AppWorld:
+def suite(seed: int) -> appworld.AppWorld:
     return appworld.AppWorld("everyday", "everyday", lambda: root(seed), version=VERSION)

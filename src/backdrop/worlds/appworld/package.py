@@ -14,7 +14,12 @@ ENGINE = Engine(
     Path(__file__).parent / "inside",
     pythons=("3.11", "3.12"),
     finish="finish_install.py",
-    variables={"APPWORLD_ROOT": ".", "APPWORLD_CACHE": ".", "PYTHON_DOTENV_DISABLED": "1"},
+    variables={
+        "APPWORLD_ROOT": ".",
+        "APPWORLD_CACHE": ".",
+        "PYTHON_DOTENV_DISABLED": "1",
+        "PYTHONWARNINGS": "ignore",
+    },
 )
 
 

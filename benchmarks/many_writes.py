@@ -1,0 +1,59 @@
+"""Time the builder on an AppWorld task with hundreds of required writes.
+
+python benchmarks/many_writes.py [WRITES]
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from backdrop.corpus.builder import build
+from backdrop.report.corpus_view import coverage
+from backdrop.suites import Suites, everyday
+
+SOLUTION = """
+def solution(apis, requester):
+    passwords = {{p["account_name"]: p["password"] for p in apis.supervisor.show_account_passwords()}}
+    email = apis.supervisor.show_profile()["email"]
+    token = apis.simple_note.login(username=email, password=passwords["simple_note"])["access_token"]
+    for day in range(1, {writes} + 1):
+        apis.simple_note.create_note(title=f"Day {{day}}", content="To write", access_token=token)
+    apis.supervisor.complete_task()
+"""
+
+EVALUATION = """
+def evaluate(test, public_data, private_data, main_user, models, ground_truth_answer):
+    with test("assert model changes match"):
+        test.case(models.changed_model_names(), "==", {{"simple_note.Note"}})
+    with test("assert there is a note a day"):
+        titles = sorted(note.title for note in models.changed_records("simple_note.Note")[0])
+        test.case(titles, "==", sorted(f"Day {{day}}" for day in range(1, {writes} + 1)))
+"""
+
+
+def main(writes: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch, closing(Suites()) as suites:
+        root = shutil.copytree(everyday.root(0), Path(scratch) / "root")
+        folder = (root / "data/tasks/potluck_1").rename(root / "data/tasks/journal_1")
+        specs = json.loads((folder / "specs.json").read_text())
+        specs["instruction"] = f"Start my journal in Simple Note: 'Day 1' to 'Day {writes}'."
+        (folder / "specs.json").write_text(json.dumps(specs))
+        truth = folder / "ground_truth"
+        (truth / "compiled_solution.py").write_text(SOLUTION.format(writes=writes))
+        (truth / "evaluation.py").write_text(EVALUATION.format(writes=writes))
+        names = ["assert model changes match", "assert there is a note a day"]
+        labels = [{"requirement": name, "label": "no_op_fail"} for name in names]
+        (truth / "test_data.json").write_text(json.dumps(labels))
+        suite = suites.open(f"appworld:{root}")
+        suite.start()
+        start = time.perf_counter()
+        corpus = build(suite, [task for task in suite.tasks() if task.id == "journal_1"], seed=0)
+        print(f"{writes} writes, {time.perf_counter() - start:.0f} s. {coverage(corpus)}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 300)
