@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from appworld.collections.apis import ApiCollection
 from appworld.common.utils import CustomErrorMessageMunch
 from appworld.requester import CustomResponse, Requester, RequestTracker, is_url
-from aw_routes import ROUTES, Json, NoRoute, resolve
+from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
 
 CALLS_PER_STEP = 1000
 
@@ -57,21 +58,33 @@ class ToolRequester(Requester):  # type: ignore[misc]
             return CustomResponse(status_code=404, text=f"The {url} is not a valid URL.")
         if data and not isinstance(data, dict):
             return CustomResponse(status_code=400, text="The data argument must be a dictionary.")
-        try:
-            tool, arguments = resolve(method, url, data)
-            if tool not in self._tools.values():
-                raise NoRoute(404)
-        except NoRoute as missing:
+        given = dict(data or {})
+        if data:
+            data.pop("access_token", None)  # AppWorld takes it out of the caller's dictionary.
+        if response := self._unrouted(method, url):
             self.request_tracker.add_request(method, url)
-            app = url.lstrip("/").split("/")[0]
-            unknown = "Not Found" if app in self.apps else f"No app named '{app}' found."
-            message = "Method Not Allowed" if missing.args[0] == 405 else unknown
-            response = _Response(
-                missing.args[0], json.dumps({"message": message}, separators=(",", ":"))
-            )
             self.raise_if_failure(response, raising)
             return response
-        return self._call(tool, arguments, raising)
+        return self._call(*resolve(method, url, given), raising)
+
+    def _unrouted(self, method: str, url: str) -> _Response | None:
+        """What the apps answer at a URL, if none of these tools is there."""
+        try:
+            if resolve(method, url, None)[0] in self._tools.values():
+                return None
+            status = 404
+        except NoRoute as missing:
+            status = missing.args[0]
+        app, api, *_ = f"{urlsplit(url).path.lstrip('/')}/".split("/")
+        if status == 405:
+            message = "Method Not Allowed"
+        elif app not in self.apps:
+            message = f"No app named '{app}' found."
+        elif (app, api) not in self._tools:
+            message = f"No API named '{api}' found in the {app} app."
+        else:
+            message = "Not Found"
+        return _Response(status, json.dumps({"message": message}, separators=(",", ":")))
 
     def _call(self, tool: str, data: Json, raising: bool | None) -> Any:
         self.request_tracker.add_request("get", tool)
@@ -80,6 +93,8 @@ class ToolRequester(Requester):  # type: ignore[misc]
             return _Response(200, json.dumps(reply["value"]))
         if failure := _FAILURE.fullmatch(reply["text"]):
             response = _Response(int(failure[1]), failure[2])
+            if response.status_code == 404 and tool in ROUTES:  # A value may have bent the path.
+                response = self._unrouted(*as_request(tool, data)[:2]) or response
             self.raise_if_failure(response, raising)
             return response
         if tool not in ROUTES and not (self.raise_on_failure if raising is None else raising):
@@ -137,7 +152,7 @@ def make_apis(tools: Iterable[list[str]], send: Send, *, raising: bool = True) -
         _api_request.__qualname__ = "_wrap_api_request.<locals>._api_request"  # Errors quote it.
         return _api_request
 
-    for app, api in sorted(names, key=lambda pair: pair[0]):
+    for app, api in sorted(names):
         if app not in apis:
             missing = f"No API named '{{key}}' found in the {app} app."
             apis[app] = CustomErrorMessageMunch.build(missing)

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import httpx
+from appworld.apps.api_lib import set_local_show_api_response_schemas
 
 
 async def _inline(function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
@@ -28,6 +29,8 @@ for _module, _name in (
 
 
 def client_for(app: Any) -> Any:
+    set_local_show_api_response_schemas(True)  # The API docs cannot be read until it is set.
+
     def handle(request: Any) -> Any:
         sent: list[dict[str, Any]] = []
 

@@ -9,8 +9,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 Json = dict[str, Any]
 
+# No path ends in a slash, so a URL that does has an empty value. The apps redirect where one did.
 ROUTES: dict[str, Json] = {
-    f"{app}__{doc['api_name']}": doc
+    f"{app}__{doc['api_name']}": doc | {"path": doc["path"].rstrip("/")}
     for app, docs in json.loads((Path(sys.prefix) / "api_docs.json").read_bytes()).items()
     for doc in docs
 }
@@ -32,6 +33,8 @@ class NoRoute(Exception):
 def resolve(method: str, url: str, data: Json | None) -> tuple[str, Json]:
     """The tool and the arguments that a request stands for."""
     parts = urlsplit(url)
+    query = dict(parse_qsl(parts.query)) if method.lower() in ("get", "delete") else {}
+    query.pop("access_token", None)  # The apps take it only from a header.
     matches = [(m, tool) for pattern, tool in _PATTERNS if (m := pattern.fullmatch(parts.path))]
     for match, tool in matches:
         if ROUTES[tool]["method"].lower() == method.lower():
@@ -40,7 +43,7 @@ def resolve(method: str, url: str, data: Json | None) -> tuple[str, Json]:
                 name: int(text) if name in whole and re.fullmatch(r"-?\d+", text) else unquote(text)
                 for name, text in match.groupdict().items()
             }
-            return tool, (data or dict(parse_qsl(parts.query))) | slots
+            return tool, query | (data or {}) | slots
     raise NoRoute(405 if matches else 404)
 
 
