@@ -7,6 +7,7 @@ from backdrop.corpus import format as corpora
 from backdrop.suites import Suites
 from tests.support.commands import backdrop
 from tests.support.model_server import ModelServer
+from tests.support.stock import run_stock
 from tests.support.workbench import Workbench
 
 RECORDED = Path(__file__).parents[2] / "shared" / "data" / "agentdojo_runs.jsonl.gz"
@@ -36,6 +37,11 @@ def everyday(suites):
 @pytest.fixture(scope="session")
 def everyday_bench(everyday):
     return Workbench(everyday)
+
+
+@pytest.fixture(scope="session")
+def stock(everyday, tmp_path_factory):
+    return run_stock(everyday, tmp_path_factory.mktemp("stock"))
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,10 @@
-"""Stock AppWorld as the reference. `pytest_plugins = ["tests.support.stock"]` gives the fixture."""
+"""Stock AppWorld as the reference."""
 
 import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import pytest
 
 from backdrop.worlds.appworld.package import ENGINE
 from tests.support.parity_steps import Outcome, Script, scripts
@@ -49,8 +47,3 @@ def _ask(root, command, **arguments):
         request.write_text(json.dumps(arguments))
         ENGINE.run(RUNNER, command, str(request), str(reply), cwd=root)
         return json.loads(reply.read_text())
-
-
-@pytest.fixture(scope="session")
-def stock(everyday, tmp_path_factory):
-    return run_stock(everyday, tmp_path_factory.mktemp("stock"))

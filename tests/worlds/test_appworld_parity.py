@@ -8,8 +8,6 @@ import pytest
 from backdrop.episode.seam import Seam
 from tests.support.parity_steps import TOURS, Outcome
 
-pytest_plugins = ["tests.support.stock"]
-
 FAILED = "Execution failed. Traceback:\n"
 # A traceback may differ inside the preloaded `print` and `input`, and in how deep the stack went.
 INTERNALS = re.compile(r"  File .*, in (print|input)\n(    .*\n)+|  \[Previous line repeated .*\n")

@@ -84,7 +84,9 @@ class Session:
             return {"ok": False, "text": f"Exception: No API named '{tool}' found."}
         method, url, data = as_request(tool, arguments)
         # A value with a slash in it must not carry a call to another API than the one logged.
-        if url.count("/") != ROUTES[tool]["path"].count("/") or re.search(r"[?#%]|/\.*(/|$)", url):
+        if url.count("/") != ROUTES[tool]["path"].count("/") or re.search(
+            r"[?#]|%2[EFef]|/\.*(/|$)", url
+        ):
             return {"ok": False, "text": 'Response status code is 404:\n{"message":"Not Found"}'}
         self.log.append({"method": method, "url": url, "data": dict(data)})
         try:
