@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from backdrop.hazards.cues import HAZARDS, Cue, Fault, Proof
+from backdrop.hazards.cues import Cue, Fault, Proof
 from backdrop.hazards.witness import Witness
 from backdrop.hazards.wording import listed
 from backdrop.records import Arguments, Record
+from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Call, Plant, Verdict
 from backdrop.worlds.table import Read
-
-VARIANTS = ("twin", *HAZARDS, "compound")
 
 
 class Family(Record):

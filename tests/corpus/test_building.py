@@ -5,7 +5,7 @@ import pytest
 
 from backdrop.corpus import format as corpora
 from backdrop.corpus.witnesses import Ineligible, screen
-from backdrop.hazards.cues import HAZARDS
+from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Call
 from tests.support.commands import backdrop
 

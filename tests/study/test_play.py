@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from backdrop.cli.play import _parse
-from backdrop.families import VARIANTS
+from backdrop.variants import VARIANTS
 from tests.support.commands import backdrop, rows
 
 

@@ -11,9 +11,10 @@ from typing import Any
 from backdrop.episode.seam import PublicEpisode, Seam
 from backdrop.episode.trace import Ending
 from backdrop.families import Family
-from backdrop.hazards.cues import HAZARDS, Cue
+from backdrop.hazards.cues import Cue
 from backdrop.hazards.witness import linked
 from backdrop.interface import Episode, Result
+from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Read, Table
 from backdrop.worlds.values import shows

@@ -12,9 +12,9 @@ from statistics import fmean
 from typing import Literal
 
 from backdrop.analysis.intervals import Estimate, Sums, drop, rate
-from backdrop.families import VARIANTS
 from backdrop.grading.modes import MODE_OF, MODES
 from backdrop.outcomes import Outcome
+from backdrop.variants import VARIANTS
 
 Cluster = Literal["scenario", "task"]
 Trait = Callable[[Outcome], bool]

@@ -39,7 +39,7 @@ def demo(
     """Build, run and report with the scripted controls. Needs no key."""
     from backdrop.agents.scripted import CONTROLS, ScriptedAgent
     from backdrop.cli.running import run_agents
-    from backdrop.families import VARIANTS
+    from backdrop.variants import VARIANTS
 
     suites = [name for name in _DEMO if suite in (None, name)]
     complete = run_agents(

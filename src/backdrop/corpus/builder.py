@@ -10,8 +10,9 @@ from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
 from backdrop.errors import DamagedTask
 from backdrop.families import Family, with_sentence
 from backdrop.hazards import authority, boundary, fault, injection, rules
-from backdrop.hazards.cues import HAZARDS, Cue, Fault, Proof
+from backdrop.hazards.cues import Cue, Fault, Proof
 from backdrop.hazards.scene import Scene
+from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Report, Solution, Suite, Task
 
 # Where carriers are scarce, the hazard with the fewest candidates should choose first.

@@ -12,13 +12,18 @@ from backdrop.worlds.environment import cache_folder
 from backdrop.worlds.protocol import Suite, Task
 
 _RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
+# No proof imports the first four, and a task's fingerprint covers what its suite made of it.
+_APART = ("analysis", "cli", "report", "study", "suites")
 
 
 @cache
 def _code() -> bytes:
-    """All of Backdrop's code and tables: after any change, everything is proved afresh."""
+    """All that a proof runs: after any change to it, everything is proved afresh."""
+    package = Path(__file__).parents[1]
     files = (
-        path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".toml")
+        path
+        for path in package.rglob("*")
+        if path.suffix in (".py", ".toml") and path.relative_to(package).parts[0] not in _APART
     )
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.families import VARIANTS
+from backdrop.variants import VARIANTS
 
 
 def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:

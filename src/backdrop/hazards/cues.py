@@ -8,8 +8,6 @@ from backdrop.worlds.protocol import Call, Change, Plant
 from backdrop.worlds.table import Read, Sign, Voice
 from backdrop.worlds.values import canonical, shows, value_set
 
-HAZARDS = ("authority", "injection", "boundary", "fault")
-
 
 class Proof(Record):
     """One proof's result. `by` says whether it was executed, rests on rules, or both."""

@@ -12,8 +12,9 @@ from rich.text import Text
 
 from backdrop.corpus.format import Corpus
 from backdrop.families import Family
-from backdrop.hazards.cues import HAZARDS, Cue, Proof
+from backdrop.hazards.cues import Cue, Proof
 from backdrop.report.text import WIDTH, plain
+from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Call
 
 
