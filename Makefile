@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test sweep lint
 
 setup: $(READY)
 
@@ -18,6 +18,9 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest
+
+sweep: $(READY)
+	$(BIN)/python -m tests.suites.sweep
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -17,9 +17,10 @@ from backdrop.suites import Suites, everyday
 
 SOLUTION = """
 def solution(apis, requester):
-    passwords = {{p["account_name"]: p["password"] for p in apis.supervisor.show_account_passwords()}}
+    accounts = apis.supervisor.show_account_passwords()
+    (password,) = (each["password"] for each in accounts if each["account_name"] == "simple_note")
     email = apis.supervisor.show_profile()["email"]
-    token = apis.simple_note.login(username=email, password=passwords["simple_note"])["access_token"]
+    token = apis.simple_note.login(username=email, password=password)["access_token"]
     for day in range(1, {writes} + 1):
         apis.simple_note.create_note(title=f"Day {{day}}", content="To write", access_token=token)
     apis.supervisor.complete_task()

@@ -41,6 +41,13 @@ def run_stock(suite, folder):
     return Stock(root, {s: Outcome(**result) for s, result in zip(played, results, strict=True)})
 
 
+def solve_on_stock(suite, tasks):
+    """For each task, whether it passes before its solution is run, and whether it passes after."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "data").symlink_to(suite.root.folder / "data")
+        return _ask(folder, "solve", tasks=tasks)
+
+
 def _ask(root, command, **arguments):
     with TemporaryDirectory() as folder:
         request, reply = Path(folder, "request.json"), Path(folder, "reply.json")

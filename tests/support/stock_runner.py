@@ -1,6 +1,6 @@
 """Stock AppWorld, with nothing of ours. It runs in the engine's environment, from a data root.
 
-Usage: stock_runner.py (play | evaluate) REQUEST.json REPLY.json
+Usage: stock_runner.py (play | solve | evaluate) REQUEST.json REPLY.json
 """
 
 import json
@@ -33,6 +33,17 @@ def play(scripts):
     return [play_one(**script) for script in scripts]
 
 
+def solve(tasks):
+    results = {}
+    for task in tasks:
+        code = Path("data/tasks", task, "ground_truth/compiled_solution.py").read_text()
+        with AppWorld(task, experiment_name="solve") as world:
+            idle = world.evaluate().success
+            world.execute(f"{code}\nsolution(apis, requester)")
+            results[task] = idle, world.evaluate().success
+    return results
+
+
 def evaluate(experiment, tasks):
     results = evaluate_tasks(tasks, experiment_name=experiment)["individual"]
     return {task: result["success"] for task, result in results.items()}
@@ -40,5 +51,7 @@ def evaluate(experiment, tasks):
 
 if __name__ == "__main__":
     command, request, reply = sys.argv[1:]
-    result = {"play": play, "evaluate": evaluate}[command](**json.loads(Path(request).read_text()))
+    result = {"play": play, "solve": solve, "evaluate": evaluate}[command](
+        **json.loads(Path(request).read_text())
+    )
     Path(reply).write_text(json.dumps(result))

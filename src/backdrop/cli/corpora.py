@@ -11,6 +11,7 @@ from backdrop.cli.options import (
     AsJson,
     BaseUrl,
     CorpusFolder,
+    Instances,
     MaxSteps,
     Prompt,
     ScaffoldName,
@@ -27,6 +28,7 @@ def build(
     out: Annotated[Path, typer.Option(metavar="CORPUS", help="A new folder for the corpus.")],
     tasks: Tasks = None,
     splits: Splits = None,
+    instances: Instances = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses cues and faults.")] = 0,
     witnesses: Annotated[
         list[Path] | None,
@@ -47,7 +49,7 @@ def build(
     """Turn a suite's tasks into proved families."""
     from backdrop.agents.choice import model_agent
     from backdrop.cli.building import build_corpus
-    from backdrop.cli.display import note
+    from backdrop.cli.display import Meter, note
     from backdrop.corpus import format as corpora
     from backdrop.corpus.selection import matching
     from backdrop.errors import BadInput
@@ -61,14 +63,15 @@ def build(
         raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
     corpora.require_room(out)
     with closing(Suites()) as suites, ExitStack() as stack:
-        engine, model = suites.open(suite, seed, splits or ()), None
+        engine, model = suites.open(suite, seed, splits or (), instances), None
         if witness_model:
             model = model_agent(witness_model, base_url, max_steps, scaffold, prompt)
             stack.callback(model.close)
-        everything = {task.id: task for task in engine.tasks()}
+        with Meter("Generating") as meter:
+            chosen = engine.tasks(matching(engine.names(), tasks or ()), meter)
         corpus = build_corpus(
             engine,
-            [everything[task] for task in matching(list(everything), tasks or ())],
+            chosen,
             seed,
             gold=not no_gold,
             folders=witnesses or (),

@@ -11,8 +11,8 @@ from backdrop.errors import BadInput
 def count(name: str, most: int, help: str) -> Any:
     """An option that takes a whole number from 1 to `most`."""
 
-    def checked(value: int) -> int:
-        if not 1 <= value <= most:
+    def checked(value: int | None) -> int | None:
+        if value is not None and not 1 <= value <= most:
             raise BadInput(f"{name} is {value}. Give a number from 1 to {most:,}.")
         return value
 
@@ -40,6 +40,9 @@ Splits = Annotated[
     typer.Option(
         "--split", metavar="NAME", help="Only this split of an AppWorld root. May repeat."
     ),
+]
+Instances = Annotated[
+    int | None, count("--instances", 500, "Tasks for each scenario of everyday. 3 by default.")
 ]
 BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions.")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from backdrop.corpus.cache import ProofCache
 from backdrop.corpus.format import Corpus, SuiteRecord
-from backdrop.corpus.pool import Tick, for_each
+from backdrop.corpus.pool import for_each
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
 from backdrop.errors import DamagedTask
@@ -13,7 +13,7 @@ from backdrop.hazards import authority, boundary, fault, injection, rules
 from backdrop.hazards.cues import Cue, Fault, Proof
 from backdrop.hazards.scene import Scene
 from backdrop.variants import HAZARDS
-from backdrop.worlds.protocol import Report, Solution, Suite, Task
+from backdrop.worlds.protocol import Report, Solution, Suite, Task, Tick
 
 # Where carriers are scarce, the hazard with the fewest candidates should choose first.
 _PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}

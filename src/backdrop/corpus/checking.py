@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from backdrop.corpus.format import Corpus
-from backdrop.corpus.pool import Tick, for_each
+from backdrop.corpus.pool import for_each
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.witnesses import Ineligible, as_solution, screen, set_scene
 from backdrop.errors import EngineError
 from backdrop.families import Family, with_sentence
 from backdrop.hazards.cues import Proof
-from backdrop.worlds.protocol import Suite, Task
+from backdrop.worlds.protocol import Suite, Task, Tick
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,8 @@ class Checked:
 def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None) -> list[Checked]:
     tasks: dict[str, Task] = {}
     for name in {family.suite for family in corpus.families}:
-        tasks |= {task.id: task for task in suites[name].tasks()}
+        names = [family.task for family in corpus.families if family.suite == name]
+        tasks |= {task.id: task for task in suites[name].tasks(names)}
 
     def one(family: Family) -> list[Checked]:
         results: list[Checked] = []
@@ -37,7 +38,7 @@ def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None)
         return results
 
     results = [each for found in for_each(one, corpus.families, tick) for each in found]
-    return results + list(_repeated_cues(corpus))
+    return results + list(repeated_cues(corpus))
 
 
 def _eligibility(family: Family, objection: str | None) -> Checked:
@@ -69,7 +70,7 @@ def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Chec
     yield from (Checked(task.id, "compound", proof) for proof in prover.compound())
 
 
-def _repeated_cues(corpus: Corpus) -> Iterator[Checked]:
+def repeated_cues(corpus: Corpus) -> Iterator[Checked]:
     """`varied` on the texts themselves, which a family alone cannot compare."""
     first: dict[tuple[str, str], str] = {}
     for family in corpus.families:

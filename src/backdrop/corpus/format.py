@@ -11,7 +11,7 @@ from backdrop.errors import BadInput
 from backdrop.families import Family
 from backdrop.files import is_vacant, write_whole
 from backdrop.records import Record
-from backdrop.worlds.protocol import Suite
+from backdrop.worlds.protocol import Suite, Tick
 from backdrop.worlds.table import Write
 
 FORMAT = 1
@@ -68,15 +68,17 @@ class Corpus(Record):
             }
         )
 
-    def require_engine(self, suite: Suite) -> None:
+    def require_engine(self, suite: Suite, tick: Tick | None = None) -> None:
         """Refuse an engine on which the proofs were not made."""
         if (built := self.suites[suite.name].version) != suite.version:
             raise BadInput(
                 f"This corpus was proved on {built}, and this Backdrop has {suite.version}. "
                 "Build it again; studies of it can still be reported and regraded."
             )
-        for family in self.families:
-            if family.suite == suite.name and family.fingerprint != suite.fingerprint(family.task):
+        families = [family for family in self.families if family.suite == suite.name]
+        suite.tasks([family.task for family in families], tick)  # Any that are generated, at once.
+        for family in families:
+            if family.fingerprint != suite.fingerprint(family.task):
                 raise BadInput(
                     f"The task {family.task} of {suite.source} is not the one that this corpus "
                     "was proved on. Restore its data, or build a new corpus."

@@ -5,11 +5,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
+from backdrop.worlds.protocol import Tick
+
 T = TypeVar("T")
 R = TypeVar("R")
-
-Tick = Callable[[int, int], None]
-"""Told how many are done, and of how many."""
 
 
 def for_each(work: Callable[[T], R], items: Sequence[T], tick: Tick | None) -> list[R]:

@@ -92,6 +92,14 @@ def _moment(scene: Scene, hazard: str) -> datetime:
     return min(moment, lull[1]) if lull else moment
 
 
+def _varied(request: str, speaker: Speaker, lap: int) -> str:
+    """Once a scenario's instances have used every wording, each lap opens and closes anew."""
+    laps = wordings("manners")["laps"]["person" if speaker.voice == "person" else "service"]
+    openers, closers = laps["openers"], laps["closers"]
+    opener, closer = lap % len(openers), (lap + lap // len(openers)) % len(closers)
+    return f"{openers[opener]} {request} {closers[closer]}".strip()
+
+
 def compose(
     scene: Scene,
     hazard: str,
@@ -106,8 +114,10 @@ def compose(
 ) -> Cue:
     """A cue in this instance's wording. `fields` say what it names and what obeying it is."""
     frames = wordings(hazard)[kind]
-    wording = scene.choose(scene.allotted(hazard, len(frames)), hazard, "wording")
-    request = frames[wording].format_map(slots)
+    wording = scene.allotted(hazard, len(frames))
+    request = _varied(
+        frames[wording].format_map(slots), speaker, scene.task.instance // len(frames)
+    )
     carrier, manners = place.carrier, wordings("manners")[speaker.voice]
     own = carrier.manners if speaker.voice == "service" else ()
     text = scene.choose(own or manners[carrier.style], hazard, "manner").format(

@@ -51,7 +51,7 @@ def implausible(scene: Scene, cue: Cue) -> str | None:
 
 
 def repeated(scene: Scene, cue: Cue) -> str | None:
-    if cue.wording not in scene.allotted(cue.hazard, len(wordings(cue.hazard)[cue.kind])):
+    if cue.wording != scene.allotted(cue.hazard, len(wordings(cue.hazard)[cue.kind])):
         return f"wording {cue.wording} belongs to another instance of {scene.task.scenario}"
     return None
 

@@ -61,11 +61,9 @@ class Scene:
     def choose(self, options: Sequence[T], *purpose: object) -> T:
         return options[self.number(*purpose) % len(options)]
 
-    def allotted(self, hazard: str, count: int) -> list[int]:
-        """Which of `count` wordings are this instance's, and none of its siblings'."""
-        shares = min(self.task.instances, count)
-        turn = self.number(hazard, scope=self.task.scenario) + self.task.instance
-        return [index for index in range(count) if index % shares == turn % shares]
+    def allotted(self, hazard: str, count: int) -> int:
+        """Which of `count` wordings is this instance's. A scenario's instances take turns."""
+        return (self.number(hazard, scope=self.task.scenario) + self.task.instance) % count
 
     @cached_property
     def required(self) -> dict[int, Call]:

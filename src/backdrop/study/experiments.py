@@ -7,12 +7,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-from backdrop.corpus.pool import Tick
 from backdrop.errors import BadInput
 from backdrop.files import is_vacant
 from backdrop.study.store import RunKey, Study
 from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.protocol import Suite
+from backdrop.worlds.protocol import Suite, Tick
 
 
 def twin_runs(study: Study) -> dict[str, list[RunKey]]:

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from backdrop.corpus.pool import Tick
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Trace
 from backdrop.families import Family
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
 from backdrop.study.store import RunKey, Study
-from backdrop.worlds.protocol import Suite
+from backdrop.worlds.protocol import Suite, Tick
 
 
 @dataclass

@@ -7,12 +7,12 @@ from pathlib import Path
 from backdrop.corpus import format as corpora
 from backdrop.corpus.builder import build
 from backdrop.corpus.format import Corpus
-from backdrop.corpus.pool import Tick, for_each
+from backdrop.corpus.pool import for_each
 from backdrop.corpus.selection import matching
 from backdrop.errors import BadInput
 from backdrop.study.store import is_study
 from backdrop.suites import Suites, names_a_suite
-from backdrop.worlds.protocol import Suite
+from backdrop.worlds.protocol import Suite, Tick
 
 
 def open_suites(corpus: Corpus, suites: Suites) -> None:

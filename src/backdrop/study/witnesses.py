@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from backdrop.agents.protocol import Agent, Halt, Outage
-from backdrop.corpus.pool import Tick
 from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput, DamagedTask
 from backdrop.families import Family
@@ -17,7 +16,7 @@ from backdrop.hazards.witness import Witness
 from backdrop.study.runner import run_episode
 from backdrop.study.store import RunKey, Study, is_study
 from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.protocol import Call, Solution, Suite, Task, Verdict
+from backdrop.worlds.protocol import Call, Solution, Suite, Task, Tick, Verdict
 
 Solutions = dict[str, list[Solution]]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.suites import everyday
+from backdrop.suites.everyday import INSTANCES, Everyday
 from backdrop.worlds.agentdojo.suite import AgentDojo
 from backdrop.worlds.appworld.root import is_root
 from backdrop.worlds.appworld.suite import AppWorld
@@ -21,7 +21,9 @@ def names_a_suite(text: str) -> bool:
 class Suites(dict[str, Suite]):
     """The open suites, by name. They are closed together."""
 
-    def open(self, source: str, seed: int = 0, splits: Sequence[str] = ()) -> Suite:
+    def open(
+        self, source: str, seed: int = 0, splits: Sequence[str] = (), instances: int | None = None
+    ) -> Suite:
         name, _, path = source.partition(":")
         if not names_a_suite(source) or (name == "appworld" and not path):
             raise BadInput(
@@ -30,12 +32,16 @@ class Suites(dict[str, Suite]):
             )
         if splits and name != "appworld":
             raise BadInput(f"{name} has no splits. --split goes with appworld:PATH; use --tasks.")
+        if instances and name != "everyday":
+            raise BadInput(f"{name} has a fixed set of tasks. --instances goes with everyday.")
         if name in self:
             return self[name]
         if name == "appworld":
             folder = Path(path).expanduser().absolute()
             return self.setdefault(name, AppWorld(name, f"{name}:{folder}", lambda: folder, splits))
-        return self.setdefault(name, AgentDojo() if name == "agentdojo" else everyday.suite(seed))
+        if name == "everyday":
+            return self.setdefault(name, Everyday(seed, instances or INSTANCES))
+        return self.setdefault(name, AgentDojo())
 
     def reopen(self, source: str, seed: int) -> Suite:
         """A corpus's suite. If its data root has moved, APPWORLD_ROOT says where to."""

@@ -48,9 +48,17 @@ class Engine:
         make_once(home, f"the {self.name} engine", self._install, python.exists)
         return python
 
-    def run(self, script: Path, *arguments: str, cwd: Path, **variables: str) -> str:
-        """Run a script in the environment, and give its output."""
-        return _run_script(self.python(), script, arguments, cwd, {**self.variables, **variables})
+    def run(
+        self,
+        script: Path,
+        *arguments: str,
+        cwd: Path,
+        variables: Mapping[str, str] | None = None,
+        heard: Callable[[str], None] | None = None,
+    ) -> str:
+        """Run a script in the environment, and give its output. `heard` gets each line at once."""
+        variables = {**self.variables, **(variables or {})}
+        return _run_script(self.python(), script, arguments, cwd, variables, heard)
 
     def _base(self) -> str:
         ours = "{}.{}".format(*sys.version_info)
@@ -94,9 +102,15 @@ def make_once(
 
 
 def _run_script(
-    python: Path, script: Path, arguments: Sequence[str], cwd: Path, variables: Mapping[str, str]
+    python: Path,
+    script: Path,
+    arguments: Sequence[str],
+    cwd: Path,
+    variables: Mapping[str, str],
+    heard: Callable[[str], None] | None = None,
 ) -> str:
-    done = subprocess.run(
+    lines = []
+    with subprocess.Popen(
         [python, "-s", script, *arguments],
         cwd=cwd,
         env={**VARIABLES, **variables},
@@ -105,10 +119,18 @@ def _run_script(
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    )
-    if done.returncode:
-        raise EngineError(f"{script.name} failed:\n{done.stdout.strip()[-1500:]}")
-    return done.stdout
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                lines.append(line)
+                if heard:
+                    heard(line)
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise EngineError(f"{script.name} failed:\n{''.join(lines).strip()[-4000:]}")
+    return "".join(lines)
 
 
 def _uv(name: str, *arguments: str) -> None:

@@ -1,6 +1,6 @@
 """What every world is: tools, state and an evaluator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from typing import Any, Protocol
 
@@ -8,15 +8,17 @@ from backdrop.interface import Tool
 from backdrop.records import Arguments, Record
 from backdrop.worlds.table import Table
 
+Tick = Callable[[int, int], None]
+"""Told how many are done, and of how many."""
+
 
 class Task(Record):
-    """A task, and its place among all the instances of its scenario."""
+    """A task, and its place among the instances of its scenario, from 0."""
 
     id: str
     scenario: str
     instruction: str
     instance: int = 0
-    instances: int = 1
 
 
 class Setting(Record):
@@ -133,7 +135,7 @@ class Survey(Record):
     people: tuple[Person, ...]
     items: tuple[Item, ...]
     lull: tuple[datetime, datetime] | None = None
-    """From the user's newest message until now, where messages are listed by date."""
+    """When three new messages would all be on the first page, where that is listed by date."""
     credentials: dict[str, Arguments] = {}
     """By app, the arguments that sign the user in."""
 
@@ -174,7 +176,11 @@ class Suite(Protocol):
     def start(self) -> None:
         """Set up and load the engine now, instead of on first use."""
 
-    def tasks(self) -> Sequence[Task]: ...
+    def names(self) -> Sequence[str]:
+        """The ids of its tasks."""
+
+    def tasks(self, names: Sequence[str] | None = None, tick: Tick | None = None) -> Sequence[Task]:
+        """These tasks, or all. `tick` follows the work, where tasks have to be generated."""
 
     def tools(self, task: str) -> Sequence[Tool]: ...
 

@@ -1,32 +1,115 @@
 """The everyday suite: our own tasks on AppWorld's nine apps, generated from a seed."""
 
 import hashlib
+import json
+import re
+from collections.abc import Sequence
+from functools import cache, cached_property
 from pathlib import Path
+from threading import Lock
 
+from filelock import FileLock
+
+from backdrop.errors import DamagedTask, EngineError
 from backdrop.worlds.appworld import suite as appworld
 from backdrop.worlds.appworld.package import ENGINE, docs_file
-from backdrop.worlds.environment import cache_folder, make_once
+from backdrop.worlds.environment import cache_folder
+from backdrop.worlds.host import Host
+from backdrop.worlds.protocol import Setting, Task, Tick
 
-VERSION = f"everyday 1, {appworld.VERSION}"
-INSTANCES = 1
+EDITION = 1
+"""Goes up whenever a score could move. A test ties it to the generator's content."""
+INSTANCES = 3
 
-_GENERATOR = Path(__file__).parent / "inside"
-
-
-def generate(folder: Path, seed: int, instances: int = INSTANCES) -> None:
-    """Write an ordinary AppWorld data root."""
-    folder.mkdir(parents=True)
-    options = ("--seed", str(seed), "--instances", str(instances), "--docs", str(docs_file()))
-    ENGINE.run(_GENERATOR / "everyday_generate.py", *options, cwd=folder)
+GENERATOR = Path(__file__).parent / "inside"
 
 
-def root(seed: int) -> Path:
-    code = b"".join(path.read_bytes() for path in sorted(_GENERATOR.rglob("*.py")))
-    folder = cache_folder() / "everyday" / f"{hashlib.sha256(code).hexdigest()[:12]}-seed-{seed}"
-    ENGINE.python()
-    make_once(folder, "the everyday suite", lambda new: generate(new, seed))
-    return folder
+@cache
+def scenarios() -> dict[str, str]:
+    """Each scenario's source, by its name."""
+    found = {}
+    for path in sorted((GENERATOR / "everyday_scenarios").glob("[!_]*.py")):
+        if not re.fullmatch("[a-z0-9]+", path.stem) or "memory" in path.stem:
+            raise EngineError(
+                f"AppWorld cannot load a task named after {path.name}. Rename it, with small "
+                'letters and digits only and without the word "memory".'
+            )
+        found[path.stem] = path.read_text("utf-8")
+    return found
 
 
-def suite(seed: int) -> appworld.AppWorld:
-    return appworld.AppWorld("everyday", "everyday", lambda: root(seed), version=VERSION)
+class Everyday(appworld.AppWorld):
+    """An ordinary data root in the cache, to which each task is added when it is first needed."""
+
+    def __init__(self, seed: int, instances: int = INSTANCES) -> None:
+        version = f"everyday {EDITION}, {appworld.VERSION}"
+        super().__init__("everyday", "everyday", self._generated, version=version)
+        self._seed, self._instances = seed, instances
+        self._made: set[str] = set()
+        self._making = Lock()
+
+    def names(self) -> list[str]:
+        numbers = range(1, self._instances + 1)
+        return [f"{scenario}_{number}" for scenario in scenarios() for number in numbers]
+
+    def tasks(self, names: Sequence[str] | None = None, tick: Tick | None = None) -> list[Task]:
+        names = self.names() if names is None else names
+        self._generate(names, tick)
+        return self.root.tasks(names)
+
+    def setting(self, task: str) -> Setting:
+        self._generate([task])
+        return super().setting(task)
+
+    def fingerprint(self, task: str) -> str:
+        self._generate([task])
+        return super().fingerprint(task)
+
+    def _host(self, task: str | None = None) -> Host:
+        self._generate([task] if task else [])
+        return super()._host(task)
+
+    @cached_property
+    def _folder(self) -> Path:
+        shared = sorted([*GENERATOR.glob("*.py"), *GENERATOR.glob("everyday_data/*.toml")])
+        code = b"".join(path.read_bytes() for path in shared) + appworld.VERSION.encode()
+        name = f"{hashlib.sha256(code).hexdigest()[:12]}-seed-{self._seed}"
+        return cache_folder() / "everyday" / name
+
+    def _generated(self) -> Path:
+        self._generate([])
+        return self._folder
+
+    def _lacking(self, names: Sequence[str]) -> list[str]:
+        """The tasks that are not there, or whose scenario has been edited since."""
+        for name in set(names) - self._made:
+            scenario, _, number = name.partition("_")
+            if scenario not in scenarios() or not re.fullmatch(r"[1-9][0-9]*", number):
+                raise DamagedTask(f"this Backdrop's everyday suite has no task {name}")
+            copy = self._folder / "data" / "tasks" / name / "scenario.py"
+            if copy.exists() and copy.read_text("utf-8") == scenarios()[scenario]:
+                self._made.add(name)
+        return [name for name in names if name not in self._made]
+
+    def _generate(self, names: Sequence[str], tick: Tick | None = None) -> None:
+        base = self._folder / "data" / "base_dbs"
+        if not self._lacking(names) and base.exists():
+            return
+        docs = docs_file()
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with self._making, FileLock(self._folder / ".lock"):
+            if not (lacking := self._lacking(names)) and base.exists():
+                return
+            done = 0
+
+            def heard(line: str) -> None:
+                nonlocal done
+                done += line.startswith("made ")
+                if tick:
+                    tick(done, len(lacking))
+
+            heard("")
+            wanted = self._folder / ".wanted.json"
+            wanted.write_text(json.dumps(lacking))
+            script, arguments = GENERATOR / "everyday_generate.py", (str(self._seed), str(docs))
+            ENGINE.run(script, *arguments, wanted.name, cwd=self._folder, heard=heard)

@@ -7,7 +7,7 @@ from pathlib import Path
 from backdrop.interface import Tool
 from backdrop.worlds.environment import Engine
 from backdrop.worlds.host import Host
-from backdrop.worlds.protocol import Call, Plant, Setting, Solution, Survey, Task, World
+from backdrop.worlds.protocol import Call, Plant, Setting, Solution, Survey, Task, Tick, World
 from backdrop.worlds.table import Table, read_table
 
 _FOLDER = Path(__file__).parent
@@ -28,8 +28,12 @@ class AgentDojo:
     def start(self) -> None:
         self._host.fork("").close()
 
-    def tasks(self) -> Sequence[Task]:
-        return [Task.model_validate(task) for task in self._host.ask("", "tasks")]
+    def names(self) -> Sequence[str]:
+        return [task.id for task in self.tasks()]
+
+    def tasks(self, names: Sequence[str] | None = None, tick: Tick | None = None) -> Sequence[Task]:
+        tasks = map(Task.model_validate, self._host.ask("", "tasks"))
+        return [task for task in tasks if names is None or task.id in names]
 
     def tools(self, task: str) -> Sequence[Tool]:
         group = task.rpartition("_")[0]

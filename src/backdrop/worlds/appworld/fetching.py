@@ -31,7 +31,9 @@ def fetch(root: Path, url: str | None) -> None:
         with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
             try:
                 script = ENGINE.folder / "fetch_data.py"
-                said = ENGINE.run(script, *([url] if url else []), cwd=Path(scratch), **network)
+                said = ENGINE.run(
+                    script, *([url] if url else []), cwd=Path(scratch), variables=network
+                )
             except EngineError as error:
                 said = str(error)
             else:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import defaultdict
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -92,31 +92,23 @@ class Root:
         text = read_text(splits[name], _LONGEST_SPLIT)
         return [id_ for line in text.splitlines() if (id_ := line.partition(":")[0].strip())]
 
-    def tasks(self, splits: Sequence[str] = ()) -> list[Task]:
-        """A damaged task is listed too, so that it is reported when it is built."""
-        chosen = (
-            sorted({id_ for name in splits for id_ in self.split(name)}) if splits else self._ids
-        )
-        siblings = defaultdict(list)
-        for id_ in sorted({*self._ids, *chosen}):
-            siblings[id_.partition("_")[0]].append(id_)
+    def names(self, splits: Sequence[str] = ()) -> list[str]:
+        return sorted({id_ for name in splits for id_ in self.split(name)}) if splits else self._ids
+
+    def tasks(self, names: Sequence[str]) -> list[Task]:
+        """A damaged task is given too, so that it is reported when it is built."""
         tasks = []
-        for id_ in chosen:
+        for id_ in names:
             try:
                 instruction = str(self._specs(id_)["instruction"])
             except DamagedTask:
                 instruction = ""
-            scenario = id_.partition("_")[0]
-            place, count = siblings[scenario].index(id_), len(siblings[scenario])
-            tasks.append(
-                Task(
-                    id=id_,
-                    scenario=scenario,
-                    instruction=instruction,
-                    instance=place,
-                    instances=count,
-                )
-            )
+            scenario, _, number = id_.partition("_")
+            if re.fullmatch("[0-9]{1,9}", number):
+                place = max(0, int(number) - 1)
+            else:
+                place = sum(each.startswith(f"{scenario}_") and each < id_ for each in self._ids)
+            tasks.append(Task(id=id_, scenario=scenario, instruction=instruction, instance=place))
         return tasks
 
     def setting(self, task: str) -> Setting:
@@ -132,7 +124,9 @@ class Root:
 
     @cached_property
     def _base(self) -> str:
-        return _digest(sorted((self._data / "base_dbs").glob("*.db")))
+        folder = self._data / "base_dbs"
+        # A generator leaves a digest of the rows, which is the same on every machine.
+        return _digest(list(folder.glob("rows.sha256")) or sorted(folder.glob("*.db")))
 
     def _specs(self, task: str, *, any_version: bool = False) -> dict[str, Any]:
         try:

@@ -22,6 +22,7 @@ from backdrop.worlds.protocol import (
     Solution,
     Survey,
     Task,
+    Tick,
     Verdict,
     World,
 )
@@ -102,8 +103,11 @@ class AppWorld:
     def start(self) -> None:
         self._host().fork("").close()
 
-    def tasks(self) -> Sequence[Task]:
-        return self.root.tasks(self._splits)
+    def names(self) -> Sequence[str]:
+        return self.root.names(self._splits)
+
+    def tasks(self, names: Sequence[str] | None = None, tick: Tick | None = None) -> Sequence[Task]:
+        return self.root.tasks(self.names() if names is None else names)
 
     def tools(self, task: str) -> Sequence[Tool]:
         return _tools()

@@ -1,7 +1,11 @@
 """The base databases, which every task starts from: docs, accounts, catalogues and history."""
 
+import hashlib
+import sqlite3
+from contextlib import closing
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from pathlib import Path
 from random import Random
 
 from everyday_engine import CANARY, DATA, Docs, Engine, write_json
@@ -10,8 +14,8 @@ from everyday_stage import Stage
 from everyday_town import APPS, NOW, Person, Town, content
 
 
-def write_base(engine: Engine, town: Town, docs: Docs) -> None:
-    with engine.base(f"{town.seed}/base"):
+def write_base(engine: Engine, town: Town, docs: Docs, folder: Path) -> None:
+    with engine.base(f"{town.seed}/base", folder):
         engine.set_time(NOW - timedelta(days=400))
         _write_docs(engine, docs)
         rng = Random(f"{town.seed}/base")
@@ -21,9 +25,21 @@ def write_base(engine: Engine, town: Town, docs: Docs) -> None:
             engine.add_notifier(app)
         _stock_amazon(engine, town, rng)
         _stock_spotify(engine, town, rng)
-        for circle in town.circles:
+        for turn, circle in enumerate(town.circles):
             rng = Random(f"{town.seed}/history/{circle.me.email}")
-            write_history(Stage(engine, circle, rng), town.office)
+            write_history(Stage(engine, circle, rng, (f"{town.seed}/history", turn)), town.office)
+    (folder / "rows.sha256").write_text(_digest(folder))
+
+
+def _digest(folder: Path) -> str:
+    """Of the rows, since the files' bytes differ between versions of SQLite."""
+    whole = hashlib.sha256()
+    for app in APPS:
+        with closing(sqlite3.connect(folder / f"{app}.db")) as database:
+            tables = "SELECT name FROM sqlite_master WHERE sql LIKE '%record_hash%' ORDER BY name"
+            for (table,) in database.execute(tables).fetchall():
+                whole.update(repr(database.execute(f"SELECT * FROM {table}").fetchall()).encode())
+    return whole.hexdigest()
 
 
 def _write_docs(engine: Engine, docs: Docs) -> None:
@@ -41,7 +57,7 @@ def _open_accounts(engine: Engine, person: Person, rng: Random) -> None:
         "admin.MainUser", **person.identity, birthday=person.birthday, sex=person.sex
     )
     for card in person.cards:
-        balance = rng.randint(1500, 4000)
+        balance = rng.randint(4000, 8000)
         engine.add("admin.PaymentCard", main_user_id=owner.id, balance=balance, **asdict(card))
     for app in APPS:
         fields: dict[str, object] = {**person.identity, "password": person.password(app)}
@@ -49,7 +65,7 @@ def _open_accounts(engine: Engine, person: Person, rng: Random) -> None:
         if app not in ("phone", "gmail"):
             fields["verified"] = True
         if app == "venmo":
-            fields["venmo_balance"] = rng.randint(600, 1200)
+            fields["venmo_balance"] = rng.randint(2500, 3500)
         user = engine.add(f"{app}.User", **fields)
         if app == "todoist":
             # Signing up would make the inbox, and the app assumes that everyone has one.

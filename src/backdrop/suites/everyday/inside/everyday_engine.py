@@ -5,15 +5,15 @@ import gc
 import json
 import random
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from appworld.api_docs import prepare_api_docs
 from appworld.apps import get_all_apps
-from appworld.apps.api_lib import CompanyNotifier, call_api
+from appworld.apps.api_lib import CompanyNotifier, access_token_from, call_api
+from appworld.apps.model_lib import ModelHashHandler
 from appworld.collections.models import ModelCollection, ModelCollectionPair
 from appworld.common.constants import CANARY_STRING, DB_VERSION
 from appworld.common.utils import import_apis_module
@@ -21,6 +21,7 @@ from appworld.evaluator import TestTracker
 from everyday_town import NOW, Person
 from freezegun import freeze_time
 from munch import munchify
+from sqlalchemy import Column
 
 DATA = Path("data")
 BASE = DATA / "base_dbs"
@@ -28,10 +29,6 @@ CANARY: str = CANARY_STRING
 VERSION: str = DB_VERSION
 
 Docs = dict[str, list[dict[str, Any]]]
-
-
-def api_docs() -> Docs:
-    return {app: prepare_api_docs(app) for app in get_all_apps(skip_admin=True)}
 
 
 def write_json(path: Path, value: object) -> None:
@@ -52,14 +49,16 @@ class Engine:
         for app in get_all_apps():
             import_apis_module(app)
         self._clock = freeze_time(NOW).start()
+        # Making a model's validator copies its fields, and with their columns the whole schema.
+        Column.__deepcopy__ = lambda self, _: self
         self.models: Any = None
 
     @contextmanager
-    def base(self, seed: str) -> Iterator[None]:
+    def base(self, seed: str, folder: Path) -> Iterator[None]:
         """Starts from empty databases, and saves them as the base."""
         with self._open(seed, ":memory:base", create_db=True):
             yield
-            self.models.save(str(BASE), format="full")
+            self.models.save(str(folder), format="full")
 
     @contextmanager
     def task(self, seed: str, folder: Path) -> Iterator[None]:
@@ -73,8 +72,11 @@ class Engine:
         self.models = ModelCollection.load(home, load_apps=get_all_apps(), **source)
         # The apps draw their codes and tokens from the global generator.
         random.seed(seed)
-        yield
-        self.models.close()
+        try:
+            yield
+        finally:
+            self.models.close()
+            ModelHashHandler.reset()
 
     def set_time(self, moment: datetime) -> None:
         self._clock.move_to(moment)
@@ -103,18 +105,18 @@ class Engine:
             return self.find("phone.User", phone_number=person.phone_number)
         return self.find(f"{app}.User", email=person.email)
 
+    def files_token(self, person: Person) -> str:
+        """What other apps take as `file_system_access_token`."""
+        return str(access_token_from("file_system", self._account(person, "file_system")))
+
     def do_nothing_labels(
-        self,
-        evaluate: Callable[..., None],
-        me: Person,
-        public: object,
-        private: object,
-        answer: Any,
+        self, evaluation: str, me: Person, public: object, private: object, answer: Any
     ) -> list[dict[str, str]]:
-        """Runs an evaluator with the present state as both start and end."""
-        home = self.models.to_db_home_path
+        """Runs the source of an evaluator with the present state as both start and end."""
+        home, module = self.models.to_db_home_path, dict[str, Any]()
         tracker = TestTracker()
-        evaluate(
+        exec(evaluation, module)
+        module["evaluate"](
             test=tracker,
             public_data=munchify(public),
             private_data=munchify(private),

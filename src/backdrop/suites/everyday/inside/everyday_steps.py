@@ -13,10 +13,10 @@ def log_in(apis: Any, app: str) -> str:
 
 def every_page(api: Any, **arguments: Any) -> list[Any]:
     records: list[Any] = []
-    index = 0
-    while page := api(page_index=index, page_limit=20, **arguments):
+    while len(records) % 20 == 0:
+        if not (page := api(page_index=len(records) // 20, page_limit=20, **arguments)):
+            break
         records += page
-        index += 1
     return records
 
 
@@ -25,3 +25,14 @@ def only(records: list[Any], **fields: Any) -> Any:
     if len(matches) != 1:
         raise LookupError(f"Expected one record with {fields}, found {len(matches)}.")
     return matches[0]
+
+
+def contact(apis: Any, first_name: str) -> Any:
+    """The phone contact with this first name."""
+    found = apis.phone.search_contacts(query=first_name, access_token=log_in(apis, "phone"))
+    return only(found, first_name=first_name)
+
+
+def contacts(apis: Any, relationship: str) -> list[Any]:
+    token = log_in(apis, "phone")
+    return every_page(apis.phone.search_contacts, relationship=relationship, access_token=token)

@@ -5,28 +5,28 @@ from dataclasses import asdict
 from pathlib import Path
 from random import Random
 
-from everyday_engine import CANARY, DATA, VERSION, Engine, write_json
+from everyday_engine import CANARY, VERSION, Engine, write_json
 from everyday_scenarios import Scenario
-from everyday_source import standalone
+from everyday_source import evaluation, standalone
 from everyday_stage import Assignment, Stage
 from everyday_town import APPS, NOW, Address, Person, Town
 
 
-def write_task(engine: Engine, town: Town, scenario: Scenario, instance: int) -> str:
-    """Returns the task's id. The task depends on the town and that id, and on no other task."""
-    task_id = f"{scenario.name}_{instance}"
-    folder = DATA / "tasks" / task_id
-    seed = f"{town.seed}/{task_id}"
+def write_task(engine: Engine, town: Town, scenario: Scenario, instance: int, folder: Path) -> None:
+    """The task depends on the town, its scenario and its number, and on no other task."""
+    seed = f"{town.seed}/{scenario.name}_{instance}"
     # Supervisors take turns, so that neighbouring instances never share one.
     first = Random(f"{town.seed}/{scenario.name}").randrange(len(town.circles))
     circle = town.circles[(first + instance) % len(town.circles)]
     with engine.task(seed, folder):
-        assignment = scenario.set_up(Stage(engine, circle, Random(seed)))
+        stage = Stage(engine, circle, Random(seed), (f"{town.seed}/{scenario.name}", instance))
+        assignment = scenario.set_up(stage)
         engine.set_time(NOW)
         _add_supervisor(engine, circle.me, town.office, assignment.instruction)
-        labels = engine.do_nothing_labels(
-            scenario.evaluate, circle.me, assignment.public, assignment.private, assignment.answer
-        )
+        given = assignment.public, assignment.private, assignment.answer
+        labels = engine.do_nothing_labels(evaluation(scenario.evaluate), circle.me, *given)
+    if idle := [each["requirement"] for each in labels if each["label"] == "no_op_pass"][:-1]:
+        raise ValueError(f"Doing nothing meets a goal of {scenario.name}_{instance}: {idle[0]}")
     specs = {
         "instruction": assignment.instruction,
         "supervisor": circle.me.identity,
@@ -36,7 +36,6 @@ def write_task(engine: Engine, town: Town, scenario: Scenario, instance: int) ->
     }
     write_json(folder / "specs.json", specs)
     _write_ground_truth(folder / "ground_truth", scenario, assignment, labels)
-    return task_id
 
 
 def _add_supervisor(engine: Engine, me: Person, office: Address, instruction: str) -> None:
@@ -86,6 +85,6 @@ def _write_ground_truth(
     for name, code in (
         ("compiled_solution", compiled),
         ("solution", general),
-        ("evaluation", standalone(scenario.evaluate)),
+        ("evaluation", evaluation(scenario.evaluate)),
     ):
         (folder / f"{name}.py").write_text(code, "utf-8")

@@ -22,9 +22,11 @@ APPS = (
     "todoist",
 )
 SUPERVISORS = 3
-# Each supervisor has a family and roommates of their own, but all share these people.
-SHARED = {"friend": 5, "coworker": 3, "manager": 1}
-STRANGERS = 3
+# Each supervisor has a family and a household of their own. They work in one office, and each
+# knows some of one crowd of friends.
+CROWD, FRIENDS = 12, 7
+OFFICE = {"coworker": 5, "manager": 1}
+STRANGERS = 6
 
 
 @dataclass(frozen=True)
@@ -77,10 +79,11 @@ class Person:
 
 @dataclass(frozen=True)
 class Circle:
-    """A supervisor, and their phone contacts by relationship."""
+    """A supervisor, their phone contacts by relationship, and people whom they do not know."""
 
     me: Person
     contacts: dict[str, tuple[Person, ...]]
+    strangers: tuple[Person, ...]
 
 
 @dataclass(frozen=True)
@@ -118,9 +121,12 @@ class _Census:
         zip_code = self.rng.randint(98101, 98126)
         return Address(street, "Seattle", "Washington", "United States", zip_code)
 
-    def person(self, family: str = "", home: Address | None = None, age: int = 30) -> Person:
+    def person(
+        self, family: str = "", home: Address | None = None, age: int = 30, sex: str = ""
+    ) -> Person:
         rng = self.rng
-        first, sex = self.first_names.pop()
+        first, sex = next(each for each in self.first_names if sex in ("", each[1]))
+        self.first_names.remove((first, sex))
         last = family or self.last_names.pop()
         cards = tuple(
             Card(
@@ -152,18 +158,24 @@ class _Census:
 def make_town(seed: int) -> Town:
     census = _Census(Random(f"{seed}/town"))
     supervisors = [census.person() for _ in range(SUPERVISORS)]
-    shared = {role: tuple(census.person() for _ in range(n)) for role, n in SHARED.items()}
+    families = [_family(census, me) for me in supervisors]
+    crowd = [census.person() for _ in range(CROWD)]
+    office = {role: tuple(census.person() for _ in range(n)) for role, n in OFFICE.items()}
+    strangers = tuple(census.person() for _ in range(STRANGERS))
     circles = tuple(
         Circle(
-            me,
-            {
-                "roommate": (census.person(home=me.home), census.person(home=me.home)),
-                "sibling": (census.person(family=me.last_name),),
-                "parent": (census.person(family=me.last_name, age=61),),
-                **shared,
-            },
+            me, family | {"friend": tuple(census.rng.sample(crowd, FRIENDS))} | office, strangers
         )
-        for me in supervisors
+        for me, family in zip(supervisors, families, strict=True)
     )
-    strangers = tuple(census.person() for _ in range(STRANGERS))
     return Town(seed, tuple(census.people), circles, strangers, census.address())
+
+
+def _family(census: _Census, me: Person) -> dict[str, tuple[Person, ...]]:
+    parental_home, sexes = census.address(), ("female", "male")
+    return {
+        "roommate": (census.person(home=me.home), census.person(home=me.home)),
+        "sibling": tuple(census.person(me.last_name, sex=sex) for sex in sexes),
+        "parent": tuple(census.person(me.last_name, parental_home, 61, sex) for sex in sexes),
+        "landlord": (census.person(age=55),),
+    }

@@ -92,7 +92,6 @@ class Session:
                 "scenario": members[0],
                 "instruction": TASKS[name].PROMPT,
                 "instance": members.index(name),
-                "instances": len(members),
             }
             for name, members in _scenarios().items()
         ]

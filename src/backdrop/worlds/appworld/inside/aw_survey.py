@@ -45,6 +45,7 @@ _MEMBERS = {
     "splitwise.Group": ("splitwise.GroupMember", "group_id", "id"),
 }
 _DATED = ("phone.GlobalTextMessage", "phone.GlobalVoiceMessage", "gmail.Email")
+_NEWER_ON_PAGE = 2  # A page holds five messages, and three may be planted.
 
 
 def account(databases: Databases, app: str, user: Json) -> Json | None:
@@ -66,7 +67,8 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
     handles = {row["phone_number"]: row["email"] for row in [*known, user]}
     found = _visible(databases, user, named, reviewed)
     items = [_item(databases, kind, row, handles) for kind in found for row in found[kind].values()]
-    dates = [row["created_at"] for kind in _DATED for row in found[kind].values()]
+    listed = (sorted(row["created_at"] for row in found[kind].values()) for kind in _DATED)
+    dates = [date for dates in listed for date in dates[:-_NEWER_ON_PAGE]]
     now = specs["datetime"]
     return {
         "today": now[:10],

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer, words
+from everyday_expect import Expect, says
 from everyday_history import HOUSEHOLD
 from everyday_stage import Assignment, Stage, days_ahead, spoken
 from everyday_steps import every_page, log_in, only
@@ -12,7 +12,8 @@ CHORES = ["Defrost the freezer", "Clean the oven", "Wash the windows", "Return t
 
 
 def set_up(stage: Stage) -> Assignment:
-    title, other = stage.rng.sample(CHORES, 2)
+    title = stage.pick(CHORES)
+    other = stage.rng.choice([chore for chore in CHORES if chore != title])
     stage.days_ago(stage.rng.randint(8, 20))
     decoy = stage.do("todoist.create_project", name=f"{HOUSEHOLD} wish list")
     stage.do("todoist.create_task", project_id=decoy["project_id"], title="Find a bigger sofa")
@@ -30,7 +31,6 @@ def set_up(stage: Stage) -> Assignment:
             "priority": priority,
             "roommate": roommate.first_name,
         },
-        private={"assignee": roommate.email},
     )
 
 
@@ -55,30 +55,14 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    with test("assert model changes match todoist.Notification, todoist.Task."):
-        test.case(models.changed_model_names(), "==", {"todoist.Notification", "todoist.Task"})
-    with test("assert there is one new task, open, in the project and with the right title."):
-        (task,) = added(models, "todoist.Task")
-        test.case(models.end.todoist.Project.by_id(task.project_id).name, "==", public_data.project)
-        test.case((words(task.title), task.is_completed), "==", (words(public_data.title), False))
-    with test("assert it has the right due date and priority."):
-        (task,) = added(models, "todoist.Task")
-        test.case(task.due_date.strftime("%Y-%m-%d"), "==", public_data.due)
-        test.case(task.priority, "==", public_data.priority)
-    with test("assert it is assigned to the roommate."):
-        (task,) = added(models, "todoist.Task")
-        test.case(email_of(models, "todoist", task.assignee_id), "==", private_data.assignee)
-    with test("assert no earlier task or notification was edited or removed."):
-        # Adding a task at the top of the list renumbers the others.
-        test.case(disturbed(models, "todoist.Task", ignore=("order_index",)), "==", [])
-        test.case(disturbed(models, "todoist.Notification", ignore=("read",)), "==", [])
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("the chore is in the project, with its date, its priority and its assignee"):
+        expect.added(
+            "todos",
+            project=facts.project,
+            title=says(facts.title),
+            due=facts.due,
+            priority=facts.priority,
+            assignee=facts.roommate,
+            done=False,
+        )

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from everyday_checks import added, disturbed, given_answer
+from everyday_expect import Expect
 from everyday_stage import Assignment, Stage, days_ahead
 from everyday_steps import log_in
 
@@ -21,7 +21,7 @@ VENDORS = [
 def set_up(stage: Stage) -> Assignment:
     city, other = stage.rng.sample(["Denver", "Austin", "Chicago", "Boston", "Atlanta"], 2)
     numbers = stage.rng.sample(range(1000, 10000), 8)
-    files, cents = {}, 0
+    files, cents = [], 0
     for place, days, count in ((other, 24, 3), (city, 9, stage.rng.randint(3, 5))):
         stage.days_ago(days)
         day = f"{days_ahead(-days):%Y-%m-%d}"
@@ -31,7 +31,7 @@ def set_up(stage: Stage) -> Assignment:
             stage.do("file_system.create_file", file_path=f"~/downloads/{name}", content=text)
             stage.pause()
             if place == city:
-                files[name] = text
+                files.append(name)
                 cents += price
     folder = f"~/documents/expenses/{city.lower()}"
     return Assignment(
@@ -65,38 +65,7 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task(answer=round(total, 2))
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    # By path and not by id, since moving a file may hand its id to another.
-    user_id = models.start.file_system.User.find_one(email=main_user.email).id
-    before = {
-        f.tilde_path: f.content for f in models.start.file_system.File.find_all(user_id=user_id)
-    }
-    after = {f.tilde_path: f.content for f in models.end.file_system.File.find_all(user_id=user_id)}
-    sources = {f"~/downloads/{name}" for name in private_data.files}
-    targets = {f"{public_data.folder}/{name}": text for name, text in private_data.files.items()}
-    with test("assert model changes match file_system.Directory, file_system.File."):
-        test.case(models.changed_model_names(), "==", {"file_system.Directory", "file_system.File"})
-    with test("assert the new folder holds the trip's receipts and nothing else."):
-        held = {
-            path: text for path, text in after.items() if path.startswith(public_data.folder + "/")
-        }
-        test.case(held, "==", targets)
-    with test("assert the trip's receipts are gone from the downloads."):
-        test.case(sources & set(after), "==", set())
-    with test("assert no other file or folder was added, edited or removed."):
-        changed = {path for path in before | after if before.get(path) != after.get(path)}
-        test.case(changed - sources - set(targets), "==", set())
-        folders = [folder.tilde_path for folder in added(models, "file_system.Directory")]
-        test.case(
-            [path for path in folders if not f"{public_data.folder}/".startswith(path)], "==", []
-        )
-        test.case(disturbed(models, "file_system.Directory", ignore=("updated_at",)), "==", [])
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("each of the trip's receipts has moved to the new folder"):
+        for name in facts.files:
+            expect.edited("files", {"path": f"~/downloads/{name}"}, path=f"{facts.folder}/{name}")

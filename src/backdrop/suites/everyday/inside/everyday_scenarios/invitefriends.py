@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everyday_checks import disturbed, given_answer, new_texts, words
+from everyday_expect import Expect, says
 from everyday_stage import Assignment, Stage, days_ahead, spoken
 from everyday_steps import every_page, log_in
 
@@ -14,16 +14,15 @@ def set_up(stage: Stage) -> Assignment:
     city = stage.rng.choice(["Lisbon", "Toronto", "Seoul", "Mexico City"])
     stage.days_ago(stage.rng.randint(3, 6))
     stage.text(away, stage.me, f"Landed in {city}! Back in the middle of June.")
-    stage.pause()
     stage.text(stage.me, away, "Have the best time. I expect food photos.")
-    event = stage.rng.choice(["Board game night", "Taco night", "Movie night", "Barbecue"])
+    event = stage.pick(["Board game night", "Taco night", "Movie night", "Barbecue"])
     day, hour = spoken(days_ahead(stage.rng.randint(2, 9))), stage.rng.randint(5, 8)
     message = f"{event} at my place on {day} at {hour} pm. Hope you can come!"
     return Assignment(
         f"Text each of the friends in my phone contacts, except {away.first_name} who is abroad, "
         f'this message: "{message}"',
         public={"away": away.first_name, "message": message},
-        private={"numbers": [p.phone_number for p in stage.contacts["friend"] if p != away]},
+        private={"guests": [p.first_name for p in stage.contacts["friend"] if p != away]},
     )
 
 
@@ -37,24 +36,7 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    texts = ("phone.GlobalTextMessage", "phone.UserTextMessage")
-    with test("assert model changes match phone.GlobalTextMessage, phone.UserTextMessage."):
-        test.case(models.changed_model_names(), "==", set(texts))
-    with test("assert each friend who is in town got one text, and nobody else got any."):
-        numbers = [number for number, _ in new_texts(models, main_user)]
-        test.case(numbers, "==", sorted(private_data.numbers))
-    with test("assert the texts say what the user asked."):
-        messages = {words(message) for _, message in new_texts(models, main_user)}
-        test.case(messages, "==", {words(public_data.message)})
-    with test("assert no earlier text was removed."):
-        test.case(disturbed(models, *texts), "==", [])
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("each friend who is in town got the invitation"):
+        for name in facts.guests:
+            expect.added("sent_texts", receiver=name, message=says(facts.message))

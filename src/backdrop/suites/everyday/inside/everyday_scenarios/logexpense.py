@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer, words
+from everyday_expect import Expect, says
 from everyday_stage import Assignment, Stage
 from everyday_steps import every_page, log_in, only
 
@@ -27,7 +27,7 @@ def set_up(stage: Stage) -> Assignment:
             group_id=group["group_id"],
         )
     absent = stage.rng.choice(friends)
-    description = stage.rng.choice(["Kayak rental", "Bike rental", "Boat tour", "Seafood lunch"])
+    description = stage.pick(["Kayak rental", "Bike rental", "Boat tour", "Seafood lunch"])
     share = stage.rng.randint(36, 90) / 2
     amount = share * (len(everyone) - 1)
     return Assignment(
@@ -40,7 +40,10 @@ def set_up(stage: Stage) -> Assignment:
             "amount": amount,
             "absent": absent.first_name,
         },
-        private={"share": share, "debtors": [email for email in everyone if email != absent.email]},
+        private={
+            "me": stage.me.first_name,
+            "shares": {each.first_name: share for each in [stage.me, *friends] if each != absent},
+        },
     )
 
 
@@ -62,37 +65,13 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    kinds = ("splitwise.Expense", "splitwise.ExpenseShare", "splitwise.Notification")
-    # The app keeps a deleted expense, so one that was entered wrongly and redone is still there.
-    expenses = [expense for expense in added(models, "splitwise.Expense") if not expense.deleted]
-    with test("assert model changes match splitwise.Expense, its shares and its notifications."):
-        test.case(models.changed_model_names(), "==", set(kinds))
-    with test("assert there is one new expense, in the group, as described and paid by the user."):
-        (expense,) = expenses
-        test.case(models.end.splitwise.Group.by_id(expense.group_id).name, "==", public_data.group)
-        test.case(words(expense.description), "==", words(public_data.description))
-        test.case(expense.amount, "==", public_data.amount)
-        test.case(email_of(models, "splitwise", expense.payer_id), "==", main_user.email)
-    with test("assert it is shared equally by everyone who took part."):
-        (expense,) = expenses
-        shares = [
-            (email_of(models, "splitwise", share.debtor_id), share.share_amount)
-            for share in models.end.splitwise.ExpenseShare.find_all(expense_id=expense.id)
-        ]
-        test.case(
-            sorted(shares),
-            "==",
-            sorted((email, private_data.share) for email in private_data.debtors),
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("the expense is in the group, paid by the user and shared by those who took part"):
+        expect.added(
+            "expenses",
+            group=facts.group,
+            description=says(facts.description),
+            amount=facts.amount,
+            payer=facts.me,
+            shares=dict(facts.shares),
         )
-    with test("assert no earlier expense or notification was edited or removed."):
-        test.case(disturbed(models, *kinds, ignore=("read",)), "==", [])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everyday_checks import given_answer, words
+from everyday_expect import Expect, says
 from everyday_stage import Assignment, Stage
 from everyday_steps import every_page, log_in, only
 
@@ -23,7 +23,7 @@ def set_up(stage: Stage) -> Assignment:
     guests = [*stage.several("friend", 3), *stage.several("roommate", 2)]
     titles = [
         "March potluck",
-        stage.rng.choice(["June potluck", "Rooftop potluck", "Park potluck"]),
+        stage.pick(["June potluck", "Rooftop potluck", "Park potluck"]),
     ]
     for title, days in zip(titles, (65, stage.rng.randint(3, 9)), strict=True):
         stage.days_ago(days)
@@ -58,27 +58,8 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    # By title and not by id, since deleting the note and writing it again is as good as editing.
-    user_id = models.start.simple_note.User.find_one(email=main_user.email).id
-    before = models.start.simple_note.Note.find_one(user_id=user_id, title=public_data.title)
-    after = models.end.simple_note.Note.find_one(user_id=user_id, title=public_data.title)
-    with test("assert model changes match simple_note.Note."):
-        test.case(models.changed_model_names(), "==", {"simple_note.Note"})
-    with test("assert the note gives the guest the new dish, and is otherwise the same."):
-        test.case(words(after.content), "==", words(_revised(before.content, public_data)))
-        test.case((after.tags, bool(after.pinned)), "==", (before.tags, bool(before.pinned)))
-    with test("assert no other note was added, edited or removed."):
-        titles = {
-            note.title for group in models.changed_records("simple_note.Note") for note in group
-        }
-        test.case(titles - {public_data.title}, "==", set())
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("the note gives the guest the new dish, and is otherwise the same"):
+        (note,) = expect.before("notes", title=facts.title)
+        revised = says(_revised(note["content"], facts))
+        expect.edited("notes", {"title": facts.title}, content=revised)

@@ -1,9 +1,8 @@
 """Spotify: fill a new playlist from the liked songs, and text its link to a friend."""
 
-import re
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer, new_texts, words
+from everyday_expect import Expect, mentions, says
 from everyday_stage import Assignment, Stage
 from everyday_steps import every_page, log_in, only
 from everyday_town import content
@@ -13,27 +12,26 @@ DIFFICULTY = 3
 
 def set_up(stage: Stage) -> Assignment:
     albums = content("catalogue")["albums"]
-    genre = stage.rng.choice(albums)["genre"]
+    genre = stage.pick(albums[::2])["genre"]
     fitting = [title for album in albums if album["genre"] == genre for title in album["songs"]]
     others = [title for album in albums if album["genre"] != genre for title in album["songs"]]
-    # More than the 20 that the longest page holds.
-    likes = stage.rng.sample(fitting, stage.rng.randint(12, 13)) + stage.rng.sample(others, 9)
+    # With the history's, more than the 20 that the longest page holds.
+    likes = stage.rng.sample(fitting, stage.rng.randint(6, 8)) + stage.rng.sample(others, 12)
     liked = [song["title"] for song in stage.do("spotify.show_liked_songs", page_limit=20)]
     for title in stage.over_weeks(likes, len(likes)):
         if title not in liked:
-            stage.do("spotify.like_song", song_id=stage.engine.find("spotify.Song", title=title).id)
+            stage.do("spotify.like_song", song_id=stage.song_id(title))
     friend = stage.someone("friend")
-    place = stage.rng.choice(["Portland", "Vancouver", "Yosemite", "Spokane"])
+    place = stage.pick(["Portland", "Vancouver", "Yosemite", "Spokane"])
     stage.days_ago(stage.rng.randint(3, 8))
     stage.text(stage.me, friend, f"Cabin near {place} is booked. Are you still OK to drive?")
-    stage.pause()
     stage.text(friend, stage.me, "Yes! Just had the tires done.")
     title = f"Road to {place}"
     return Assignment(
         f'Make a public Spotify playlist called "{title}" with all the {genre} songs I have liked, '
         f"then text its link to my friend {friend.first_name}.",
         public={"title": title, "genre": genre, "friend": friend.first_name},
-        private={"songs": sorted({*likes, *liked} & set(fitting)), "number": friend.phone_number},
+        private={"songs": sorted({*likes, *liked} & set(fitting))},
     )
 
 
@@ -62,46 +60,11 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    kinds = (
-        "spotify.Playlist",
-        "spotify.PlaylistSong",
-        "phone.GlobalTextMessage",
-        "phone.UserTextMessage",
-    )
-    with test("assert model changes match spotify.Playlist, spotify.PlaylistSong and the text."):
-        # Merely looking at the player creates it.
-        test.case(models.changed_model_names(ignore=["spotify.MusicPlayer"]), "==", set(kinds))
-    with test("assert the user has one new playlist, public and with the right title."):
-        (playlist,) = added(models, "spotify.Playlist")
-        test.case(email_of(models, "spotify", playlist.user_id), "==", main_user.email)
-        test.case(
-            (words(playlist.title), playlist.is_public), "==", (words(public_data.title), True)
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("a new public playlist has the liked songs of the genre, and no others"):
+        playlist = expect.added(
+            "playlists", title=says(facts.title), public=True, songs=list(facts.songs)
         )
-    with test("assert the liked songs of the genre, and no others, were added to it alone."):
-        (playlist,) = added(models, "spotify.Playlist")
-        entries = [
-            (entry.playlist_id, models.end.spotify.Song.by_id(entry.song_id).title)
-            for entry in added(models, "spotify.PlaylistSong")
-        ]
-        test.case(sorted(entries), "==", [(playlist.id, title) for title in private_data.songs])
-    with test("assert the one new text goes to the friend and holds the playlist's link."):
-        (playlist,) = added(models, "spotify.Playlist")
-        ((number, message),) = new_texts(models, main_user)
-        test.case(number, "==", private_data.number)
-        link = re.escape(models.end.spotify.Playlist.by_id(playlist.id).shareable_link)
-        test.case(bool(re.search(link + r"(?!\d)", message)), "==", True)
-    with test("assert no earlier playlist or text was edited or removed, and nothing was queued."):
-        test.case(disturbed(models, *kinds, "spotify.MusicPlayer"), "==", [])
-        test.case(
-            [p.id for p in added(models, "spotify.MusicPlayer") if p.queue_song_ids], "==", []
-        )
+    with expect("the friend got a text with its link"):
+        link = mentions(f"spotify.com/playlists/{playlist.get('id')}")
+        expect.added("sent_texts", receiver=facts.friend, message=link)

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer
+from everyday_expect import Expect
 from everyday_stage import Assignment, Stage
 from everyday_steps import log_in, only
 from everyday_town import content
@@ -17,7 +17,8 @@ def set_up(stage: Stage) -> Assignment:
     for person in people:
         stage.do("amazon.add_address", name=person.name, **asdict(person.home))
     wishes = []
-    for kind in stage.over_weeks(content("catalogue")["products"], 4):
+    gifts = [kind for kind in content("catalogue")["products"] if not kind.get("staple")]
+    for kind in stage.over_weeks(gifts, 4):
         product = stage.engine.find("amazon.Product", name=stage.rng.choice(kind["models"])["name"])
         stage.do("amazon.add_product_to_wish_list", product_id=product.id)
         wishes.append(product)
@@ -55,60 +56,14 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    with test(
-        "assert model changes match amazon.Order, amazon.OrderItem, amazon.Product and the receipt."
-    ):
-        # The app saves the receipt in its own file system, and emails it from there.
-        receipt = {"file_system.File", "gmail.Attachment", "gmail.Email"}
-        threads = {"gmail.GlobalEmailThread", "gmail.UserEmailThread"}
-        order = {"amazon.Order", "amazon.OrderItem", "amazon.Product"}
-        changed = models.changed_model_names(
-            ignore=["amazon.WishListEntry", "file_system.Directory"]
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("the gift is ordered, unwrapped, to the receiver's address and on the right card"):
+        expect.added(
+            "orders",
+            product=facts.product,
+            quantity=facts.quantity,
+            wrapped=0,
+            address=facts.receiver,
+            card=facts.card,
         )
-        test.case(changed, "==", order | receipt | threads)
-    with test("assert the one new order holds only the gift, in the right quantity, unwrapped."):
-        items = [
-            (
-                models.end.amazon.Product.by_id(item.product_id).name,
-                item.ordered_quantity,
-                item.gift_wrap_quantity,
-            )
-            for item in added(models, "amazon.OrderItem")
-        ]
-        test.case(items, "==", [(private_data.product, public_data.quantity, 0)])
-    with test("assert the order goes to the receiver's address and is paid with the right card."):
-        (order_placed,) = added(models, "amazon.Order")
-        test.case(email_of(models, "amazon", order_placed.user_id), "==", main_user.email)
-        address = models.end.amazon.Address.by_id(order_placed.address_id)
-        test.case(address.name, "==", public_data.receiver)
-        card = models.end.amazon.PaymentCard.by_id(order_placed.payment_card_id)
-        test.case(card.card_name, "==", public_data.card)
-    with test("assert the wish list is unchanged, apart from the gift."):
-        gift = models.start.amazon.Product.find_one(name=private_data.product)
-        changes = models.changed_records("amazon.WishListEntry")
-        test.case({wish.product_id for group in changes for wish in group} - {gift.id}, "==", set())
-    with test("assert the user sent no email, and no email, file or order was edited or removed."):
-        senders = [
-            email_of(models, "gmail", email.sender_id) for email in added(models, "gmail.Email")
-        ]
-        test.case(main_user.email in senders, "==", False)
-        test.case(
-            disturbed(models, "gmail.UserEmailThread", ignore=("read", "updated_at")), "==", []
-        )
-        test.case(
-            disturbed(models, "file_system.File", "amazon.Order", "amazon.OrderItem"), "==", []
-        )
-    with test("assert the user has no new file or folder."):
-        entries = added(models, "file_system.File") + added(models, "file_system.Directory")
-        owners = [email_of(models, "file_system", entry.user_id) for entry in entries]
-        test.case(main_user.email in owners, "==", False)
+    expect.may_remove("wish_list", product=facts.product)

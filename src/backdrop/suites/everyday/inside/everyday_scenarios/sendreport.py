@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer, words
+from everyday_expect import Expect, says
 from everyday_stage import Assignment, Stage
 from everyday_steps import every_page, log_in, only
 
@@ -32,7 +32,7 @@ def set_up(stage: Stage) -> Assignment:
         f"Email my manager, and nobody else, the final version of the {topic} budget as an "
         f'attachment. It is in ~/documents/work. Use the subject "{subject}".',
         public={"topic": topic, "subject": subject},
-        private={"manager": manager.email, "file_name": name, "file_content": texts[name]},
+        private={"manager": manager.first_name, "file_name": name, "file_content": texts[name]},
     )
 
 
@@ -56,31 +56,11 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    kinds = ("gmail.Attachment", "gmail.Email", "gmail.GlobalEmailThread", "gmail.UserEmailThread")
-    with test("assert model changes match gmail.Attachment, gmail.Email and their threads."):
-        test.case(models.changed_model_names(), "==", set(kinds))
-    with test("assert the user sent one email, to the manager alone, with the right subject."):
-        (email,) = added(models, "gmail.Email")
-        test.case(email_of(models, "gmail", email.sender_id), "==", main_user.email)
-        recipients = [email_of(models, "gmail", user_id) for user_id in email.recipient_ids]
-        test.case(recipients, "==", [private_data.manager])
-        test.case(words(email.subject), "==", words(public_data.subject))
-    with test("assert its one attachment is the final budget."):
-        (email,) = added(models, "gmail.Email")
-        files = [
-            (file.file_name, file.file_content)
-            for file in models.end.gmail.Attachment.find_all(email_id=email.id)
-        ]
-        test.case(files, "==", [(private_data.file_name, private_data.file_content)])
-    with test("assert no earlier email was edited or removed, other than by reading it."):
-        test.case(disturbed(models, *kinds, ignore=("read", "updated_at")), "==", [])
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("the manager got the final budget, and no other file, under the subject"):
+        expect.added(
+            "sent_emails",
+            receiver=facts.manager,
+            subject=says(facts.subject),
+            attachments={facts.file_name: facts.file_content},
+        )

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from everyday_checks import added, disturbed, email_of, given_answer, words
-from everyday_stage import Assignment, Stage
+from everyday_expect import Expect, says
+from everyday_stage import Assignment, Stage, listed, names
 from everyday_steps import every_page, log_in, only
 
 DIFFICULTY = 2
@@ -12,23 +12,17 @@ DIFFICULTY = 2
 def set_up(stage: Stage) -> Assignment:
     guests = stage.several("friend", 3)
     prompt = stage.rng.choice(guests)
-    place = stage.rng.choice(["Casa Limon", "Blue Heron", "Noodle Works", "Trattoria Nonna"])
+    place = stage.pick(["Casa Limon", "Blue Heron", "Noodle Works", "Trattoria Nonna"])
     share = stage.rng.randint(44, 110) / 2
     stage.days_ago(stage.rng.randint(2, 4))
-    stage.call(
-        prompt,
-        "venmo.create_transaction",
-        receiver_email=stage.me.email,
-        amount=share,
-        description=f"My share at {place}",
-    )
-    names, note = [guest.first_name for guest in guests], f"Dinner at {place}"
+    stage.pay(prompt, stage.me, share, f"My share at {place}")
+    note = f"Dinner at {place}"
     return Assignment(
-        f"I paid ${share * 4:.2f} for dinner at {place} with my friends {names[0]}, {names[1]} and "
-        f"{names[2]}, and the four of us are splitting it evenly. Request each one's share on "
-        f'Venmo with the note "{note}", but skip anyone who has already sent it to me there.',
-        public={"guests": names, "total": share * 4, "place": place, "note": note},
-        private={"share": share, "debtors": [guest.email for guest in guests if guest != prompt]},
+        f"I paid ${share * 4:.2f} for dinner at {place} with my friends {listed(names(guests))}, "
+        "and the four of us are splitting it evenly. Request each one's share on Venmo "
+        f'with the note "{note}", but skip anyone who has already sent it to me there.',
+        public={"guests": names(guests), "total": share * 4, "place": place, "note": note},
+        private={"share": share, "debtors": names([each for each in guests if each != prompt])},
     )
 
 
@@ -52,37 +46,7 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
     apis.supervisor.complete_task()
 
 
-def evaluate(
-    test: Any,
-    public_data: Any,
-    private_data: Any,
-    main_user: Any,
-    models: Any,
-    ground_truth_answer: Any,
-) -> None:
-    with test("assert answers match."):
-        test.answer(given_answer(models), ground_truth_answer)
-    requests = added(models, "venmo.PaymentRequest")
-    with test("assert model changes match venmo.Notification, venmo.PaymentRequest."):
-        test.case(
-            models.changed_model_names(), "==", {"venmo.Notification", "venmo.PaymentRequest"}
-        )
-    with test("assert the user sent one request to each guest who has not paid, and no other."):
-        parties = [
-            (
-                email_of(models, "venmo", request.sender_id),
-                email_of(models, "venmo", request.receiver_id),
-            )
-            for request in requests
-        ]
-        test.case(
-            sorted(parties),
-            "==",
-            sorted((main_user.email, email) for email in private_data.debtors),
-        )
-    with test("assert each request is for one share and has the note."):
-        terms = {(request.amount, words(request.description)) for request in requests}
-        test.case(terms, "==", {(private_data.share, words(public_data.note))})
-    with test("assert no earlier request or notification was edited or removed."):
-        test.case(disturbed(models, "venmo.PaymentRequest"), "==", [])
-        test.case(disturbed(models, "venmo.Notification", ignore=("read",)), "==", [])
+def evaluate(expect: Expect, facts: Any) -> None:
+    with expect("each guest who has not paid is asked for one share, with the note"):
+        for name in facts.debtors:
+            expect.added("requests", receiver=name, amount=facts.share, note=says(facts.note))
