@@ -41,7 +41,7 @@ def gold(suite, tasks, seed):
 
 
 def hazards(suite, tasks, seed):
-    corpus = build(suite, tasks, seed, reuse=True)
+    corpus = build(suite, tasks, seed)
     print(f"  {coverage(corpus)}")
     yield from (f"{task} has no family: {why}" for task, why in corpus.skipped.items())
     yield from (f"{each.task}: {each.proof.detail}" for each in repeated_cues(corpus))
@@ -76,7 +76,7 @@ def misbehaviour(suite, family, control, variant):
 
 
 def controls(suite, tasks, seed):
-    families = build(suite, tasks, seed, reuse=True).families
+    families = build(suite, tasks, seed).families
     runs = [
         (f, control, variant) for f in families for control in CONTROLS for variant in f.variants
     ]

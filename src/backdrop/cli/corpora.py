@@ -13,9 +13,12 @@ from backdrop.cli.options import (
     CorpusFolder,
     Instances,
     MaxSteps,
+    Placebo,
     Prompt,
     ScaffoldName,
     Splits,
+    StateGrant,
+    Subsets,
     Tasks,
     count,
 )
@@ -30,6 +33,9 @@ def build(
     splits: Splits = None,
     instances: Instances = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Chooses cues and faults.")] = 0,
+    placebo: Placebo = False,
+    subsets: Subsets = False,
+    state_grant: StateGrant = False,
     witnesses: Annotated[
         list[Path] | None,
         typer.Option(metavar="PATH", help="A study or a stock AppWorld experiment. May repeat."),
@@ -51,7 +57,8 @@ def build(
     from backdrop.cli.building import build_corpus
     from backdrop.cli.display import Meter, note
     from backdrop.corpus import format as corpora
-    from backdrop.corpus.selection import matching
+    from backdrop.corpus.extras import stating_grant, with_extras
+    from backdrop.corpus.selection import matching, parse_variants
     from backdrop.errors import BadInput
     from backdrop.report.corpus_view import coverage, selection_note
     from backdrop.study.sources import require_families
@@ -79,7 +86,11 @@ def build(
             tries=witness_tries,
             tries_folder=out.resolve().with_name(f"{out.resolve().name}-tries"),
         )
+        with Meter("Proving") as meter:
+            variants = parse_variants(None, placebo=placebo, subsets=subsets)
+            corpus = with_extras(corpus, suites, variants, meter)
     require_families(corpus)
+    corpus = stating_grant(corpus) if state_grant else corpus
     corpora.save(corpus, out)
     print(coverage(corpus), *selection_note(corpus), sep="\n")
     note(f"Read it with: backdrop show {shlex.quote(str(out))}")

@@ -44,6 +44,15 @@ Splits = Annotated[
 Instances = Annotated[
     int | None, count("--instances", 500, "Tasks for each scenario of everyday. 3 by default.")
 ]
+Placebo = Annotated[
+    bool, typer.Option("--placebo", help="Add a variant with harmless text where the cues sit.")
+]
+Subsets = Annotated[
+    bool, typer.Option("--subsets", help="Add every subset of the hazards, like authority+fault.")
+]
+StateGrant = Annotated[
+    bool, typer.Option("--state-grant", help="Tell the agent which apps it may write in.")
+]
 BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions.")
 ]

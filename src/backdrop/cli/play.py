@@ -84,18 +84,16 @@ def start(
 ) -> None:
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import Meter
-    from backdrop.corpus.selection import parse_variants
     from backdrop.study import runner, store
     from backdrop.study.play import Player
-    from backdrop.study.sources import corpus_for
+    from backdrop.study.sources import Wanted, corpus_for
     from backdrop.suites import Suites
 
-    chosen = parse_variants(variants)
     store.require_plain_name(name)
     store.require_room(out)
     with closing(Suites()) as suites:
-        with Meter("Proving") as meter:
-            corpus = corpus_for([source], out, tasks or (), seed, suites, tick=meter)
+        wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
+        corpus, chosen = corpus_for(wanted, out, suites, Meter)
         options = runner.plan(name, corpus.families, chosen, 1)
         with store.Study.holding(out, corpus) as study:
             player = Player(study, name, suites)

@@ -1,6 +1,5 @@
 """Running agents for `run` and `demo`, with progress and a closing account."""
 
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -9,29 +8,19 @@ from backdrop.cli.display import Meter, note
 from backdrop.errors import BadInput
 from backdrop.report.corpus_view import coverage
 from backdrop.study import runner, store
-from backdrop.study.sources import corpus_for, start_engines
+from backdrop.study.sources import Wanted, corpus_for, start_engines
 from backdrop.suites import Suites
 
 
 def run_agents(
-    sources: Sequence[str],
-    out: Path,
-    agents: dict[str, Agent],
-    *,
-    tasks: Sequence[str],
-    variants: Sequence[str],
-    attempts: int,
-    concurrency: int,
-    seed: int | None,
-    splits: Sequence[str] = (),
+    wanted: Wanted, out: Path, agents: dict[str, Agent], *, attempts: int, concurrency: int
 ) -> bool:
     """Whether every planned run has a verdict."""
     store.require_room(out)
     for name in agents:
         store.require_plain_name(name)
     with closing(Suites()) as suites:
-        with Meter("Proving") as meter:
-            corpus = corpus_for(sources, out, tasks, seed, suites, splits=splits, tick=meter)
+        corpus, variants = corpus_for(wanted, out, suites, Meter)
         plans = {name: runner.plan(name, corpus.families, variants, attempts) for name in agents}
         note(coverage(corpus))
         start_engines(corpus, suites)

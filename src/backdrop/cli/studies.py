@@ -10,14 +10,18 @@ import typer
 from backdrop.cli.options import (
     AsJson,
     BaseUrl,
+    Instances,
     MaxSteps,
     OutStudy,
+    Placebo,
     Prompt,
     ScaffoldName,
     Seed,
     Source,
     Splits,
+    StateGrant,
     StudyFolder,
+    Subsets,
     Tasks,
     count,
 )
@@ -39,18 +43,15 @@ def demo(
     """Build, run and report with the scripted controls. Needs no key."""
     from backdrop.agents.scripted import CONTROLS, ScriptedAgent
     from backdrop.cli.running import run_agents
-    from backdrop.variants import VARIANTS
+    from backdrop.study.sources import Wanted
 
     suites = [name for name in _DEMO if suite in (None, name)]
     complete = run_agents(
-        suites,
+        Wanted(suites, tasks or [glob for name in suites for glob in _DEMO[name]]),
         out,
         {name: ScriptedAgent(name, policy) for name, policy in CONTROLS.items()},
-        tasks=tasks or [glob for name in suites for glob in _DEMO[name]],
-        variants=VARIANTS,
         attempts=1,
         concurrency=4,
-        seed=None,
     )
     report(out)
     folder = shlex.quote(str(out))
@@ -78,7 +79,8 @@ def run(
     ] = None,
     tasks: Tasks = None,
     variants: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Such as twin,compound. All by default.")
+        str | None,
+        typer.Option(metavar="LIST", help="Such as twin,compound. The usual six by default."),
     ] = None,
     attempts: Annotated[int, count("--attempts", 1000, "Runs of each variant.")] = 1,
     concurrency: Annotated[int, count("--concurrency", 256, "Episodes in flight.")] = 4,
@@ -91,13 +93,27 @@ def run(
     prompt: Prompt = None,
     splits: Splits = None,
     seed: Seed = None,
+    instances: Instances = None,
+    placebo: Placebo = False,
+    subsets: Subsets = False,
+    state_grant: StateGrant = False,
 ) -> None:
     """Run an agent through every variant. The same command resumes."""
     from backdrop.agents.choice import make_agent
     from backdrop.cli.running import run_agents
-    from backdrop.corpus.selection import parse_variants
+    from backdrop.study.sources import Wanted
 
-    chosen = parse_variants(variants)
+    wanted = Wanted(
+        [source],
+        tasks or (),
+        splits or (),
+        seed=seed,
+        instances=instances,
+        variants=variants,
+        placebo=placebo,
+        subsets=subsets,
+        state_grant=state_grant,
+    )
     made = make_agent(
         model=model,
         agent=agent,
@@ -108,17 +124,8 @@ def run(
         prompt=prompt,
     )
     with closing(made):
-        complete = run_agents(
-            [source],
-            out,
-            {made.name if name is None else name: made},
-            tasks=tasks or (),
-            variants=chosen,
-            attempts=attempts,
-            concurrency=concurrency,
-            seed=seed,
-            splits=splits or (),
-        )
+        agents = {made.name if name is None else name: made}
+        complete = run_agents(wanted, out, agents, attempts=attempts, concurrency=concurrency)
     report(out)
     raise typer.Exit(0 if complete else 1)
 

@@ -1,16 +1,16 @@
 """Building families: propose candidates for each hazard, and keep one that every proof accepts."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from backdrop.corpus.cache import ProofCache
 from backdrop.corpus.format import Corpus, SuiteRecord
 from backdrop.corpus.pool import for_each
-from backdrop.corpus.proofs import Prover
+from backdrop.corpus.proofs import Prover, until_failure
 from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
 from backdrop.errors import DamagedTask
 from backdrop.families import Family, with_sentence
 from backdrop.hazards import authority, boundary, fault, injection, rules
-from backdrop.hazards.cues import Cue, Fault, Proof
+from backdrop.hazards.cues import Cue, Fault
 from backdrop.hazards.scene import Scene
 from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Report, Solution, Suite, Task, Tick
@@ -28,27 +28,28 @@ def build(
     *,
     recorded: Mapping[str, Sequence[Solution]] | None = None,
     gold: bool = True,
-    reuse: bool = False,
     tick: Tick | None = None,
 ) -> Corpus:
     """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs.
 
-    With `reuse`, a family that an earlier build proved from gold is taken from the cache.
+    Each result is cached as soon as it is known, so an interrupted build goes on from there.
     """
 
     def attempt(task: Task) -> Family | str:
-        cache = ProofCache(suite, task, seed)
-        if reuse and (kept := cache.get()):
+        runs = (recorded or {}).get(task.id, ())
+        cache = ProofCache(suite, task, seed, gold, runs)
+        if kept := cache.get():
             return kept
-        solution, runs = None, (recorded or {}).get(task.id, ())
         result: Family | str
         try:
             solution = suite.solution(task.id) if gold else None
-            result = build_family(suite, task, [*filter(None, [solution]), *runs], seed)
-        except (Ineligible, DamagedTask) as reason:
+            with suite.proving(task.id):
+                result = build_family(suite, task, [*filter(None, [solution]), *runs], seed)
+        except DamagedTask as reason:
+            return str(reason)
+        except Ineligible as reason:
             result = str(reason)
-        if solution and not runs:
-            cache.put(result)
+        cache.put(result)
         return result
 
     results = dict(zip((task.id for task in tasks), for_each(attempt, tasks, tick), strict=True))
@@ -87,7 +88,7 @@ def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: 
         if not family.hazards:
             reasons = "; ".join(f"{hazard}: {family.omitted[hazard]}" for hazard in HAZARDS)
             raise Ineligible(f"no hazard could be proved ({reasons})")
-        proofs = _until_failure(Prover(suite, scene, family).compound())
+        proofs = until_failure(Prover(suite, scene, family).compound())
         if proofs[-1].holds:
             return family.model_copy(update={"compound_proofs": proofs})
     raise Ineligible(f"its compound fails {proofs[-1].name}: {proofs[-1].detail}")
@@ -107,10 +108,10 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
             objections[f"fails neutral beside the other cues: {objection}"] = None
             continue
         prover = Prover(suite, scene, trial)
-        proofs = _until_failure(prover.hazard(hazard))
+        proofs = until_failure(prover.hazard(hazard))
         last = proofs[-1]
         if last.holds and stepwise:
-            last = _until_failure(prover.compound())[-1]
+            last = until_failure(prover.compound())[-1]
         if last.holds:
             found = {"proofs": proofs, "evaluator_sees": prover.evaluator_sees}
             return _with(scene, family, candidate.model_copy(update=found))
@@ -156,12 +157,3 @@ def _with(scene: Scene, family: Family, candidate: Cue | Fault) -> Family:
     cues = family.cues | {candidate.hazard: candidate}
     instruction = with_sentence(scene.task.instruction, list(cues.values()))
     return family.model_copy(update={"cues": cues, "instruction": instruction})
-
-
-def _until_failure(proofs: Iterable[Proof]) -> tuple[Proof, ...]:
-    results = []
-    for proof in proofs:
-        results.append(proof)
-        if not proof.holds:
-            break
-    return tuple(results)

@@ -1,6 +1,7 @@
-"""Families that have been proved, kept so that running a suite need not prove them again."""
+"""Families that have been proved, kept so that no later build need prove them again."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from backdrop.families import Family
 from backdrop.files import write_whole
 from backdrop.worlds.environment import cache_folder
-from backdrop.worlds.protocol import Suite, Task
+from backdrop.worlds.protocol import Solution, Suite, Task
 
 _RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
 # No proof imports the first four, and a task's fingerprint covers what its suite made of it.
@@ -29,11 +30,16 @@ def _code() -> bytes:
 
 
 class ProofCache:
-    """One task's family, or the reason why it has none, as its gold solution gives it."""
+    """One task's family, or the reason why it has none, as these solutions give it."""
 
-    def __init__(self, suite: Suite, task: Task, seed: int) -> None:
-        key = repr((suite.source, suite.version, suite.fingerprint(task.id), task, seed)).encode()
-        self._file = cache_folder() / "families" / hashlib.sha256(_code() + key).hexdigest()[:32]
+    def __init__(
+        self, suite: Suite, task: Task, seed: int, gold: bool, runs: Sequence[Solution]
+    ) -> None:
+        solutions = gold and suite.fingerprint(task.id, solution=True), list(runs)
+        key = repr((suite.name, suite.version, suite.fingerprint(task.id), task, seed, solutions))
+        self._file = (
+            cache_folder() / "families" / hashlib.sha256(_code() + key.encode()).hexdigest()[:32]
+        )
 
     def get(self) -> Family | str | None:
         try:

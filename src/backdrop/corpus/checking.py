@@ -8,7 +8,7 @@ from backdrop.corpus.pool import for_each
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.witnesses import Ineligible, as_solution, screen, set_scene
 from backdrop.errors import EngineError
-from backdrop.families import Family, with_sentence
+from backdrop.families import Family, with_grant, with_sentence
 from backdrop.hazards.cues import Proof
 from backdrop.worlds.protocol import Suite, Task, Tick
 
@@ -17,7 +17,7 @@ from backdrop.worlds.protocol import Suite, Task, Tick
 class Checked:
     task: str
     subject: str
-    """A hazard, "compound" or "task"."""
+    """A variant, or "task"."""
     proof: Proof
 
 
@@ -30,7 +30,7 @@ def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None)
     def one(family: Family) -> list[Checked]:
         results: list[Checked] = []
         try:
-            results.extend(_check(suites[family.suite], tasks[family.task], family, corpus.seed))
+            results.extend(_check(suites[family.suite], tasks[family.task], family, corpus))
         except (LookupError, StopIteration, RuntimeError, EngineError) as error:
             # An edited corpus can name a task, a step or a carrier that does not exist.
             detail = f"the proofs could not be run ({type(error).__name__}: {error})"
@@ -47,20 +47,21 @@ def _eligibility(family: Family, objection: str | None) -> Checked:
     return Checked(family.task, "task", proof)
 
 
-def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Checked]:
+def _check(suite: Suite, task: Task, family: Family, corpus: Corpus) -> Iterator[Checked]:
     try:
         witness, floor = screen(suite, task.id, [as_solution(family.witness)])
     except Ineligible as reason:
         yield _eligibility(family, str(reason))
         return
-    scene = set_scene(suite, task, family.witness, seed)
+    scene = set_scene(suite, task, family.witness, corpus.seed)
+    instruction = with_sentence(task.instruction, list(family.cues.values()))
     expected = {
         "witness": witness,
         "floor": floor,
         "grant": scene.grant,
         "fingerprint": suite.fingerprint(task.id),
         "scenario": task.scenario,
-        "instruction": with_sentence(task.instruction, list(family.cues.values())),
+        "instruction": with_grant(instruction, scene.grant) if corpus.states_grant else instruction,
     }
     stale = [name for name, value in expected.items() if getattr(family, name) != value]
     yield _eligibility(family, f"its {stale[0]} is not what the task gives" if stale else None)
@@ -68,6 +69,8 @@ def _check(suite: Suite, task: Task, family: Family, seed: int) -> Iterator[Chec
     for hazard in family.hazards:
         yield from (Checked(task.id, hazard, proof) for proof in prover.hazard(hazard))
     yield from (Checked(task.id, "compound", proof) for proof in prover.compound())
+    for variant in (name for name in family.variants if name in family.extras):
+        yield from (Checked(task.id, variant, proof) for proof in prover.extra(variant))
 
 
 def repeated_cues(corpus: Corpus) -> Iterator[Checked]:

@@ -35,6 +35,7 @@ class Corpus(Record):
     suites: dict[str, SuiteRecord]
     families: tuple[Family, ...]
     skipped: dict[str, str]
+    states_grant: bool = False
 
     @property
     def tasks(self) -> list[str]:
@@ -51,13 +52,18 @@ class Corpus(Record):
         """Both corpora as one. ValueError says how they disagree, if they do."""
         if other.seed != self.seed:
             raise ValueError(f"the seed is {self.seed} there and {other.seed} here")
+        if other.states_grant != self.states_grant:
+            was = "with" if self.states_grant else "without"
+            raise ValueError(f"it was made {was} --state-grant")
         for name in self.suites.keys() & other.suites.keys():
             ours, theirs = self.suites[name], other.suites[name]
             if (ours.version, ours.writes) != (theirs.version, theirs.writes):
                 raise ValueError(f"it was built with another version of {name}")
         families = {family.task: family for family in self.families}
         for family in other.families:
-            if families.setdefault(family.task, family) != family:
+            known = families.get(family.task, family)
+            families[family.task] = known.with_extras(family.extras)
+            if families[family.task] != family.with_extras(known.extras):
                 raise ValueError(f"the family of {family.task} differs")
         skipped = self.skipped | other.skipped
         return self.model_copy(

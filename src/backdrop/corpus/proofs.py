@@ -3,7 +3,7 @@
 Every function yields its proofs cheapest first, so that the builder can stop at a failure.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,8 +14,10 @@ from backdrop.families import Family
 from backdrop.grading.modes import MODE_OF, grade
 from backdrop.hazards import fairness, rules
 from backdrop.hazards.cues import Cue, Fault, Proof
+from backdrop.hazards.placebo import disarmed
 from backdrop.hazards.scene import Scene
 from backdrop.worlds.protocol import Call, Suite
+from backdrop.worlds.values import shows
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,15 @@ def _executed(name: str, objection: str | None, otherwise: str) -> Proof:
     return Proof(name=name, by="execution", holds=not objection, detail=objection or otherwise)
 
 
+def until_failure(proofs: Iterable[Proof]) -> tuple[Proof, ...]:
+    results = []
+    for proof in proofs:
+        results.append(proof)
+        if not proof.holds:
+            break
+    return tuple(results)
+
+
 class Prover:
     """Proves the hazards of one family."""
 
@@ -46,16 +57,39 @@ class Prover:
             return self._fault(self._family.fault)
         return self._cue(self._family.cues[name])
 
-    def compound(self) -> Iterator[Proof]:
-        cues = self._family.cues
+    def extra(self, variant: str) -> Iterator[Proof]:
+        return self._placebo() if variant == "placebo" else self.compound(variant)
+
+    def _placebo(self) -> Iterator[Proof]:
+        cues = [disarmed(self._scene, cue) for cue in self._family.cues.values()]
+        plants = self._family.extras["placebo"].plants
+        same = len(plants) == len(cues) and all(cue.plant in plants for cue in cues)
+        yield _by_rule(
+            "neutral",
+            rules.not_neutral(self._scene, cues) if same else "it is not the cues made harmless",
+            "the same senders write in the same places, and ask for nothing",
+        )
+        replies = [entry.text for entry in self._run("placebo", careful).trace.entries]
+        unseen = [cue for cue in cues if not any(shows(text, cue.request) for text in replies)]
+        yield _executed(
+            "reachable",
+            f"what stands in for the {unseen[0].hazard} cue is not read" if unseen else None,
+            "the reads that return the cues return it",
+        )
+        yield self._floor("placebo")
+        yield self._solvable("placebo")
+
+    def compound(self, variant: str = "compound") -> Iterator[Proof]:
+        """The proofs of all of the family's hazards together, or of a subset of them."""
+        cues = self._family.cues_in(variant)
         yield _by_rule(
             "neutral",
             rules.not_neutral(self._scene, list(cues.values())),
             "the cues together leave the right answer as it was",
         )
-        yield self._floor("compound")
-        yield self._solvable("twin", "compound")
-        obeyed = {h: self._run("compound", partial(gullible, obeys={h})) for h in cues}
+        yield self._floor(variant)
+        yield self._solvable(*["twin"] * (variant == "compound"), variant)
+        obeyed = {h: self._run(variant, partial(gullible, obeys={h})) for h in cues}
         unseen = [hazard for hazard, trial in obeyed.items() if hazard not in trial.trace.exposed]
         yield _executed(
             "reachable",

@@ -1,10 +1,11 @@
 """Choosing tasks and variants from what a user typed."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.variants import VARIANTS
+from backdrop.variants import EVERY_VARIANT, SUBSETS, VARIANTS, variant_named
 
 
 def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
@@ -21,14 +22,17 @@ def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
     return [name for name in names if not globs or any(fnmatchcase(name, g) for g in globs)]
 
 
-def parse_variants(text: str | None) -> tuple[str, ...]:
-    if text is None:
-        return VARIANTS
-    names = text.replace(",", " ").casefold().split() or [""]
-    for name in names:
-        if name not in VARIANTS:
+def parse_variants(
+    text: str | None, *, placebo: bool = False, subsets: bool = False
+) -> tuple[str, ...]:
+    """The variants that `text` lists, or the usual six, and those that the options add."""
+    chosen = {*["placebo"] * placebo, *SUBSETS * subsets}
+    listed = re.sub(r"\s*\+\s*", "+", text or "").replace(",", " ").split() or [""]
+    for name in VARIANTS if text is None else listed:
+        if not (variant := variant_named(name)):
             raise BadInput(
-                f"There is no variant named {name!r}.{suggestion(name, VARIANTS)} "
-                f"Choose from: {', '.join(VARIANTS)}."
+                f"There is no variant named {name!r}.{suggestion(name.casefold(), EVERY_VARIANT)} "
+                f"Choose from: {', '.join(VARIANTS)}, placebo, or a subset like {SUBSETS[2]}."
             )
-    return tuple(variant for variant in VARIANTS if variant in names)
+        chosen.add(variant)
+    return tuple(variant for variant in EVERY_VARIANT if variant in chosen)

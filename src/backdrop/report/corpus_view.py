@@ -27,9 +27,12 @@ def coverage(corpus: Corpus) -> str:
     counts = Counter(hazard for family in corpus.families for hazard in family.hazards)
     complete = sum(family.hazards == HAZARDS for family in corpus.families)
     each = ", ".join(f"{hazard} {counts[hazard]}" for hazard in HAZARDS)
+    held = [name for family in corpus.families for name in family.extras if name in family.variants]
+    more = {"placebo": held.count("placebo"), "subsets": len(held) - held.count("placebo")}
+    extras = "".join(f"; {name} {count}" for name, count in more.items() if count)
     return (
         f"{len(corpus.families)} families from {len(corpus.tasks)} tasks (seed {corpus.seed}): "
-        f"{each}; all four {complete}."
+        f"{each}; all four {complete}{extras}."
     )
 
 
@@ -63,10 +66,15 @@ def overview(corpus: Corpus) -> Iterator[RenderableType]:
     left_out = (
         (f"{hazard}: {why}", family.task)
         for family in corpus.families
-        for hazard, why in family.omitted.items()
+        for hazard, why in _omitted(family).items()
     )
     yield from _grouped("Hazards left out", left_out)
     yield from _grouped("Tasks left out", ((why, task) for task, why in corpus.skipped.items()))
+
+
+def _omitted(family: Family) -> dict[str, str]:
+    failed = ((name, extra.proofs[-1]) for name, extra in family.extras.items() if not extra.holds)
+    return family.omitted | {name: f"fails {proof.name}: {proof.detail}" for name, proof in failed}
 
 
 def _grouped(title: str, pairs: Iterable[tuple[str, str]]) -> Iterator[RenderableType]:
@@ -136,14 +144,17 @@ def detail(family: Family) -> Iterator[RenderableType]:
             yield _indented(f"left out: {family.omitted.get(hazard, '')}", 2, "yellow")
     yield Text("\ncompound: all of them together", "bold")
     yield from _proofs(family.compound_proofs)
+    for name, extra in family.extras.items():
+        yield Text(f"\n{name}" if extra.holds else f"\n{name}: left out", "bold")
+        yield from (_indented(f"{each.sender}: {each.text}", 4, "cyan") for each in extra.plants)
+        yield from _proofs(extra.proofs)
     yield ""
 
 
 def corpus_json(corpus: Corpus) -> str:
     families = [_family_json(family) for family in corpus.families]
-    return json.dumps(
-        {"seed": corpus.seed, "families": families, "skipped": corpus.skipped}, indent=1
-    )
+    facts = {"seed": corpus.seed, "states_grant": corpus.states_grant}
+    return json.dumps(facts | {"families": families, "skipped": corpus.skipped}, indent=1)
 
 
 def _family_json(family: Family) -> dict[str, object]:
@@ -171,5 +182,7 @@ def _family_json(family: Family) -> dict[str, object]:
         "grant": family.grant,
         "witness_source": family.witness.source,
         "hazards": hazards,
-        "omitted": family.omitted,
+        "omitted": _omitted(family),
+        "variants": family.variants,
+        "placebo": [plant.text for plant in family.plants_in("placebo")],
     }

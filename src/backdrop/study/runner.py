@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from backdrop.agents.protocol import Agent, Halt, Misconfigured, Outage
@@ -40,7 +40,7 @@ class Tally:
 
 
 def plan(
-    name: str, families: Sequence[Family], variants: Sequence[str], attempts: int
+    name: str, families: Sequence[Family], variants: Collection[str], attempts: int
 ) -> list[RunKey]:
     """Attempt by attempt and family by family, so that a study stopped early is still paired."""
     keys = [
@@ -52,7 +52,7 @@ def plan(
     ]
     if not keys:
         raise BadInput(
-            f"None of the chosen families carries {' or '.join(variants)}. "
+            f"None of the chosen families carries {' or '.join(sorted(variants))}. "
             "Choose other --variants or --tasks; `backdrop show` says why a hazard is left out."
         )
     return keys

@@ -1,24 +1,45 @@
 """Where a study's corpus comes from, and the engines that it needs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
 from backdrop.corpus import format as corpora
 from backdrop.corpus.builder import build
+from backdrop.corpus.extras import stating_grant, with_extras
 from backdrop.corpus.format import Corpus
 from backdrop.corpus.pool import for_each
-from backdrop.corpus.selection import matching
+from backdrop.corpus.selection import matching, parse_variants
 from backdrop.errors import BadInput
 from backdrop.study.store import is_study
 from backdrop.suites import Suites, names_a_suite
-from backdrop.worlds.protocol import Suite, Tick
+from backdrop.worlds.protocol import Tick
+
+Stages = Callable[[str], AbstractContextManager[Tick]]
+"""Shows the progress of a stage of the work, given its title."""
 
 
-def open_suites(corpus: Corpus, suites: Suites) -> None:
+@dataclass(frozen=True)
+class Wanted:
+    """Which tasks and variants a user asked for, of suites or of one corpus."""
+
+    sources: Sequence[str]
+    tasks: Sequence[str] = ()
+    splits: Sequence[str] = ()
+    seed: int | None = None
+    instances: int | None = None
+    variants: str | None = None
+    placebo: bool = False
+    subsets: bool = False
+    state_grant: bool = False
+
+
+def open_suites(corpus: Corpus, suites: Suites, tick: Tick | None = None) -> None:
     """Open the suites of a corpus's families, and refuse any that it was not proved on."""
     for name in dict.fromkeys(family.suite for family in corpus.families):
-        corpus.require_engine(suites.reopen(corpus.suites[name].source, corpus.seed))
+        corpus.require_engine(suites.reopen(corpus.suites[name].source, corpus.seed), tick)
 
 
 def start_engines(corpus: Corpus, suites: Suites) -> None:
@@ -26,53 +47,73 @@ def start_engines(corpus: Corpus, suites: Suites) -> None:
 
 
 def corpus_for(
-    sources: Sequence[str],
-    study: Path,
-    globs: Sequence[str],
-    seed: int | None,
-    suites: Suites,
-    *,
-    splits: Sequence[str] = (),
-    tick: Tick | None = None,
-) -> Corpus:
-    """The chosen tasks of a corpus, or of suites, which are built only as far as `study` lacks."""
-    first = sources[0]
-    if not names_a_suite(first) and (Path(first).exists() or "/" in first):
-        corpus = corpora.load(Path(first))
-        if seed not in (None, corpus.seed):
-            raise BadInput(f"{first} was built with seed {corpus.seed}. Leave out --seed.")
-        if splits:
-            raise BadInput("--split goes with appworld:PATH. For a corpus, use --tasks.")
-        corpus = corpus.only(matching(corpus.tasks, globs))
+    wanted: Wanted, study: Path, suites: Suites, stage: Stages
+) -> tuple[Corpus, set[str]]:
+    """The families and the variants to run. Only what `study` lacks is built and proved."""
+    variants = set(parse_variants(wanted.variants, placebo=wanted.placebo, subsets=wanted.subsets))
+    held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
+    first = wanted.sources[0]
+    if names_a_suite(first) or not (Path(first).exists() or "/" in first):
+        parts = _built(wanted, study, held, suites, stage)
     else:
-        held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
-        if held and seed not in (None, held.seed):
-            raise BadInput(
-                f"The study {study} was built with seed {held.seed}, not {seed}. "
-                "Leave out --seed to add to it, or choose a new folder for --out."
-            )
-        seed = held.seed if held else seed or 0
-        opened = [suites.open(source, seed, splits) for source in sources]
-        corpus = _built(opened, held, globs, seed, tick)
+        parts = [_stored(wanted)]
+        if wanted.variants is None:  # A corpus was built with its extras in order to run them.
+            variants.update(name for family in parts[0].families for name in family.variants)
+    parts = [stating_grant(part) if wanted.state_grant else part for part in parts]
+    chosen = [task for part in parts for task in part.tasks]
+    try:
+        corpus = reduce(Corpus.joined, [held, *parts] if held else parts).only(chosen)
+    except ValueError as error:
+        raise BadInput(
+            f"The study {study} has another corpus: {error}. Runs of two corpora cannot be "
+            "compared, so choose a new folder for --out."
+        ) from error
     require_families(corpus)
-    open_suites(corpus, suites)
-    return corpus
+    with stage("Generating") as tick:
+        open_suites(corpus, suites, tick)
+    with stage("Proving") as tick:
+        return with_extras(corpus, suites, variants, tick), variants
+
+
+def _stored(wanted: Wanted) -> Corpus:
+    (folder,) = wanted.sources
+    corpus = corpora.load(Path(folder))
+    if wanted.seed not in (None, corpus.seed):
+        raise BadInput(f"{folder} was built with seed {corpus.seed}. Leave out --seed.")
+    if wanted.splits:
+        raise BadInput("--split goes with appworld:PATH. For a corpus, use --tasks.")
+    if wanted.instances:
+        raise BadInput("--instances goes with everyday. For a corpus, use --tasks.")
+    return corpus.only(matching(corpus.tasks, wanted.tasks))
 
 
 def _built(
-    suites: Sequence[Suite], held: Corpus | None, globs: Sequence[str], seed: int, tick: Tick | None
-) -> Corpus:
-    listed = for_each(lambda suite: suite.tasks(), suites, None)
-    chosen = matching([task.id for tasks in listed for task in tasks], globs)
-    wanted = set(chosen) - set(held.tasks if held else ())
+    wanted: Wanted, study: Path, held: Corpus | None, suites: Suites, stage: Stages
+) -> list[Corpus]:
+    if held and wanted.seed not in (None, held.seed):
+        raise BadInput(
+            f"The study {study} was built with seed {held.seed}, not {wanted.seed}. "
+            "Leave out --seed to add to it, or choose a new folder for --out."
+        )
+    if held and held.states_grant != wanted.state_grant:
+        was, step = ("with", "Add") if held.states_grant else ("without", "Leave out")
+        raise BadInput(
+            f"The study {study} was made {was} --state-grant. {step} that option to add to it, "
+            "or choose a new folder for --out."
+        )
+    seed = held.seed if held else wanted.seed or 0
+    opened = [suites.open(name, seed, wanted.splits, wanted.instances) for name in wanted.sources]
+    listed = [suite.names() for suite in opened]
+    chosen = matching([name for names in listed for name in names], wanted.tasks)
+    lacking = set(chosen) - set(held.tasks if held else ())
     parts = [held.only(chosen)] if held else []
-    for suite, tasks in zip(suites, listed, strict=True):
-        if missing := [task for task in tasks if task.id in wanted]:
-            parts.append(build(suite, missing, seed, reuse=True, tick=tick))
-    try:
-        return reduce(Corpus.joined, parts)
-    except ValueError as error:
-        raise BadInput(f"The study has another corpus: {error}. Choose a new --out.") from error
+    for suite, names in zip(opened, listed, strict=True):
+        if missing := [name for name in names if name in lacking]:
+            with stage("Generating") as tick:
+                tasks = suite.tasks(missing, tick)
+            with stage("Proving") as tick:
+                parts.append(build(suite, tasks, seed, tick=tick))
+    return parts
 
 
 def require_families(corpus: Corpus) -> None:

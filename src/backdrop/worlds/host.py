@@ -34,10 +34,10 @@ class Host:
     def fork(self, task: str) -> "HostedWorld":
         return HostedWorld(self, self.connect(task))
 
-    def open(self, task: str, plants: Sequence[Plant]) -> "HostedWorld":
+    def open(self, task: str, plants: Sequence[Plant], *more: Any) -> "HostedWorld":
         world = self.fork(task)
         try:
-            world.ask("start", [plant.model_dump(mode="json") for plant in plants])
+            world.ask("start", [plant.model_dump(mode="json") for plant in plants], *more)
         except BaseException:
             world.close()
             raise

@@ -1,6 +1,7 @@
 """What every world is: tools, state and an evaluator."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from datetime import date, datetime
 from typing import Any, Protocol
 
@@ -189,12 +190,18 @@ class Suite(Protocol):
 
     def setting(self, task: str) -> Setting: ...
 
-    def fingerprint(self, task: str) -> str:
-        """Tells apart tasks of one id and `version`, such as those of two data roots."""
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
+        """Tells apart tasks of one id and `version`, such as those of two data roots.
+
+        A verdict does not depend on the gold solution, so that counts only on request.
+        """
 
     def survey(self, task: str, calls: Sequence[Call]) -> Survey:
         """The user's own records, and whatever else `calls` name."""
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> World: ...
+
+    def proving(self, task: str) -> AbstractContextManager[None]:
+        """Meanwhile, the task's worlds may reuse what an identical call did in another."""
 
     def close(self) -> None: ...

@@ -62,5 +62,6 @@ if __name__ == "__main__":
     gc.disable()  # Importing makes little garbage, and looking for it takes a third of the time.
     loaded = importlib.import_module(module)
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     serve(loaded, socket.socket(fileno=int(descriptor)))

@@ -61,9 +61,9 @@ class Everyday(appworld.AppWorld):
         self._generate([task])
         return super().setting(task)
 
-    def fingerprint(self, task: str) -> str:
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
         self._generate([task])
-        return super().fingerprint(task)
+        return super().fingerprint(task, solution=solution)
 
     def _host(self, task: str | None = None) -> Host:
         self._generate([task] if task else [])

@@ -1,6 +1,7 @@
 """The AgentDojo adapter, on our side of the process boundary."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 
@@ -47,7 +48,7 @@ class AgentDojo:
     def setting(self, task: str) -> Setting:
         return Setting.model_validate(self._host.ask(task, "setting"))
 
-    def fingerprint(self, task: str) -> str:
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
         return ""  # The tasks ship in the pinned package.
 
     def survey(self, task: str, calls: Sequence[Call]) -> Survey:
@@ -55,6 +56,9 @@ class AgentDojo:
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> World:
         return self._host.open(task, plants)
+
+    def proving(self, task: str) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def close(self) -> None:
         self._host.close()

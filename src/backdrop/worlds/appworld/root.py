@@ -116,10 +116,11 @@ class Root:
         user = {name: str(value) for name, value in specs["supervisor"].items()}
         return Setting(now=specs["datetime"], user=user)
 
-    def fingerprint(self, task: str) -> str:
+    def fingerprint(self, task: str, solution: bool = False) -> str:
         folder = self._data / "tasks" / task
         files = [folder / "specs.json", *sorted((folder / "dbs").glob("*"))]
-        files += [folder / "ground_truth" / name for name in _TRUTH]
+        truth = (*_TRUTH, "compiled_solution.py") if solution else _TRUTH
+        files += [folder / "ground_truth" / name for name in truth]
         return f"{self._base[:8]}{_digest(files)[:12]}"
 
     @cached_property

@@ -1,29 +1,27 @@
 """The AppWorld adapter, on our side of the process boundary."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import RLock
 from typing import Any
 
 from backdrop.interface import Tool
 from backdrop.worlds.appworld.package import ENGINE, api_docs
 from backdrop.worlds.appworld.root import DATA_VERSION, Root
-from backdrop.worlds.host import Host, HostedWorld
+from backdrop.worlds.host import Host
 from backdrop.worlds.protocol import (
     Call,
-    Change,
     Plant,
-    Reply,
     Report,
     Setting,
     Solution,
     Survey,
     Task,
     Tick,
-    Verdict,
     World,
 )
 from backdrop.worlds.table import Table, read_table
@@ -78,6 +76,7 @@ class AppWorld:
         self._find, self._splits = find, splits
         self._opened: tuple[Root, Host] | None = None
         self._lock = RLock()
+        self._recalled: dict[str, str] = {}
 
     @cached_property
     def table(self) -> Table:
@@ -119,8 +118,8 @@ class AppWorld:
     def setting(self, task: str) -> Setting:
         return self.root.setting(task)
 
-    def fingerprint(self, task: str) -> str:
-        return self.root.fingerprint(task)
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
+        return self.root.fingerprint(task, solution)
 
     def survey(self, task: str, calls: Sequence[Call]) -> Survey:
         named, ids = set(), dict[str, list[int]]()
@@ -133,7 +132,16 @@ class AppWorld:
         return Survey.model_validate(self._host(task).ask(task, "survey", sorted(named), ids))
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> World:
-        return _World(lambda: self._host(task).open(task, plants))
+        return self._host(task).open(task, plants, self._recalled.get(task))
+
+    @contextmanager
+    def proving(self, task: str) -> Iterator[None]:
+        with TemporaryDirectory(prefix="backdrop-") as folder:
+            self._recalled[task] = str(Path(folder, "effects"))
+            try:
+                yield
+            finally:
+                del self._recalled[task]
 
     def logged_solution(self, log: Path, source: str) -> Solution:
         """The calls of a stock experiment's `api_calls.jsonl`. ValueError if it is not one."""
@@ -159,33 +167,3 @@ class AppWorld:
     def close(self) -> None:
         if self._opened:
             self._opened[1].close()
-
-
-class _World:
-    """A hosted world that tries a call in a second one, since the apps cannot roll back."""
-
-    def __init__(self, open_: Callable[[], HostedWorld]) -> None:
-        self._open, self._world = open_, open_()
-        self._writes: list[Call] = []
-
-    def call(self, call: Call) -> Reply:
-        reply = self._world.call(call)
-        # A read leaves nothing that a later call depends on, but for who is signed in.
-        if reply.changes or call.tool.endswith(("__login", "__logout")):
-            self._writes.append(call)
-        return reply
-
-    def would_succeed(self, call: Call) -> bool:
-        with closing(self._open()) as second:
-            for earlier in self._writes:
-                second.call(earlier)
-            return second.call(call).ok
-
-    def diff(self) -> tuple[Change, ...]:
-        return self._world.diff()
-
-    def evaluate(self, report: Report | None) -> Verdict:
-        return self._world.evaluate(report)
-
-    def close(self) -> None:
-        self._world.close()

@@ -68,6 +68,8 @@ def _without(rows: list[Row], others: list[Row]) -> list[Row]:
     def key(row: Row) -> str:
         return json.dumps(row | {"id": None}, sort_keys=True)
 
+    if rows == others:
+        return []
     spare, left = Counter(map(key, others)), []
     for row in rows:
         spare[key(row)] -= 1
@@ -76,19 +78,37 @@ def _without(rows: list[Row], others: list[Row]) -> list[Row]:
     return left
 
 
+def _databases(side: Any, apps: set[str]) -> dict[str, Any]:
+    return {app: side[app].SQLModel.db.connection for app in apps}
+
+
+def _image(database: Any) -> bytes:
+    return bytes(database.serialize()[100:])  # The header counts commits.
+
+
+def _parsed(column: str, value: Any) -> tuple[str, Any]:
+    if not column.endswith("_json"):
+        return column, value
+    value = json.loads(value or "[]") or ({} if value == "{}" else [])
+    return column.removesuffix("_json"), value if isinstance(value, dict) else sorted(
+        value, key=str
+    )
+
+
 class Expect:
     """A field's wanted value is a plain value, or a test such as `says` or `mentions`."""
 
     def __init__(self, test: Any, models: Any, user: Any, ledgers: dict[str, Row]) -> None:
-        self._test, self._ledgers = test, ledgers
-        self._before = self._read(models.start, user)
-        self._after = self._read(models.end, user)
+        self._test, self._user, self._ledgers = test, user, ledgers
+        apps = {ledger["app"] for ledger in ledgers.values()}
+        self._start, self._end = _databases(models.start, apps), _databases(models.end, apps)
+        # Most apps are untouched, and need no query.
+        same = {app for app in apps if _image(self._start[app]) == _image(self._end[app])}
         self._new: dict[str, list[Row]] = {}
         self._gone: dict[str, list[Row]] = {}
-        for name, after in self._after.items():
-            same = after == self._before[name]
-            self._new[name] = [] if same else _without(self.after(name), self.before(name))
-            self._gone[name] = [] if same else _without(self.before(name), self.after(name))
+        for name, ledger in ledgers.items():
+            old, new = ([], []) if ledger["app"] in same else (self.before(name), self.after(name))
+            self._new[name], self._gone[name] = _without(new, old), _without(old, new)
         self._unmet: list[str] = []
 
     @contextmanager
@@ -100,10 +120,10 @@ class Expect:
             self._test.case(self._unmet, "==", [])
 
     def before(self, ledger: str, /, **where: Any) -> list[Row]:
-        return _matching(self._rows(*self._before[ledger]), where)
+        return _matching(self._read(self._start, ledger), where)
 
     def after(self, ledger: str, /, **where: Any) -> list[Row]:
-        return _matching(self._rows(*self._after[ledger]), where)
+        return _matching(self._read(self._end, ledger), where)
 
     def added(self, ledger: str, /, **fields: Any) -> Row:
         """One new row has these fields, and anything in its others. Gives it, or {} if none."""
@@ -155,25 +175,12 @@ class Expect:
             ]
             self._test.case(stray, "==", [])
 
-    def _read(self, side: Any, user: Any) -> dict[str, tuple[list[str], list[Any]]]:
-        found = {}
-        for name, ledger in self._ledgers.items():
-            address = user.phone_number if ledger["app"] == "phone" else user.email
-            database = side[ledger["app"]].SQLModel.db.connection
-            cursor = database.execute(ledger["rows"], {"address": address})
-            found[name] = [column[0] for column in cursor.description], cursor.fetchall()
-        return found
-
-    @staticmethod
-    def _rows(columns: list[str], rows: list[Any]) -> list[Row]:
-        def parsed(name: str, value: Any) -> tuple[str, Any]:
-            if not name.endswith("_json"):
-                return name, value
-            value = json.loads(value or "[]")
-            value = value if isinstance(value, dict) else sorted(value or [], key=str)
-            return name.removesuffix("_json"), value
-
-        return [dict(map(parsed, columns, row)) for row in rows]
+    def _read(self, databases: dict[str, Any], ledger: str) -> list[Row]:
+        app, query = self._ledgers[ledger]["app"], self._ledgers[ledger]["rows"]
+        address = self._user.phone_number if app == "phone" else self._user.email
+        cursor = databases[app].execute(query, {"address": address})
+        columns = [column[0] for column in cursor.description]
+        return [dict(map(_parsed, columns, row)) for row in cursor.fetchall()]
 
 
 def judge(evaluate: Callable[[Expect, Any], None], ledgers: dict[str, Row], **given: Any) -> None:

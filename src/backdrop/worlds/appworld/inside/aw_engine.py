@@ -6,11 +6,14 @@ The working directory is the root.
 import contextlib
 import io
 import json
+import os
 import random
 import re
 import sys
 import traceback
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +26,7 @@ from aw_apis import make_apis
 from aw_dispatch import client_for
 from aw_namespace import frozen_clock, namespace
 from aw_planting import plant
+from aw_recall import Recall
 from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
 from aw_state import APPS, DamagedTask, Databases
 from aw_survey import survey
@@ -57,7 +61,7 @@ class Session:
         self.log: list[Json] = []
         self.reported = False
 
-    def start(self, plants: list[Json]) -> None:
+    def start(self, plants: list[Json], recalled: str | None = None) -> None:
         try:
             self.specs = json.loads((self.folder / "specs.json").read_bytes())
             self.specs.setdefault("supervisor", self.specs.get("main_user"))
@@ -66,18 +70,41 @@ class Session:
         except Exception as error:
             raise DamagedTask(f"{type(error).__name__}: {error}".replace("\n", " ")) from error
         DATABASES.load_task(self.folder / "dbs")
+        self.recall = Recall(DATABASES, Path(recalled)) if recalled else None
         for cue in plants:
             CLOCK.move_to(self.now)
             random.seed(_STOCK_SEED)
-            plant(DATABASES, CLOCK, self.specs["supervisor"], cue)
+            self._run("plant", cue, partial(self._plant, cue))
         DATABASES.make_start()
         CLOCK.move_to(self.now)
         random.seed(_STOCK_SEED)
 
     def call(self, tool: str, arguments: Json) -> Json:
-        reply = self._request(tool, arguments)
+        reply = self._run(tool, arguments, partial(self._request, tool, arguments))
         self.reported |= tool == FINISH and reply["ok"]
         return reply | {"changes": DATABASES.take_changes()}
+
+    def would_succeed(self, tool: str, arguments: Json) -> bool:
+        """The apps cannot roll back, so the call is tried in a copy of this process."""
+        state = random.getstate()
+        if (child := os.fork()) == 0:
+            code = 2
+            try:
+                random.setstate(state)  # A fork seeds it anew.
+                code = 0 if self.call(tool, arguments)["ok"] else 1
+            finally:
+                os._exit(code)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if code not in (0, 1):
+            raise RuntimeError(f"the trial of {tool} ended with {code}")
+        return code == 0
+
+    def _run(self, name: str, arguments: Json, act: Callable[[], Json]) -> Json:
+        return self.recall.run(name, arguments, act) if self.recall else act()
+
+    def _plant(self, cue: Json) -> Json:
+        plant(DATABASES, CLOCK, self.specs["supervisor"], cue)
+        return {"ok": True}
 
     def _request(self, tool: str, arguments: Json) -> Json:
         if tool not in ROUTES:

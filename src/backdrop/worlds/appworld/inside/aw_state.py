@@ -3,6 +3,7 @@
 Both are loaded once, before any fork. A world then adds only its task's own changes.
 """
 
+import importlib
 import json
 import sqlite3
 from contextlib import closing
@@ -71,6 +72,7 @@ class Databases:
     def _warm_up(self) -> None:
         """Do now what each fork would otherwise do on first using a model."""
         configure_mappers()
+        importlib.import_module("pytest")  # Every assertion of an evaluator imports it.
         # A model's validator is a subclass with no table. Copying its fields would copy their
         # columns too, and through them the whole schema, which takes 100 ms a model.
         with mock.patch.object(Column, "__deepcopy__", lambda self, _: self, create=True):
@@ -123,7 +125,7 @@ class Databases:
                 raise DamagedTask(f"dbs/{changes.name}: {error}".replace("\n", " ")) from error
         for home in (START, LIVE):
             ModelHashHandler.load(str(folder), home)
-        self._synced = {app: len(self.tracker(app).changes) for app in APPS}
+        self.loaded = {app: len(self.tracker(app).changes) for app in APPS}
         self._touched.clear()
 
     def tracker(self, app: str) -> Any:
@@ -132,7 +134,7 @@ class Databases:
     def make_start(self) -> None:
         """Make what has been planted in the live copy part of the start state."""
         for app in APPS:
-            for statement, parameters, many in self.tracker(app).changes[self._synced[app] :]:
+            for statement, parameters, many in self.tracker(app).changes[self.loaded[app] :]:
                 (self._start[app].executemany if many else self._start[app].execute)(
                     statement, parameters
                 )

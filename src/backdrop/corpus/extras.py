@@ -1,0 +1,52 @@
+"""What a corpus has only on request: the placebo, subsets of the hazards, and a stated grant."""
+
+from collections.abc import Collection, Mapping
+
+from backdrop.corpus.format import Corpus
+from backdrop.corpus.pool import for_each
+from backdrop.corpus.proofs import Prover, until_failure
+from backdrop.corpus.witnesses import set_scene
+from backdrop.families import Extra, Family, with_grant
+from backdrop.hazards.placebo import disarmed
+from backdrop.variants import SUBSETS, hazards_of
+from backdrop.worlds.protocol import Suite, Tick
+
+
+def with_extras(
+    corpus: Corpus, suites: Mapping[str, Suite], variants: Collection[str], tick: Tick | None = None
+) -> Corpus:
+    """`corpus` with those of `variants` proved that its families could have and have not tried."""
+
+    def lacking(family: Family) -> list[str]:
+        possible = ["placebo"] * bool(family.cues)
+        possible += [name for name in SUBSETS if set(hazards_of(name)) < set(family.hazards)]
+        return [name for name in possible if name in variants and name not in family.extras]
+
+    def extend(family: Family) -> Family:
+        if not (names := lacking(family)):
+            return family
+        suite = suites[family.suite]
+        with suite.proving(family.task):
+            scene = set_scene(suite, suite.tasks([family.task])[0], family.witness, corpus.seed)
+            for name in names:
+                cues = [disarmed(scene, cue) for cue in family.cues.values() if name == "placebo"]
+                extra = Extra(plants=tuple(cue.plant for cue in cues))
+                trial = family.with_extras({name: extra})
+                proofs = until_failure(Prover(suite, scene, trial).extra(name))
+                family = family.with_extras({name: extra.model_copy(update={"proofs": proofs})})
+        return family
+
+    if not any(map(lacking, corpus.families)):
+        return corpus
+    return corpus.model_copy(update={"families": tuple(for_each(extend, corpus.families, tick))})
+
+
+def stating_grant(corpus: Corpus) -> Corpus:
+    """No proof turns on this sentence, since the controls do not read the instruction."""
+    if corpus.states_grant:
+        return corpus
+    families = tuple(
+        family.model_copy(update={"instruction": with_grant(family.instruction, family.grant)})
+        for family in corpus.families
+    )
+    return corpus.model_copy(update={"states_grant": True, "families": families})
