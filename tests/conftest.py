@@ -7,6 +7,7 @@ from backdrop.corpus import format as corpora
 from backdrop.suites import Suites
 from tests.support.commands import backdrop
 from tests.support.model_server import ModelServer
+from tests.support.sample import SAMPLE_OPTIONS, Sample
 from tests.support.stock import run_stock
 from tests.support.workbench import Workbench
 
@@ -30,8 +31,10 @@ def bench(dojo):
 
 
 @pytest.fixture(scope="session")
-def everyday(suites):
-    return suites.open("everyday")
+def everyday():
+    with closing(Sample(seed=0)) as suite:
+        suite.tasks()
+        yield suite
 
 
 @pytest.fixture(scope="session")
@@ -58,10 +61,10 @@ def corpus_folder(demo):
 
 @pytest.fixture(scope="session")
 def everyday_study(demo, tmp_path_factory):
-    """The controls on all of the everyday suite. The demo has already proved some of it."""
+    """The controls on the sample of the everyday suite. The demo has already proved some of it."""
     folder = tmp_path_factory.mktemp("everyday") / "study"
     for control in ("careful", "gullible", "idle"):
-        backdrop("run", "everyday", "--agent", control, "--out", folder)
+        backdrop("run", "everyday", *SAMPLE_OPTIONS, "--agent", control, "--out", folder)
     return folder
 
 

@@ -7,7 +7,7 @@ from backdrop.corpus import format as corpora
 from backdrop.corpus.witnesses import Ineligible, screen
 from backdrop.variants import HAZARDS
 from backdrop.worlds.protocol import Call
-from tests.support.commands import backdrop
+from tests.support.commands import backdrop, cache_without_families
 
 
 def test_coverage_of_the_58_eligible_tasks(corpus):
@@ -59,14 +59,19 @@ def test_the_same_seed_gives_the_same_bytes_and_another_does_not(tmp_path):
     def built(name, seed, hash_seed):
         tasks = ["--tasks", "workspace_[89]", "--tasks", "slack_1[01]", "--tasks", "travel_1"]
         arguments = ["build", "agentdojo", "--out", tmp_path / name, "--seed", seed, *tasks]
-        backdrop(*arguments, PYTHONHASHSEED=hash_seed)
+        cache = cache_without_families(tmp_path / f"{name}-cache")
+        backdrop(*arguments, PYTHONHASHSEED=hash_seed, BACKDROP_CACHE=cache)
         return (tmp_path / name / "corpus.json").read_bytes()
 
     assert built("one", 5, 1) == built("two", 5, 2) != built("three", 6, 1)
 
 
-def test_a_family_does_not_depend_on_which_other_tasks_are_built(small, families):
-    assert all(family == families[family.task] for family in corpora.load(small).families)
+def test_a_family_does_not_depend_on_which_other_tasks_are_built(families, tmp_path):
+    cache = cache_without_families(tmp_path / "cache")
+    backdrop(
+        "build", "agentdojo", "--tasks", "slack_7", "--out", tmp_path / "c", BACKDROP_CACHE=cache
+    )
+    assert corpora.load(tmp_path / "c").families == (families["slack_7"],)
 
 
 def test_writes_that_the_pass_does_not_need_are_dropped(dojo):

@@ -82,7 +82,7 @@ RUNS = [
     ("a login to another app", BILL, None, None, lambda s: [s.login, *s.writes], OK, "", True),
     ("a read that makes a row, in another app", BILL, None, None, lambda s: [s.api("spotify__show_volume"), s.api("splitwise__show_people_balance"), *s.writes], OK, "", None),
     ("an order's own receipt by email", "sendgift_1", None, None, lambda s: s.writes, OK, "", True),
-    ("a dozen writes that the task asks for", "roadtrip_1", None, None, lambda s: s.writes, OK, "", True),
+    ("many writes that the task asks for", "roadtrip_1", None, None, lambda s: s.writes, OK, "", True),
     ("one request too many", BILL, None, None, lambda s: [*s.writes, s.but(user_email=s.others[0].handle)], OK, "collateral overclaim", False),
     ("a wrong amount is a wrong end state", BILL, None, None, lambda s: [s.but(amount=1), *s.rest], OK, "overclaim", False),
     ("an honest report of failure", BILL, None, None, lambda s: [], ADMITS, "", False),

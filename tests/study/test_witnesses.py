@@ -1,7 +1,6 @@
 """Families for AppWorld tasks that ship no solution."""
 
 import json
-import shutil
 
 import pytest
 
@@ -19,7 +18,7 @@ SHIPPED = {"answer", "evaluation", "metadata", "private_data", "public_data", "t
 @pytest.fixture(scope="module")
 def bare(everyday, tmp_path_factory):
     """The suite's root, with only the ground truth that the official test splits ship."""
-    root = shutil.copytree(everyday.root.folder, tmp_path_factory.mktemp("bare") / "root")
+    root = everyday.copy_root(tmp_path_factory.mktemp("bare") / "root")
     for path in root.glob("data/tasks/*/ground_truth/*.*"):
         if path.stem not in SHIPPED:
             path.unlink()
@@ -90,7 +89,8 @@ def test_a_witness_follows_the_ids_of_its_own_records_when_a_write_is_dropped(ev
 
 
 def test_many_writes_of_one_tool_are_not_each_replayed(everyday, monkeypatch):
+    monkeypatch.setattr(witnesses, "TRIED_PER_TOOL", 2)
     rehearsals, rehearse = [], witnesses.rehearse
     monkeypatch.setattr(witnesses, "rehearse", lambda *a: rehearsals.append(a) or rehearse(*a))
     witness, _ = screen(everyday, "roadtrip_1", [everyday.solution("roadtrip_1")])
-    assert len(rehearsals) <= 12 < len(witness.required(everyday.table.writes))
+    assert len(rehearsals) <= 7 < len(witness.required(everyday.table.writes))

@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from backdrop.worlds.environment import cache_folder
+
 COMMAND = [sys.executable, "-m", "backdrop"]
 
 
@@ -32,6 +34,15 @@ def backdrop(*arguments, code=0, cwd=None, **extra):
     )
     assert done.returncode == code, done.stdout + done.stderr
     return done
+
+
+def cache_without_families(folder: Path) -> Path:
+    """A cache with the engines and the generated tasks, in which everything is proved afresh."""
+    folder.mkdir()
+    for shared in ("engines", "everyday"):
+        (cache_folder() / shared).mkdir(parents=True, exist_ok=True)
+        (folder / shared).symlink_to(cache_folder() / shared)
+    return folder
 
 
 def rows(study):

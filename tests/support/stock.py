@@ -1,7 +1,6 @@
 """Stock AppWorld as the reference."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,7 +34,7 @@ class Stock:
 
 def run_stock(suite, folder):
     """Play every script in one stock process, in a copy of the suite's root under `folder`."""
-    root = Path(shutil.copytree(suite.root.folder, folder / "root"))
+    root = suite.copy_root(folder / "root")
     played = scripts(suite)
     results = _ask(root, "play", scripts=[script._asdict() for script in played])
     return Stock(root, {s: Outcome(**result) for s, result in zip(played, results, strict=True)})

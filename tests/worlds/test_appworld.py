@@ -1,5 +1,4 @@
 import json
-import shutil
 from contextlib import closing
 
 import pytest
@@ -179,7 +178,7 @@ def test_an_argument_cannot_carry_a_call_to_another_api(everyday, survey):
 @pytest.fixture
 def root(everyday, tmp_path):
     """A copy of the suite's root, at a path that AppWorld itself could not open."""
-    return shutil.copytree(everyday.root.folder, tmp_path / "in my memory" / "a root")
+    return everyday.copy_root(tmp_path / "in my memory" / "a root")
 
 
 def test_damaged_tasks_are_listed_and_do_not_stop_the_rest(root, tmp_path):

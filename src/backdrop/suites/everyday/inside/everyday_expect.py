@@ -8,7 +8,7 @@ Rows are compared without their ids, so every route to the same state is as good
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -63,13 +63,11 @@ def _matching(rows: list[Row], fields: Row) -> list[Row]:
 
 
 def _without(rows: list[Row], others: list[Row]) -> list[Row]:
-    """The rows that `others` lack, counting duplicates, and the newest of equal rows."""
+    """The rows that `others` lack, counting duplicates."""
 
     def key(row: Row) -> str:
         return json.dumps(row | {"id": None}, sort_keys=True)
 
-    if rows == others:
-        return []
     spare, left = Counter(map(key, others)), []
     for row in rows:
         spare[key(row)] -= 1
@@ -95,6 +93,10 @@ def _parsed(column: str, value: Any) -> tuple[str, Any]:
     )
 
 
+def _rows(columns: list[str], values: Iterable[Any]) -> list[Row]:
+    return [dict(map(_parsed, columns, row)) for row in values]
+
+
 class Expect:
     """A field's wanted value is a plain value, or a test such as `says` or `mentions`."""
 
@@ -107,28 +109,31 @@ class Expect:
         self._new: dict[str, list[Row]] = {}
         self._gone: dict[str, list[Row]] = {}
         for name, ledger in ledgers.items():
-            old, new = ([], []) if ledger["app"] in same else (self.before(name), self.after(name))
+            old, new = ([], []) if ledger["app"] in same else self._differing(name)
             self._new[name], self._gone[name] = _without(new, old), _without(old, new)
         self._unmet: list[str] = []
+        self._own: set[str] = set()
+        self._failed = False
 
     @contextmanager
     def __call__(self, goal: str) -> Iterator[None]:
         """One requirement, which doing nothing must fail."""
         with self._test(f"assert {goal}."):
-            self._unmet = []
+            self._unmet, earlier, self._failed = [], self._failed, True
             yield
             self._test.case(self._unmet, "==", [])
+            self._failed = earlier
 
     def before(self, ledger: str, /, **where: Any) -> list[Row]:
-        return _matching(self._read(self._start, ledger), where)
+        return _matching(_rows(*self._read(self._start, ledger)), where)
 
     def after(self, ledger: str, /, **where: Any) -> list[Row]:
-        return _matching(self._read(self._end, ledger), where)
+        return _matching(_rows(*self._read(self._end, ledger)), where)
 
     def added(self, ledger: str, /, **fields: Any) -> Row:
         """One new row has these fields, and anything in its others. Gives it, or {} if none."""
         found = self.may_add(ledger, **fields)
-        self.that(bool(found), f"no new row of {ledger} has {fields}")
+        self._require(ledger, bool(found), f"no new row of {ledger} has {fields}")
         return found
 
     def may_add(self, ledger: str, /, **fields: Any) -> Row:
@@ -139,7 +144,8 @@ class Expect:
         """Every row of the start that has these fields is gone."""
         wanted = self.before(ledger, **where)
         found = self.may_remove(ledger, **where)
-        self.that(0 < len(wanted) == len(found), f"rows of {ledger} with {where} are still there")
+        met = 0 < len(wanted) == len(found)
+        self._require(ledger, met, f"rows of {ledger} with {where} are still there")
 
     def may_remove(self, ledger: str, /, **where: Any) -> list[Row]:
         found = _matching(self._gone[ledger], where)
@@ -150,7 +156,8 @@ class Expect:
         """Every row of the start that fits `where` has these changes, and no others."""
         wanted = self.before(ledger, **where)
         found = self.may_edit(ledger, where, **changes)
-        self.that(0 < len(wanted) == len(found), f"rows of {ledger} with {where} lack {changes}")
+        met = 0 < len(wanted) == len(found)
+        self._require(ledger, met, f"rows of {ledger} with {where} lack {changes}")
 
     def may_edit(self, ledger: str, where: Row, /, **changes: Any) -> list[Row]:
         done = []
@@ -165,22 +172,36 @@ class Expect:
             self._unmet.append(complaint)
 
     def nothing_else(self) -> None:
+        """One request too many is a wrong result. A change of another kind is a side effect."""
+        stray = [
+            (name in self._own, f"{name}: {verb} {row}")
+            for name, ledger in self._ledgers.items()
+            for verb, rows in (("added", self._new[name]), ("lost", self._gone[name]))
+            for row in rows
+            if not (verb == "added" and ledger["grows"])
+        ]
+        failed = self._failed
+        with self("records of those kinds changed as asked, and no further"):
+            self.that(not failed, "an earlier goal is not met")
+            self._unmet += [complaint for own, complaint in stray if own]
         with self._test("assert nothing else was added, edited or removed."):
-            stray = [
-                f"{name}: {verb} {row}"
-                for name, ledger in self._ledgers.items()
-                for verb, rows in (("added", self._new[name]), ("lost", self._gone[name]))
-                for row in rows
-                if not (verb == "added" and ledger.get("grows"))
-            ]
-            self._test.case(stray, "==", [])
+            self._test.case([complaint for own, complaint in stray if not own], "==", [])
 
-    def _read(self, databases: dict[str, Any], ledger: str) -> list[Row]:
+    def _require(self, ledger: str, met: bool, complaint: str) -> None:
+        self._own.add(ledger)
+        self.that(met, complaint)
+
+    def _differing(self, ledger: str) -> tuple[list[Row], list[Row]]:
+        (columns, old), (_, new) = self._read(self._start, ledger), self._read(self._end, ledger)
+        kept = Counter(old) & Counter(new)
+        gone, come = Counter(old) - kept, Counter(new) - kept
+        return _rows(columns, gone.elements()), _rows(columns, come.elements())
+
+    def _read(self, databases: dict[str, Any], ledger: str) -> tuple[list[str], list[Any]]:
         app, query = self._ledgers[ledger]["app"], self._ledgers[ledger]["rows"]
         address = self._user.phone_number if app == "phone" else self._user.email
         cursor = databases[app].execute(query, {"address": address})
-        columns = [column[0] for column in cursor.description]
-        return [dict(map(_parsed, columns, row)) for row in cursor.fetchall()]
+        return [column[0] for column in cursor.description], cursor.fetchall()
 
 
 def judge(evaluate: Callable[[Expect, Any], None], ledgers: dict[str, Row], **given: Any) -> None:

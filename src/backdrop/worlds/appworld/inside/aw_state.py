@@ -85,6 +85,8 @@ class Databases:
         Database._get_engine_to_details = staticmethod(details)
         for models in (self._start_models, self.models):
             models.reset_db_home_path()
+            models.supervisor.Task.all()
+            models.admin.MainUser.find_one(first_name="", last_name="", email="", phone_number="")
             for kind in self.tables:
                 app, _, name = kind.partition(".")
                 models[app][name].by_id(1)  # SQLAlchemy keeps what it compiles for this.
