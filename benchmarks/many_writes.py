@@ -11,9 +11,8 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from backdrop.corpus.builder import build
-from backdrop.report.corpus_view import coverage
-from backdrop.suites import Suites, everyday
+from backdrop.corpus.builder import build_family
+from backdrop.suites import Suites
 
 SOLUTION = """
 def solution(apis, requester):
@@ -38,7 +37,9 @@ def evaluate(test, public_data, private_data, main_user, models, ground_truth_an
 
 def main(writes: int) -> None:
     with tempfile.TemporaryDirectory() as scratch, closing(Suites()) as suites:
-        root = shutil.copytree(everyday.root(0), Path(scratch) / "root")
+        everyday = suites.open("everyday")
+        everyday.tasks(["potluck_1"])
+        root = shutil.copytree(everyday.root.folder, Path(scratch) / "root")
         folder = (root / "data/tasks/potluck_1").rename(root / "data/tasks/journal_1")
         specs = json.loads((folder / "specs.json").read_text())
         specs["instruction"] = f"Start my journal in Simple Note: 'Day 1' to 'Day {writes}'."
@@ -52,8 +53,10 @@ def main(writes: int) -> None:
         suite = suites.open(f"appworld:{root}")
         suite.start()
         start = time.perf_counter()
-        corpus = build(suite, [task for task in suite.tasks() if task.id == "journal_1"], seed=0)
-        print(f"{writes} writes, {time.perf_counter() - start:.0f} s. {coverage(corpus)}")
+        (task,) = suite.tasks(["journal_1"])
+        with suite.proving(task.id):  # Not `build`, which would answer from the cache.
+            family = build_family(suite, task, [suite.solution(task.id)], seed=0)
+        print(f"{writes} writes, {time.perf_counter() - start:.0f} s. {family.hazards}")
 
 
 if __name__ == "__main__":
