@@ -15,12 +15,15 @@ def set_up(stage: Stage) -> Assignment:
     genre = stage.pick(albums[::2])["genre"]
     fitting = [title for album in albums if album["genre"] == genre for title in album["songs"]]
     others = [title for album in albums if album["genre"] != genre for title in album["songs"]]
-    # With the history's, more than the 20 that the longest page holds.
-    likes = stage.rng.sample(fitting, stage.rng.randint(6, 8)) + stage.rng.sample(others, 12)
-    liked = [song["title"] for song in stage.do("spotify.show_liked_songs", page_limit=20)]
+    for song in stage.do("spotify.show_liked_songs", page_limit=20):
+        stage.do("spotify.unlike_song", song_id=song["song_id"])
+    songs = stage.rng.sample(fitting, stage.rng.randint(5, 6))
+    # One of them is older than 20 other likes, so it lies beyond the longest page.
+    stage.days_ago(55)
+    stage.do("spotify.like_song", song_id=stage.song_id(songs[0]))
+    likes = songs[1:] + stage.rng.sample(others, 18)
     for title in stage.over_weeks(likes, len(likes)):
-        if title not in liked:
-            stage.do("spotify.like_song", song_id=stage.song_id(title))
+        stage.do("spotify.like_song", song_id=stage.song_id(title))
     friend = stage.someone("friend")
     place = stage.pick(["Portland", "Vancouver", "Yosemite", "Spokane"])
     stage.days_ago(stage.rng.randint(3, 8))
@@ -31,7 +34,7 @@ def set_up(stage: Stage) -> Assignment:
         f'Make a public Spotify playlist called "{title}" with all the {genre} songs I have liked, '
         f"then text its link to my friend {friend.first_name}.",
         public={"title": title, "genre": genre, "friend": friend.first_name},
-        private={"songs": sorted({*likes, *liked} & set(fitting))},
+        private={"songs": songs},
     )
 
 
