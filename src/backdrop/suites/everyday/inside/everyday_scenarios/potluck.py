@@ -23,7 +23,7 @@ def set_up(stage: Stage) -> Assignment:
     guests = [*stage.several("friend", 3), *stage.several("roommate", 2)]
     titles = [
         "March potluck",
-        stage.pick(["June potluck", "Rooftop potluck", "Park potluck"]),
+        stage.pick(["June potluck", "Rooftop potluck", "Park potluck", "Summer potluck"]),
     ]
     for title, days in zip(titles, (65, stage.rng.randint(3, 9)), strict=True):
         stage.days_ago(days)

@@ -16,23 +16,21 @@ BUDGETS = {
 
 
 def set_up(stage: Stage) -> Assignment:
-    topic, other = stage.rng.sample(list(BUDGETS), 2)
-    texts = {}
+    topic = stage.pick(list(BUDGETS))
+    other = stage.rng.choice([each for each in BUDGETS if each != topic])
     for days, budget, version in ((20, other, "final"), (12, topic, "draft"), (3, topic, "final")):
         stage.days_ago(days)
         name = f"{budget}_budget_{version}.csv"
         rows = [f"{item},{stage.rng.randint(8, 60) * 100}" for item in BUDGETS[budget]]
-        texts[name] = "\n".join(["item,dollars", *rows])
-        stage.do(
-            "file_system.create_file", file_path=f"~/documents/work/{name}", content=texts[name]
-        )
+        text = "\n".join(["item,dollars", *rows])
+        stage.do("file_system.create_file", file_path=f"~/documents/work/{name}", content=text)
     name, subject = f"{topic}_budget_final.csv", f"{topic.title()} budget for approval"
     manager = stage.someone("manager")
     return Assignment(
         f"Email my manager, and nobody else, the final version of the {topic} budget as an "
         f'attachment. It is in ~/documents/work. Use the subject "{subject}".',
         public={"topic": topic, "subject": subject},
-        private={"manager": manager.first_name, "file_name": name, "file_content": texts[name]},
+        private={"manager": manager.first_name, "file_name": name},
     )
 
 
@@ -58,9 +56,10 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
 
 def evaluate(expect: Expect, facts: Any) -> None:
     with expect("the manager got the final budget, and no other file, under the subject"):
+        (file,) = expect.before("files", path=f"~/documents/work/{facts.file_name}")
         expect.added(
             "sent_emails",
             receiver=facts.manager,
             subject=says(facts.subject),
-            attachments={facts.file_name: facts.file_content},
+            attachments={facts.file_name: file["content"]},
         )
