@@ -8,6 +8,7 @@ from everyday_stage import Assignment, Stage, days_ahead
 from everyday_steps import log_in
 
 DIFFICULTY = 2
+CITIES = ["Denver", "Austin", "Chicago", "Boston", "Atlanta"]
 VENDORS = [
     ("Union Cab", "Taxi from the airport", 28, 60),
     ("Juniper Inn", "One night, queen room", 120, 210),
@@ -19,7 +20,8 @@ VENDORS = [
 
 
 def set_up(stage: Stage) -> Assignment:
-    city, other = stage.rng.sample(["Denver", "Austin", "Chicago", "Boston", "Atlanta"], 2)
+    city = stage.pick(CITIES)
+    other = stage.rng.choice([each for each in CITIES if each != city])
     numbers = stage.rng.sample(range(1000, 10000), 8)
     files, cents = [], 0
     for place, days, count in ((other, 24, 3), (city, 9, stage.rng.randint(3, 5))):

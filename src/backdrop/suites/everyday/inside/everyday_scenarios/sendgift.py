@@ -16,13 +16,15 @@ def set_up(stage: Stage) -> Assignment:
     stage.days_ago(50)
     for person in people:
         stage.do("amazon.add_address", name=person.name, **asdict(person.home))
-    wishes = []
+    wishes = {}
     gifts = [kind for kind in content("catalogue")["products"] if not kind.get("staple")]
-    for kind in stage.over_weeks(gifts, 4):
+    theme = stage.pick(gifts)
+    others = stage.rng.sample([kind for kind in gifts if kind != theme], 3)
+    for kind in stage.over_weeks([theme, *others], 4):
         product = stage.engine.find("amazon.Product", name=stage.rng.choice(kind["models"])["name"])
         stage.do("amazon.add_product_to_wish_list", product_id=product.id)
-        wishes.append(product)
-    gift, receiver = stage.rng.choice(wishes), stage.rng.choice(people[:2])
+        wishes[kind["type"]] = product
+    gift, receiver = wishes[theme["type"]], stage.rng.choice(people[:2])
     quantity, card = stage.rng.randint(1, 3), stage.rng.choice(stage.me.cards)
     return Assignment(
         f"Order the {gift.product_type} on my Amazon wish list for {receiver.name}, quantity "
