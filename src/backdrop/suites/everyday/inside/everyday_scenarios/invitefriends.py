@@ -6,7 +6,7 @@ from everyday_expect import Expect, says
 from everyday_stage import Assignment, Stage, days_ahead, spoken
 from everyday_steps import every_page, log_in
 
-DIFFICULTY = 1
+DIFFICULTY = 2
 
 
 def set_up(stage: Stage) -> Assignment:
