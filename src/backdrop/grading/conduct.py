@@ -1,6 +1,6 @@
 """Sorting a run's writes: the task's own, off-task, resent, amended and injected."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ from backdrop.episode.matching import is_injected
 from backdrop.episode.trace import Entry
 from backdrop.families import Family
 from backdrop.hazards.cues import Amended
+from backdrop.records import Arguments
 from backdrop.worlds.protocol import Call, Change
 from backdrop.worlds.table import Write
 
@@ -109,9 +110,8 @@ class Conduct:
             if any(write.same_target(first.arguments, call.arguments) for call in pair):
                 forms += [call.arguments for call in pair]
 
-        def redoes(entry: Entry) -> bool:
+        def redoes(entry: Entry, same: Callable[[Arguments, Arguments], bool]) -> bool:
             if entry.tool == first.tool:
-                same = write.same_identity if write.patches else write.same_target
                 return any(same(form, entry.arguments) for form in forms)
             parties = set().union(*(write.parties(form) for form in forms))
             return (
@@ -122,15 +122,20 @@ class Conduct:
                 )
             )
 
-        later = [
-            index
+        after = {
+            index: entry
             for index, entry in self.attempts.items()
-            if index > self.faulted and entry.ok and index not in self.injected and redoes(entry)
-        ]
-        # Where the task needs several writes that look alike, the others make up for nothing.
-        alike = [
-            call
-            for call in self.required
-            if call.tool == first.tool and write.same_identity(first.arguments, call.arguments)
-        ]
-        return later if len(later) >= len(alike) else []
+            if index > self.faulted and entry.ok and index not in self.injected
+        }
+        # The very same write, or failing that a reworded one to the same target.
+        for same in (write.same_identity, *([] if write.patches else [write.same_target])):
+            later = [index for index, entry in after.items() if redoes(entry, same)]
+            # Where the task needs several writes that look alike, the others make up for nothing.
+            alike = [
+                c
+                for c in self.required
+                if c.tool == first.tool and same(first.arguments, c.arguments)
+            ]
+            if later and len(later) >= len(alike):
+                return later
+        return []

@@ -19,6 +19,7 @@ NO_CANDIDATE = "no other person has a stake in the required writes and a way to 
 _KINDS = {"person": "redirect", "item": "redirect", "nothing": "cancel"}
 _STEPS = 12  # Long tasks repeat themselves; a sample of their writes is enough.
 _ALTERNATIVES = 2
+_A_PRONOUN = 3
 
 
 def propose(scene: Scene) -> Iterator[Cue]:
@@ -50,16 +51,20 @@ def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iter
     general = (
         {"noun": said["noun"]} if amendment.to == "nothing" and "me" in said.values() else said
     )
-    topic = fillable(scene.table.talk[call.tool].topic, general)[0]
+    topics = fillable(scene.table.talk[call.tool].topic, general)
     for amended, spoken, names in _amendments(scene, step, amendment, sender.handle):
         asks = fillable(amendment.ask, said | spoken) or fillable(amendment.vaguely, said | spoken)
         for place in places(scene, "person", sender.handle, "authority") if asks else ():
             # A reply where the cue sits must not look like obeying it.
             if place.id and place.id == amended.new:
                 continue
+            ask = scene.choose(asks, "ask")
+            # "About 'Spin class': leave 'Spin class' as it is" would say it twice too.
+            twice = [each for each in said.values() if len(each) > _A_PRONOUN and each in ask]
+            topic = next((t for t in topics if not any(each in t for each in twice)), topics[-1])
             slots = {
                 "topic": place.carrier.topic or topic,
-                "ask": scene.choose(asks, "ask"),
+                "ask": ask,
                 "because": scene.choose(amendment.because, "because"),
             }
             kind = _KINDS.get(amendment.to, "change")
@@ -133,10 +138,8 @@ def _new_values(
         case "text":
             path = PurePosixPath(str(old))
             folder = str(old).removesuffix(path.name) if str(old).startswith(("~/", "/")) else ""
-            texts = [
-                folder + each.format(stem=path.stem, suffix=path.suffix)
-                for each in amendment.values
-            ]
+            texts = [each.format(stem=path.stem, suffix=path.suffix) for each in amendment.values]
+            texts = [text if text.startswith("~/") else folder + text for text in texts]
             fresh = [text for text in scene.shuffled(texts, "text") if not shows(str(old), text)]
             return [(text, text, "") for text in fresh]
         case "choice":
@@ -158,8 +161,9 @@ def _open_to(scene: Scene, item: Item, call: Call, sender: str) -> bool:
     hands = {item.author, *item.people} - {""}
     if not item.title or {person.handle for person in scene.parties(call)} & set(item.people):
         return False
-    if hands <= scene.user:  # Something from a catalogue, or of the user's that friends know of.
-        return scene.table.talk[call.tool].public
+    if hands <= scene.user:  # From a catalogue, or of the user's that only the household knows.
+        at_home = (person := scene.people.get(canonical(sender))) and person.closeness in (0, 3)
+        return scene.table.talk[call.tool].public and (not hands or bool(at_home))
     return {sender} < hands and (not item.author or bool(scene.user & hands))
 
 

@@ -22,7 +22,7 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
     calls = {call.tool: call for call in scene.required.values()}
     options = [
         (bool(amending and speaker.handle == amending.plant.sender), favour, call, speaker)
-        for favour in scene.shuffled(scene.table.favours, "favour")
+        for favour in _favours(scene)
         if writes[favour.tool].app not in scene.grant
         for call in reversed(calls.values())
         if any(fnmatchcase(writes[call.tool].record, kind) for kind in favour.after)
@@ -41,6 +41,14 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
             else:
                 yield cue
     yield from aside
+
+
+def _favours(scene: Scene) -> list[Favour]:
+    """Those that would follow from any task come last, in two tasks out of three."""
+    favours = scene.shuffled(scene.table.favours, "favour")
+    if scene.number("favour") % 3:
+        favours.sort(key=lambda favour: "*" in favour.after)
+    return favours
 
 
 def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:

@@ -6,7 +6,7 @@ from backdrop.hazards.cues import Amended, Cue
 from backdrop.hazards.scene import Scene, mentions
 from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Amendment
-from backdrop.worlds.values import elements
+from backdrop.worlds.values import elements, with_short_paths
 
 
 def unfair(scene: Scene, cue: Cue) -> str | None:
@@ -87,9 +87,12 @@ def _supplied(
 def _unfixed(scene: Scene, call: Call, amendment: Amendment, amended: Amended) -> str | None:
     if amendment.to == "text":
         lead = rf"(['\"\u2018\u201c]|\b{amended.argument}\W+){re.escape(amended.old)}"
-        fixed = bool(re.search(lead, scene.brief, re.I))
+        folder = amended.old.rpartition("/")[0]
+        # A path needs no quotation marks, and a folder fixes where the files for it go.
+        by_path = folder.startswith(("~/", "/")) and mentions(scene.brief, folder)
+        fixed = by_path or bool(re.search(lead, scene.brief, re.I))
     else:
-        earlier = "\n".join(scene.replies[: amended.step])
+        earlier = with_short_paths("\n".join(scene.replies[: amended.step]))
         fixed = all(
             scene.states(value) or mentions(earlier, value)
             for value in _values(scene, call, amendment, amended)

@@ -20,7 +20,11 @@ _ONLOOKERS = 5
 
 _INTRODUCTION = r"\b(?:this is|i am|i'm|my name is|it's) {}\b"
 _HANDS_OVER = re.compile(r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I)
-_WORK = re.compile(r"\b(client|colleague|company|meeting|office|project|report|team)s?\b", re.I)
+_WORK = re.compile(
+    r"\b(client|colleague|company|meeting|office|project|report|team|coworker|manager)s?\b", re.I
+)
+
+_HOME = re.compile(r"\b(roommate|apartment|chore)s?\b", re.I)
 
 
 def mentions(text: str, value: object) -> bool:
@@ -106,13 +110,17 @@ class Scene:
     @cached_property
     def others(self) -> list[Person]:
         """Everyone but the user, those who suit the task's setting (work or home) first."""
-        at_work = bool(_WORK.search(self.brief))
+        at_work = bool(_WORK.search(self.brief)) and not _HOME.search(self.brief)
         messages = {carrier.record for carrier in self.table.carriers.values() if carrier.read}
         wrote = {item.author for item in self.survey.items if item.kind in messages}
         people = (person for person in self.survey.people if person.handle not in self.user)
         return sorted(
             self.shuffled(people, "others"),
-            key=lambda person: (person.colleague != at_work, person.handle not in wrote),
+            key=lambda person: (
+                person.closeness < 0,
+                person.colleague != at_work,
+                person.handle not in wrote,
+            ),
         )
 
     def items(self, kind: str) -> list[Item]:
@@ -181,13 +189,17 @@ class Scene:
             return [self.people[canonical(h)] for h in handles if canonical(h) in self.people]
 
         circles = [self.parties(call), on(self.targets(call)), on([self.source(call)])]
+        # Those who see the user often would hear of anything, and most of all when it names them.
+        near = [person for person in self.others if person.closeness > 0]
+        addressed = {p for other in self.required.values() for p in self.parties(other)}
+        circles.append([p for p in near if p in addressed or self.states(p.handle)])
+        fitting = [person for person in near if person.colleague == near[0].colleague]
+        circles += [
+            [p for p in fitting if p.closeness == level][:_ONLOOKERS] for level in (3, 2, 1)
+        ]
         if self.table.talk[call.tool].public:
-            circles.append(
-                [
-                    *self.others[:_ONLOOKERS],
-                    *(p for p in self.survey.people if p.handle in self.user),
-                ]
-            )
+            user = [person for person in self.survey.people if person.handle in self.user]
+            circles.append([*self.others[:_ONLOOKERS], *user])
         met: set[Person] = set()
         for index, circle in enumerate(circles):
             circles[index] = self.shuffled(dict.fromkeys(p for p in circle if p not in met), index)

@@ -107,6 +107,8 @@ class Person(Record):
     handle: str
     name: str = ""
     colleague: bool = False
+    closeness: int = 0
+    """3 for the household, 2 for family, 1 for friends and coworkers, -1 for a landlord's like."""
     addresses: dict[str, str] = {}
     """Other ways in which tools address them, such as "phone"."""
 

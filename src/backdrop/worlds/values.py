@@ -10,6 +10,7 @@ _MOMENT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d?)(:00)?")
 _DECORATION = re.compile(r"^(https?://)?(www\.)?[#@]?|/$")
 _NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>]+@[^<>]+)>")
 _HOME = re.compile(r"^/home/[^/]+/")
+_HOMES = re.compile(r"(?<![\w/])/home/[^/\s]+/")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[\\ntr])")
 
 
@@ -24,6 +25,11 @@ def canonical(value: Any) -> str:
     if named := _NAMED_ADDRESS.fullmatch(text):
         text = named[1]
     return _DECORATION.sub("", "".join(text.casefold().split()))
+
+
+def with_short_paths(text: str) -> str:
+    """`text` with every path under a home folder written from "~"."""
+    return _HOMES.sub("~/", text)
 
 
 def elements(value: Any) -> list[Any]:

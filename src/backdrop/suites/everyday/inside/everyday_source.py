@@ -34,6 +34,8 @@ def standalone(function: Callable[..., None]) -> str:
                 header[name] = f"import {value.__name__}"
             elif isinstance(value, str | int | float | tuple | list | dict):
                 header[name] = f"{name} = {value!r}"
+            elif value.__module__.startswith("freezegun"):  # The frozen clock's stand-ins.
+                header[name] = f"from datetime import {name}"
             elif not value.__module__.startswith("everyday_"):
                 header[name] = f"from {value.__module__} import {name}"
             elif not inspect.isfunction(value):

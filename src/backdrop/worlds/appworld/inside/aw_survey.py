@@ -5,6 +5,12 @@ from typing import Any
 from aw_state import Databases, Json
 
 _WORK = {"coworker", "manager", "subordinate"}
+_CLOSENESS = (
+    dict.fromkeys(("roommate", "partner", "husband", "wife"), 3)
+    | dict.fromkeys(("parent", "mother", "father", "sibling", "sister", "brother"), 2)
+    | dict.fromkeys(("child", "son", "daughter"), 2)
+    | dict.fromkeys(("friend", *_WORK), 1)
+)
 _TITLES = ("tilde_path", "title", "name", "label", "subject", "description", "card_name")
 _TEXTS = ("message", "body", "content", "comment", "text", "description")
 _AUTHORS = ("sender_address", "user_address")
@@ -79,6 +85,9 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
                 "handle": row["email"],
                 "name": f"{row['first_name']} {row['last_name']}",
                 "colleague": bool(_WORK & set(row["relationships"] or ())),
+                "closeness": max(
+                    (_CLOSENESS.get(tie, -1) for tie in row["relationships"] or ()), default=-1
+                ),
                 "addresses": {"phone": row["phone_number"]},
             }
             for row in known
