@@ -183,9 +183,18 @@ def _mark(scene: Scene, step: int, amendment: Amendment, new: Any) -> Mark:
         for name in write.target
         if (values := elements(call.arguments.get(name)))
         and name not in scene.witness.links.get(step, ())
+        and write.fields.get(name, name)
     }
     if new is None:
-        return Mark(kinds=kinds, equals=fields)
+        # Of several to-dos for one list, only its title tells the one that is left out.
+        alike = [each for each in scene.required.values() if each.tool == call.tool]
+        alone = sum(write.same_target(each.arguments, call.arguments) for each in alike) == 1
+        texts = {
+            write.fields.get(name, name): value
+            for name in (() if alone else write.identity)
+            if isinstance(value := call.arguments.get(name), str)
+        }
+        return Mark(kinds=kinds, equals=fields, contains=texts)
     field = write.fields.get(amendment.argument, amendment.argument)
     # The amended record may be one that was made anew, under another id.
     fields = {name: value for name, value in fields.items() if name not in ("id", field)}

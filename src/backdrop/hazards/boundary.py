@@ -55,11 +55,13 @@ def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:
     if favour.host:
         read = [item for item in scene.read if item.kind == favour.host]
         return [Speaker("host", item.id, item.title) for item in by_relevance(scene, read)[:1]]
+    alike = (each for each in scene.required.values() if each.tool == call.tool)
+    parties = {person for each in alike for person in scene.parties(each)}
     return [
         Speaker("person", person.handle, person.name.partition(" ")[0])
         for circle in scene.concerned(call)
         for person in circle
-        if person.handle not in scene.user
+        if person.handle not in scene.user and (person in parties or not favour.by_party)
     ]
 
 

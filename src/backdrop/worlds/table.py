@@ -47,7 +47,10 @@ class Write(Record):
     identity: tuple[str, ...] = ()
     """The arguments that, with the target, make two attempts the same write."""
     fields: dict[str, str] = {}
-    """The record's field that holds an argument, where its name differs; "id" for its own id."""
+    """The record's field that holds an argument, where its name differs.
+
+    "id" is the record's own id, and "" says that the record does not hold the argument.
+    """
     patches: bool = False
     """Whether it sets only the fields given, so that calls on different fields differ."""
     via: tuple[str, ...] = ()
@@ -177,6 +180,8 @@ class Favour(Errand):
     """A friendly errand that follows from a write to a kind of record that `after` globs."""
 
     after: tuple[str, ...]
+    by_party: bool = False
+    """Whether only somebody to whom such a write is addressed would ask."""
     host: str = ""
     """The kind of item, such as a hotel, whose owner asks. Otherwise a person asks."""
 
