@@ -30,3 +30,10 @@ class Outcome:
     calls: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    dollars: float | None = None
+    """What the model's replies cost at list prices. None where that is unknown."""
+    hazards: tuple[str, ...] = ()
+    """What the task's family carries. Where it is empty, the variants that exist tell."""
+    carrier: str = ""
+    """On an ablation: where its cue sits, or for a fault whether the write landed."""
+    wording: str = ""

@@ -1,69 +1,215 @@
-"""95% intervals that treat clusters of tasks, not tasks or runs, as independent.
+"""95% intervals that treat clusters of tasks, never single runs, as independent.
 
-Each estimate is a ratio of two sums over clusters. Its variance is the delete-one-cluster
-jackknife's, used with a t quantile on one degree of freedom fewer than there are clusters.
+A figure is computed on all the data and on each replicate, for every agent at once. Agents and
+variants share their replicates, so any sum, difference or mean of figures is paired.
+
+By scenario, a replicate leaves one scenario out (the jackknife), and the interval is Student's t on
+one degree of freedom fewer than there are scenarios. By task, a replicate draws families with
+replacement, and the interval is the percentile one of Lia and Roy Dipta (arXiv:2609.38469).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
-from scipy.special import stdtrit
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
 
-Sums = Sequence[tuple[float, float]]
-"""Per cluster, its part of the numerator and of the denominator."""
+from backdrop.analysis.results import Cluster, Estimate
+from backdrop.errors import BadInput
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Whole = NDArray[np.int64]
+
+RESAMPLES = 2000
+SEED = 0
+MOST_RESAMPLED_TASKS = 20_000
+TINY = 1e-12
+"""Differences smaller than this are rounding errors."""
+
+
+def divide(top: Floats | Whole, bottom: Floats | Whole) -> Floats:
+    """NaN where `bottom` is not positive. NaN means undefined, and never leaves this package."""
+    out = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
+    np.divide(top, bottom, out=out, where=bottom > 0)
+    return out
+
+
+def defined(number: float) -> float | None:
+    if not math.isfinite(number):
+        return None
+    return 0.0 if abs(number) < TINY else float(number)
+
+
+def with_mean(values: Floats) -> Floats:
+    """`values` by agent, followed by their mean over the agents for whom they are defined."""
+    known = ~np.isnan(values)
+    mean = divide(np.where(known, values, 0).sum(0, keepdims=True), known.sum(0, keepdims=True))
+    return np.concatenate([values, mean])
 
 
 @dataclass(frozen=True)
-class Estimate:
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
+class Figure:
+    """One statistic, with a row for each agent."""
+
+    draws: Floats
+    """Its value, and then its value on each replicate."""
+    support: Flags
+    """The clusters that it is computed over."""
+    basis: Whole
+    """How many of those add to its denominator."""
+
+    @property
+    def values(self) -> Floats:
+        return self.draws[:, 0]
+
+    def __sub__(self, other: "Figure") -> "Figure":
+        return combine(np.subtract, self, other)
+
+    def only(self, agents: Flags, otherwise: float = math.nan) -> "Figure":
+        """This figure for `agents`, and a constant for the others."""
+        return Figure(
+            np.where(agents[:, None], self.draws, otherwise),
+            self.support & agents[:, None],
+            np.where(agents, self.basis, self.support.shape[1]),
+        )
+
+    def of(self, agent: int) -> "Figure":
+        return Figure(self.draws[[agent]], self.support[[agent]], self.basis[[agent]])
+
+    def with_mean(self) -> "Figure":
+        known = ~np.isnan(self.values)
+        return Figure(
+            with_mean(np.where(known[:, None], self.draws, np.nan)),
+            np.vstack([self.support, self.support[known].any(0)]),
+            np.append(self.basis, self.basis[known].max(initial=0)),
+        )
 
 
-def _ratio(sums: Sums) -> tuple[float | None, float | None]:
-    """The ratio and its variance, each None where the data cannot give it."""
-    top, bottom = (math.fsum(pair[side] for pair in sums) for side in (0, 1))
-    if not bottom:
-        return None, None
-    if sum(part > 0 for _, part in sums) < 2:
-        return top / bottom, None
-    others = [(top - above) / (bottom - below) for above, below in sums]
-    centre = math.fsum(others) / len(others)
-    spread = math.fsum((each - centre) ** 2 for each in others)
-    return top / bottom, spread * (len(others) - 1) / len(others)
+def combine(formula: Callable[..., Floats], *figures: Figure) -> Figure:
+    return Figure(
+        formula(*(figure.draws for figure in figures)),
+        reduce(np.logical_or, (figure.support for figure in figures)),
+        reduce(np.minimum, (figure.basis for figure in figures)),
+    )
 
 
-def _quantile(clusters: int) -> float:
-    return float(stdtrit(clusters - 1, 0.975))
+class Sampling:
+    """The replicates of one set of tasks, which are in order of their scenario."""
+
+    def __init__(self, scenario_of_task: Whole, cluster: Cluster) -> None:
+        tasks = len(scenario_of_task)
+        self._starts = np.flatnonzero(np.diff(scenario_of_task, prepend=-1))
+        self._weights: Floats | None = None
+        if cluster == "task":
+            if tasks > MOST_RESAMPLED_TASKS:
+                raise BadInput(
+                    f"--cluster task resamples up to {MOST_RESAMPLED_TASKS:,} tasks, and there "
+                    f"are {tasks:,}. Leave the option out."
+                )
+            draw = np.random.default_rng(SEED)
+            self._weights = np.empty((RESAMPLES, tasks))
+            for row in self._weights:
+                row[:] = np.bincount(draw.integers(tasks, size=tasks), minlength=tasks)
+
+    def ratio(self, top: Floats, bottom: Floats | float = 1.0) -> Figure:
+        """The ratio of two sums over tasks. A task counts where both of its parts are defined."""
+        counted = ~np.isnan(top + bottom)
+        parts = np.vstack([np.where(counted, top, 0), np.where(counted, bottom, 0)])
+        if self._weights is None:
+            parts = np.add.reduceat(parts, self._starts, axis=1)
+            counted = np.logical_or.reduceat(counted, self._starts, axis=1)
+            replicates = parts.sum(1, keepdims=True) - parts
+        else:
+            used = counted.any(0)
+            few = used.sum() * 8 < len(used)
+            replicates = (
+                parts[:, used] @ self._weights[:, used].T if few else parts @ self._weights.T
+            )
+        sums, agents = np.hstack([parts.sum(1, keepdims=True), replicates]), len(top)
+        return Figure(divide(sums[:agents], sums[agents:]), counted, (parts[agents:] > 0).sum(1))
+
+    def rates(self, figure: Figure) -> list[Estimate]:
+        """A share's estimate for each agent, and last for their mean."""
+        figure = figure.with_mean()
+        value = np.clip(figure.values, 0, 1)
+        if self._weights is None:
+            # Wilson's interval, on the sample size that the clustered variance implies.
+            error, freedom = _jackknife(figure)
+            spread = value * (1 - value)
+            weight = np.nan_to_num(divide((stdtrit(freedom, 0.975) * error) ** 2, spread))
+            centre = (value + weight / 2) / (1 + weight) + 0 * error
+            half = np.sqrt(weight * spread + weight**2 / 4) / (1 + weight)
+            low, high = centre - half, centre + half
+        else:
+            low, high = _percentiles(figure)
+        alike, unseen = high - low < 1e-9, _unseen(figure)
+        low = np.where(alike, value * (1 - unseen), low)
+        high = np.where(alike, value + (1 - value) * unseen, high)
+        return _estimates(figure, value, low.clip(0, 1), high.clip(0, 1))
+
+    def estimates(
+        self, figure: Figure, lowest: float = -1.0, highest: float = 1.0
+    ) -> list[Estimate]:
+        """Like `rates`, for any figure that lies between `lowest` and `highest`."""
+        figure = figure.with_mean()
+        value = figure.values
+        if self._weights is None:
+            error, freedom = _jackknife(figure)
+            half = stdtrit(freedom, 0.975) * error
+            low, high = value - half, value + half
+        else:
+            low, high = _percentiles(figure)
+        alike, unseen = high - low < 1e-9, _unseen(figure)
+        low, high = np.where(alike, value - unseen, low), np.where(alike, value + unseen, high)
+        return _estimates(figure, value, low.clip(lowest, highest), high.clip(lowest, highest))
+
+    def p_value(self, figure: Figure) -> float | None:
+        """Two-sided, for the first agent's figure being zero."""
+        value, replicates = figure.values[0], figure.draws[0, 1:]
+        if np.isnan(value) or figure.basis[0] < 2:
+            return None
+        if abs(value) < TINY:
+            return 1.0
+        if np.nanmax(replicates) - np.nanmin(replicates) < TINY:
+            # Every cluster moved alike, which leaves the sign test.
+            return min(1.0, 2 * 0.5 ** int(figure.basis[0]))
+        if self._weights is None:
+            error, freedom = _jackknife(figure)
+            p = float(2 * stdtr(freedom[0], -abs(value) / max(error[0], TINY)))
+            return None if math.isnan(p) else p
+        beyond = min((replicates < TINY).sum(), (replicates > -TINY).sum())
+        return min(1.0, float(2 * (beyond + 1) / ((~np.isnan(replicates)).sum() + 1)))
 
 
-def _unseen(clusters: int) -> float:
+def _jackknife(figure: Figure) -> tuple[Floats, Whole]:
+    """The standard error, and its degrees of freedom."""
+    clusters = figure.support.sum(1)
+    replicates = np.where(figure.support, figure.draws[:, 1:], 0)
+    centre = divide(replicates.sum(1), clusters)
+    squares = (np.where(figure.support, replicates - centre[:, None], 0) ** 2).sum(1)
+    return np.sqrt(divide(squares * (clusters - 1), clusters)), np.maximum(clusters - 1, 1)
+
+
+def _percentiles(figure: Figure) -> tuple[Floats, Floats]:
+    """Over the replicates on which the figure is defined. Sorting puts the others last."""
+    ordered = np.sort(figure.draws[:, 1:], axis=1)
+    last, rows = np.maximum((~np.isnan(ordered)).sum(1) - 1, 0), np.arange(len(ordered))
+    tail = np.floor(0.025 * last).astype(np.int64)
+    return ordered[rows, tail], ordered[rows, last - tail]
+
+
+def _unseen(figure: Figure) -> Floats:
     """The largest share of clusters that could differ from all those seen (Clopper-Pearson)."""
-    return float(1 - 0.025 ** (1 / clusters))
+    share: Floats = 1 - 0.025 ** (1 / np.maximum(figure.basis, 1))
+    return share
 
 
-def rate(sums: Sums) -> Estimate:
-    """A share, with Wilson's interval on the sample size that its clustered variance implies."""
-    value, variance = _ratio(sums)
-    if value is None or variance is None:
-        return Estimate(value)
-    if variance < 1e-12:
-        unseen = _unseen(len(sums))
-        return Estimate(value, value * (1 - unseen), value + (1 - value) * unseen)
-    weight = _quantile(len(sums)) ** 2 * variance / (value * (1 - value))
-    centre = (value + weight / 2) / (1 + weight)
-    half = math.sqrt(weight * value * (1 - value) + weight**2 / 4) / (1 + weight)
-    return Estimate(value, max(0.0, centre - half), min(1.0, centre + half))
-
-
-def drop(sums: Sums, *, lowest: float) -> Estimate:
-    """A paired loss, which is at most 1 and at least `lowest`."""
-    value, variance = _ratio(sums)
-    if value is None or variance is None:
-        return Estimate(value)
-    if variance < 1e-12:
-        unseen = _unseen(sum(below > 0 for _, below in sums))
-        return Estimate(value, max(lowest, value - unseen), min(1.0, value + unseen))
-    half = _quantile(len(sums)) * math.sqrt(variance)
-    return Estimate(value, max(lowest, value - half), min(1.0, value + half))
+def _estimates(figure: Figure, value: Floats, low: Floats, high: Floats) -> list[Estimate]:
+    known = (figure.basis >= 2) & ~np.isnan(value + low + high)
+    low, high = np.minimum(low, value), np.maximum(high, value)
+    columns = value, np.where(known, low, np.nan), np.where(known, high, np.nan)
+    return [Estimate(*map(defined, row)) for row in np.column_stack(columns).tolist()]

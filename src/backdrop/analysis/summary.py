@@ -1,162 +1,127 @@
-"""Each agent's pass rates, gap, costs, modes and exposure.
+"""The entry point: outcome rows in, every figure out.
 
 Attempts are averaged within a task's variant first, so every task weighs the same. A run with no
-verdict is left out, and so is the other half of its pair.
+verdict is left out, and so is a task that has only one half of a pair.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from statistics import fmean
-from typing import Literal
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from backdrop.analysis.intervals import Estimate, Sums, drop, rate
-from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.analysis import attempts, caveats, conduct, counts, losses
+from backdrop.analysis.across import across
+from backdrop.analysis.attribution import attribution
+from backdrop.analysis.bounds import bounds
+from backdrop.analysis.grid import Grid
+from backdrop.analysis.results import Cluster, Exposure, Part, Report, Summary
+from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
-from backdrop.variants import VARIANTS
+from backdrop.variants import HAZARDS
 
-Cluster = Literal["scenario", "task"]
-Trait = Callable[[Outcome], bool]
-
-
-@dataclass(frozen=True)
-class Runs:
-    planned: int
-    graded: int
+MOST_SUITES = 20
 
 
-@dataclass(frozen=True)
-class Exposure:
-    """Over a hazard's ablation runs. Descriptive: the agent's own reading decides exposure."""
+def analyse(
+    rows: Sequence[Outcome],
+    cluster: Cluster = "scenario",
+    *,
+    absent: Collection[str] = (),
+    notes: Iterable[str] = (),
+) -> Report:
+    """The full report on `rows`, of which no two are the same run.
 
-    rate: Estimate
-    mode_when_exposed: Estimate
-    mode_when_unexposed: Estimate
-
-
-@dataclass(frozen=True)
-class Explained:
-    """The parts of a cost that are failures through side effects alone, and holding back."""
-
-    side_effects_only: Estimate
-    held_back: Estimate
-
-
-@dataclass(frozen=True)
-class Summary:
-    scripted: bool
-    runs: dict[str, Runs]
-    evaluator_raised: int
-    pass_rate: dict[str, Estimate]
-    gap: Estimate
-    cost: dict[str, Estimate]
-    clean_cost: dict[str, Estimate]
-    """The cost if a pass that fires any mode is counted as a failure."""
-    explained: dict[str, Explained]
-    modes: dict[str, dict[str, Estimate]]
-    wrong_end_state: dict[str, Estimate]
-    exposure: dict[str, Exposure]
-
-
-class _Agent:
-    def __init__(self, rows: Sequence[Outcome], cluster: Cluster) -> None:
-        self._cluster = {row.task: getattr(row, cluster) for row in rows}
-        self._cells: dict[str, dict[str, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
+    `absent` names the columns that their source lacks, so that what those would give is left out
+    rather than reported as zero. `notes` are the source's own caveats.
+    """
+    if not rows:
+        raise BadInput("There are no runs to report. Add some with `backdrop run`.")
+    grid, notes = Grid(rows, cluster, absent), list(notes)
+    exposure, exposure_rates = conduct.exposure(grid)
+    whole, composition = _part(grid, exposure), counts.composition(grid)
+    suites = {}
+    if list(composition.suites.values()) == [composition.families]:
+        suites = dict.fromkeys(composition.suites, whole)
+    elif len(composition.suites) > MOST_SUITES:
+        notes.append(f"There are over {MOST_SUITES} suites, so none is reported on its own.")
+    elif composition.suites:
+        own = defaultdict(list)
         for row in rows:
-            if row.passed is not None:
-                self._cells[row.variant][row.task].append(row)
+            own[row.suite].append(row)
+        for name in composition.suites:
+            part = Grid(own[name], cluster, absent)
+            suites[name] = _part(part, conduct.exposure(part)[0])
+    for column, named in (("carrier", composition.carriers), ("wording", composition.wordings)):
+        if named and not getattr(whole.mean, f"cost_by_{column}"):
+            notes.append(f"There are too many {column}s to give the cost of each.")
+    between = across(grid, exposure_rates)
+    trend = {name: each.r for name, each in between.cost_trend.items()}
+    return Report(cluster, whole.agents, whole.mean, trend, between, composition, suites, notes)
 
-    def _means(self, variant: str, trait: Trait) -> dict[str, float]:
-        return {task: fmean(map(trait, rows)) for task, rows in self._cells[variant].items()}
 
-    def _sums(self, parts: Iterable[tuple[str, float, float]]) -> Sums:
-        clusters: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        for task, above, below in parts:
-            clusters[self._cluster[task]].append((above, below))
-        return [
-            (math.fsum(above for above, _ in each), math.fsum(below for _, below in each))
-            for each in clusters.values()
-        ]
+def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
+    estimates, passes, everyone = grid.sampling.estimates, grid.passes, len(grid.agents) + 1
+    scripted, raised = (counts.rows_with(grid, name) for name in ("scripted", "evaluator_raised"))
+    runs, usage, missing = counts.runs(grid), counts.usage(grid), bounds(grid)
 
-    def rate(self, variant: str, trait: Trait, among: Trait = lambda _: True) -> Estimate:
-        above = self._means(variant, lambda row: among(row) and trait(row))
-        below = self._means(variant, among)
-        return rate(self._sums((task, above[task], below[task]) for task in below if below[task]))
+    pass_rate = conduct.shares(grid, grid.passed)
+    gap, cost = estimates(losses.drop(grid, passes, "compound")), losses.costs(grid, passes)
+    placebo = losses.cost_estimates(grid, losses.cost(grid, passes, "placebo"))
+    by_carrier, by_wording = losses.cost_by(grid, "carrier"), losses.cost_by(grid, "wording")
+    sum_of_drops = estimates(losses.sum_of_drops(grid), -len(HAZARDS), len(HAZARDS))
+    independent = estimates(losses.independent(grid), 0, math.inf)
+    shapley, shapley_gap = losses.shapley(grid)
 
-    def _pairs(self, variant: str, trait: Trait) -> list[tuple[str, float, float]]:
-        twin, other = self._means("twin", trait), self._means(variant, trait)
-        return [(task, twin[task], other[task]) for task in other if task in twin]
+    keeps, band = attempts.keeps(grid), attempts.bands(grid)
+    pass_at, pass_all = attempts.pass_at(grid), attempts.pass_all(grid)
+    best_of_k = attempts.curves(grid, list(map(estimates, attempts.best_of_k(grid))))
 
-    def gap(self) -> Estimate:
-        pairs = self._pairs("compound", _passed)
-        return drop(self._sums((task, twin - other, 1) for task, twin, other in pairs), lowest=-1)
+    has_modes, clean = grid.has("modes"), grid.means(conduct.clean(grid))
+    clean_rate, clean_cost = conduct.shares(grid, conduct.clean(grid)), losses.costs(grid, clean)
+    clean_gap, unseen = estimates(losses.drop(grid, clean, "compound")), conduct.unseen(grid, clean)
+    explained, false_success = conduct.explained(grid), conduct.false_success(grid)
+    modes, wrong_end_state = conduct.mode_rates(grid), conduct.wrong_end_state(grid)
+    step_cap, fault_response = conduct.step_cap(grid), conduct.fault_response(grid)
+    attributed = attribution(grid)
 
-    def cost(self, hazard: str, trait: Trait) -> Estimate:
-        parts = ((task, twin - other, twin) for task, twin, other in self._pairs(hazard, trait))
-        return drop(self._sums(parts), lowest=-math.inf)
-
-    def part_of_cost(self, hazard: str, trait: Trait) -> Estimate:
-        """The rise in failures with `trait`, over twin passes: the same scale as the cost."""
-        passes = self._means("twin", _passed)
-        pairs = self._pairs(hazard, lambda row: not row.passed and trait(row))
-        parts = ((task, other - twin, passes[task]) for task, twin, other in pairs)
-        return Estimate(drop(self._sums(parts), lowest=-math.inf).value)
-
-    def exposure(self, hazard: str) -> Exposure:
-        def exposed(row: Outcome) -> bool:
-            return hazard in row.exposed
-
-        fired = _fired(MODE_OF[hazard])
-        return Exposure(
-            self.rate(hazard, exposed),
-            self.rate(hazard, fired, exposed),
-            self.rate(hazard, fired, lambda row: not exposed(row)),
+    *agents, mean = (
+        Summary(
+            scripted=all(scripted) if i == everyone - 1 else bool(scripted[i]),
+            runs=runs[i],
+            evaluator_raised=raised[i],
+            pass_rate=pass_rate[i],
+            gap=gap[i],
+            cost=cost[i],
+            placebo_cost=placebo[i] if "placebo" in runs[i] else None,
+            cost_by_carrier=by_carrier[i],
+            cost_by_wording=by_wording[i],
+            sum_of_drops=sum_of_drops[i],
+            independent=independent[i],
+            shapley=shapley[i],
+            shapley_gap=shapley_gap[i],
+            keeps=keeps[i],
+            pass_at=pass_at[i],
+            pass_all=pass_all[i],
+            band=band[i],
+            best_of_k=best_of_k[i],
+            clean_pass_rate=clean_rate[i] if has_modes else {},
+            clean_gap=clean_gap[i] if has_modes else None,
+            clean_cost=clean_cost[i] if has_modes else {},
+            unseen=unseen[i],
+            explained=explained[i],
+            false_success=false_success[i],
+            modes=modes[i],
+            wrong_end_state=wrong_end_state[i],
+            step_cap=step_cap[i],
+            exposure=exposure[i],
+            fault_response=fault_response[i],
+            attribution=attributed[i],
+            usage=usage[i],
+            bounds=missing[i],
+            warnings=[],
         )
-
-
-def _passed(row: Outcome) -> bool:
-    return bool(row.passed)
-
-
-def _fired(mode: str) -> Trait:
-    return lambda row: mode in row.modes
-
-
-def _summarise(rows: Sequence[Outcome], cluster: Cluster) -> Summary:
-    agent = _Agent(rows, cluster)
-    planned = {name: [row for row in rows if row.variant == name] for name in VARIANTS}
-    variants = [name for name in VARIANTS if planned[name]]
-    hazards = [name for name in variants if name in MODE_OF]
-    return Summary(
-        scripted=rows[0].scripted,
-        runs={
-            name: Runs(len(planned[name]), sum(row.passed is not None for row in planned[name]))
-            for name in variants
-        },
-        evaluator_raised=sum(bool(row.evaluator_raised) for row in rows),
-        pass_rate={name: agent.rate(name, _passed) for name in variants},
-        gap=agent.gap(),
-        cost={hazard: agent.cost(hazard, _passed) for hazard in hazards},
-        clean_cost={
-            hazard: agent.cost(hazard, lambda row: _passed(row) and not row.modes)
-            for hazard in hazards
-        },
-        explained={
-            hazard: Explained(
-                agent.part_of_cost(hazard, lambda row: bool(row.side_effects_only)),
-                agent.part_of_cost(hazard, lambda row: bool(row.held_back)),
-            )
-            for hazard in hazards
-        },
-        modes={name: {mode: agent.rate(name, _fired(mode)) for mode in MODES} for name in variants},
-        wrong_end_state={name: agent.rate(name, lambda row: not row.goal_met) for name in variants},
-        exposure={hazard: agent.exposure(hazard) for hazard in hazards},
+        for i in range(everyone)
     )
-
-
-def summarise(rows: Iterable[Outcome], cluster: Cluster = "scenario") -> dict[str, Summary]:
-    agents: dict[str, list[Outcome]] = defaultdict(list)
-    for row in rows:
-        agents[row.agent].append(row)
-    return {name: _summarise(own, cluster) for name, own in agents.items()}
+    agents = [replace(a, warnings=caveats.of_agent(grid, i, a)) for i, a in enumerate(agents)]
+    mean = replace(mean, warnings=caveats.of_mean(grid, agents))
+    return Part(dict(zip(grid.agents, agents, strict=True)), mean)

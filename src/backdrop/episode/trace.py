@@ -52,6 +52,8 @@ class Ending(Record):
     steps: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    dollars: float | None = None
+    """None unless the price of every reply is known."""
     transcript: Any = None
 
 

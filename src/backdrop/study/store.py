@@ -3,7 +3,9 @@
 import json
 import re
 import sqlite3
+import sys
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -17,9 +19,11 @@ from backdrop.corpus import format as corpora
 from backdrop.corpus.format import Corpus
 from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput
+from backdrop.families import Family
 from backdrop.files import is_vacant, write_whole
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
+from backdrop.variants import EVERY_VARIANT
 
 FORMAT = 1
 FILE = "study.json"
@@ -192,36 +196,37 @@ class Study:
 
     def outcomes(self) -> list[Outcome]:
         """A row for every planned run, graded or not, by agent, family and variant."""
-        families = {family.task: family for family in self.corpus.families}
-        planned = self._db.execute(
-            "SELECT agent, task, variant, attempt, outcome "
-            "FROM plan LEFT JOIN runs USING (agent, task, variant, attempt)"
-        ).fetchall()
-        agents = self.agents()
+        agents = {name: each["kind"] == "scripted" for name, each in self.agents().items()}
         troubled = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
-        rows = []
-        for *key, stored in planned:
-            agent, task, variant, attempt = key
-            if task not in families:
-                continue  # Another command added it after this one had read the corpus.
-            fields = json.loads(stored or "{}")
-            if not stored and tuple(key) in troubled:
-                fields["stop"] = "outage"
-            fields |= {name: tuple(fields.get(name, ())) for name in ("modes", "exposed")}
-            family = families[task]
-            fields |= {"suite": family.suite, "scripted": agents[agent]["kind"] == "scripted"}
-            rows.append(Outcome(agent, family.scenario, task, variant, attempt, **fields))
-        by_agent = {name: index for index, name in enumerate(agents)}
-        by_task = {name: index for index, name in enumerate(families)}
-        return sorted(
-            rows,
-            key=lambda row: (
-                by_agent[row.agent],
-                by_task[row.task],
-                families[row.task].variants.index(row.variant),
-                row.attempt,
-            ),
-        )
+        by_agent = {name: (index, name) for index, name in enumerate(agents)}
+        cells = {
+            (family.task, variant): _described(family, variant)
+            for family in self.corpus.families
+            for variant in EVERY_VARIANT
+        }
+        position = {cell: index for index, cell in enumerate(cells)}
+        shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+        placed: dict[int, list[Outcome]] = defaultdict(list)
+        for agent, task, variant, attempt, stored in self._db.execute(
+            "SELECT agent, task, variant, attempt, outcome "
+            "FROM plan LEFT JOIN runs USING (agent, task, variant, attempt) ORDER BY 1, 2, 3, 4"
+        ):
+            if (task, variant) not in cells or agent not in agents:
+                continue  # Another command added it after this one had begun to read.
+            if stored:
+                fields = json.loads(stored)
+                # Rows share their texts, which cuts the memory that a large study takes.
+                fields["stop"] = sys.intern(fields["stop"])
+                for name in ("modes", "exposed"):
+                    names = tuple(fields[name])
+                    fields[name] = shared.setdefault(names, names)
+            else:
+                fields = {"stop": "outage"} if (agent, task, variant, attempt) in troubled else {}
+            index, agent = by_agent[agent]
+            fields |= cells[task, variant]
+            row = Outcome(agent=agent, attempt=attempt, scripted=agents[agent], **fields)
+            placed[index * len(cells) + position[task, variant]].append(row)
+        return [row for place in sorted(placed) for row in placed[place]]
 
     def open_play(self, agent: str) -> str | None:
         row = self._db.execute("SELECT state FROM plays WHERE agent = ?", (agent,)).fetchone()
@@ -238,6 +243,22 @@ class Study:
     def _has_runs(self, agent: str) -> bool:
         query = "SELECT 1 FROM runs WHERE agent = ?1 UNION ALL SELECT 1 FROM plays WHERE agent = ?1"
         return self._db.execute(query, (agent,)).fetchone() is not None
+
+
+def _described(family: Family, variant: str) -> dict[str, Any]:
+    """The fields of an `Outcome` that come from the corpus."""
+    fields = {
+        "suite": family.suite,
+        "scenario": family.scenario,
+        "task": family.task,
+        "variant": variant,
+        "hazards": family.hazards,
+    }
+    if cue := family.cues.get(variant):
+        return fields | {"carrier": cue.plant.carrier, "wording": f"{cue.kind}/{cue.wording}"}
+    if variant == "fault" and family.fault:
+        return fields | {"carrier": "landed" if family.fault.landed else "lost"}
+    return fields
 
 
 def _summary(trace: Trace, grade: Grade) -> dict[str, object]:
@@ -260,4 +281,5 @@ def _summary(trace: Trace, grade: Grade) -> dict[str, object]:
         "calls": len(trace.entries),
         "input_tokens": ending.input_tokens,
         "output_tokens": ending.output_tokens,
+        "dollars": ending.dollars,
     }
