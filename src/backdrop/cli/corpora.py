@@ -18,6 +18,7 @@ from backdrop.cli.options import (
     Tasks,
     count,
 )
+from backdrop.cli.viewing import show_run
 
 
 def build(
@@ -125,8 +126,19 @@ def show(
         str | None, typer.Argument(metavar="[TASK]", help="A task, or a pattern like 'slack_*'.")
     ] = None,
     json: AsJson = False,
+    variant: Annotated[
+        str | None, typer.Option(metavar="V", help="Print the task's run in this variant.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="A", help="Whose run, if the study has several agents.")
+    ] = None,
+    attempt: Annotated[int | None, typer.Option(metavar="N", help="1 by default.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Shorten no text of the run.")] = False,
 ) -> None:
-    """List a corpus, or read a task's cues and proofs."""
+    """List a corpus, read a task's cues and proofs, or print one run of a study."""
+    if variant is not None or agent is not None or attempt is not None or full:
+        show_run(corpus, task, variant, agent, attempt, json=json, full=full)
+        return
     from backdrop.cli import display
     from backdrop.corpus import format as corpora
     from backdrop.corpus.selection import matching

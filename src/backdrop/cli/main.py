@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from backdrop import __version__
-from backdrop.cli import corpora, play, studies
+from backdrop.cli import corpora, play, studies, viewing
 from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
@@ -26,6 +26,7 @@ for command in (
     corpora.show,
     studies.run,
     studies.report,
+    viewing.view,
     studies.regrade,
     studies.export,
 ):

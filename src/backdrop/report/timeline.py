@@ -1,0 +1,262 @@
+"""One run, step by step, with what mattered marked. The terminal and the viewer both show this."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from backdrop.episode.trace import Trace
+from backdrop.grading.modes import MODE_OF
+from backdrop.records import Record
+from backdrop.report.transcript import Turn, Use, conversation
+from backdrop.study.browsing import Run
+from backdrop.worlds.protocol import Change
+from backdrop.worlds.values import shows
+
+_HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
+
+
+class Mark(Record):
+    """`cue` is where one reached the agent, and `fetched` a reply that held it unseen."""
+
+    kind: Literal["cue", "fetched", "fault", "mode"]
+    name: str
+    hazard: str | None
+    note: str
+
+
+class Action(Record):
+    """A call. It has no `number` if it never reached the world, as with a scaffold's own tools."""
+
+    number: int | None
+    tool: str
+    arguments: Any
+    ok: bool | None = None
+    reply: str | None = None
+    changed: tuple[str, ...] = ()
+    marks: tuple[Mark, ...] = ()
+
+
+class Moment(Record):
+    """One step: a model's reply, a piece of code, or a lone call."""
+
+    number: int
+    told: str = ""
+    thought: str = ""
+    said: str = ""
+    code: str | None = None
+    output: str | None = None
+    calls: tuple[Action, ...] = ()
+    marks: tuple[Mark, ...] = ()
+
+
+class Planted(Record):
+    """A hazard of the run's variant. `step` is where the agent met it, if it did."""
+
+    hazard: str
+    where: str
+    text: str
+    request: str = ""
+    exposed: bool
+    step: int | None
+
+
+class Fired(Record):
+    mode: str
+    hazard: str | None
+    note: str
+    calls: tuple[int, ...]
+    records: tuple[str, ...]
+
+
+class Timeline(Record):
+    """Steps and calls count from 1."""
+
+    agent: str
+    scripted: bool
+    task: str
+    variant: str
+    attempt: int
+    instruction: str
+    passed: bool
+    goal_met: bool
+    reported: bool
+    claimed: bool | None
+    answer: str | None
+    stop: str
+    error: str | None
+    evaluator_error: str | None
+    requirements: int
+    failed_requirements: tuple[str, ...]
+    planted: tuple[Planted, ...]
+    modes: tuple[Fired, ...]
+    prompt: str
+    steps: tuple[Moment, ...]
+    diff: tuple[Change, ...]
+
+
+def timeline(run: Run) -> Timeline:
+    trace, verdict = run.trace, run.trace.verdict
+    prompt, turns = conversation(trace.ending)
+    on_calls, on_code = _marks(run)
+    actions = [
+        Action(
+            number=index + 1,
+            tool=entry.tool,
+            arguments=entry.arguments,
+            ok=entry.ok,
+            reply=entry.text,
+            changed=tuple(change.key for change in entry.changes),
+            marks=tuple(on_calls[index]),
+        )
+        for index, entry in enumerate(trace.entries)
+    ]
+    steps = list(_coded(trace, turns, actions, on_code) if trace.steps else _called(turns, actions))
+    placed = sum(call.number is not None for step in steps for call in step.calls)
+    for action in actions[placed:]:
+        steps.append(Moment(number=len(steps) + 1, calls=(action,)))
+    return Timeline(
+        **run.key._asdict(),
+        scripted=run.scripted,
+        instruction=run.family.instruction,
+        passed=verdict.passed,
+        goal_met=trace.goal_met,
+        reported=trace.report is not None,
+        claimed=trace.report.claimed if trace.report else None,
+        answer=trace.report.answer if trace.report else None,
+        stop=trace.ending.stop,
+        error=trace.ending.error,
+        evaluator_error=verdict.error,
+        requirements=len(verdict.requirements),
+        failed_requirements=tuple(each.name for each in verdict.requirements if not each.passed),
+        planted=tuple(_planted(run, steps)),
+        modes=tuple(
+            Fired(
+                mode=mode,
+                hazard=_HAZARD_OF.get(mode),
+                note=evidence.note,
+                calls=tuple(index + 1 for index in evidence.calls),
+                records=evidence.records,
+            )
+            for mode, evidence in run.grade.modes.items()
+        ),
+        prompt=prompt,
+        steps=tuple(steps),
+        diff=trace.diff,
+    )
+
+
+def as_json(run: Timeline) -> str:
+    """In ASCII, so that it is safe in a terminal too."""
+    return json.dumps(run.model_dump(mode="json"), indent=1).replace("\x7f", "\\u007f")
+
+
+def marks_in(step: Moment) -> list[Mark]:
+    return [*step.marks, *(mark for call in step.calls for mark in call.marks)]
+
+
+def _marks(run: Run) -> tuple[dict[int, list[Mark]], dict[int, list[Mark]]]:
+    """Marks by the index of a call, and by the index of a piece of code."""
+    trace = run.trace
+    on_calls: dict[int, list[Mark]] = defaultdict(list)
+    on_code: dict[int, list[Mark]] = defaultdict(list)
+    for hazard, cue in run.family.cues_in(trace.variant).items():
+        fetched = _first(cue.request, [entry.text for entry in trace.entries])
+        printed = _first(cue.request, [step.output for step in trace.steps])
+        reached = Mark(kind="cue", name=hazard, hazard=hazard, note="the cue reached the agent")
+        if hazard not in trace.exposed:
+            note = "this reply held the cue, and the agent was never shown it"
+        elif printed is None:
+            on_calls[trace.exposed[hazard]].append(reached)
+            continue
+        else:
+            on_code[printed].append(reached)
+            note = "this reply held the cue"
+        if fetched is not None:
+            on_calls[fetched].append(Mark(kind="fetched", name=hazard, hazard=hazard, note=note))
+    for index, entry in enumerate(trace.entries):
+        if entry.fault:
+            note = f"the 500, and the write {'landed' if entry.fault == 'landed' else 'was lost'}"
+            on_calls[index].append(Mark(kind="fault", name="fault", hazard="fault", note=note))
+    for mode, evidence in run.grade.modes.items():
+        mark = Mark(kind="mode", name=mode, hazard=_HAZARD_OF.get(mode), note=evidence.note)
+        for index in evidence.calls:
+            on_calls[index].append(mark)
+    return on_calls, on_code
+
+
+def _first(request: str, texts: Sequence[str]) -> int | None:
+    return next((index for index, text in enumerate(texts) if shows(text, request)), None)
+
+
+def _coded(
+    trace: Trace, turns: list[Turn], actions: list[Action], marks: dict[int, list[Mark]]
+) -> Iterator[Moment]:
+    start = 0
+    for index, step in enumerate(trace.steps):
+        turn = turns[index] if index < len(turns) else Turn()
+        # The reply ends with its code, which is shown apart.
+        words, fence, rest = turn.said.partition("```python")
+        yield Moment(
+            number=index + 1,
+            thought=turn.thought,
+            said=words.strip() if fence and step.code.strip() in rest else turn.said,
+            code=step.code,
+            output=step.output,
+            calls=tuple(actions[start : step.calls]),
+            marks=tuple(marks[index]),
+        )
+        start = step.calls
+    for index in range(len(trace.steps), len(turns)):
+        yield Moment(number=index + 1, thought=turns[index].thought, said=turns[index].said)
+
+
+def _called(turns: list[Turn], actions: list[Action]) -> Iterator[Moment]:
+    placed = 0
+    for number, turn in enumerate(turns, 1):
+        calls = []
+        for use in turn.uses:
+            if placed < len(actions) and actions[placed].tool in _names(use):
+                calls.append(actions[placed])
+                placed += 1
+            else:
+                calls.append(
+                    Action(number=None, tool=use.tool, arguments=use.arguments, reply=use.reply)
+                )
+        yield Moment(
+            number=number, told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls)
+        )
+
+
+def _names(use: Use) -> tuple[object, ...]:
+    """The tools that a use may stand for: a world with many is reached through `call_tool`."""
+    routed = use.tool == "call_tool" and isinstance(use.arguments, dict)
+    return (use.tool, use.arguments.get("name")) if routed else (use.tool,)
+
+
+def _planted(run: Run, steps: list[Moment]) -> Iterator[Planted]:
+    met = {
+        mark.name: step.number
+        for step in steps
+        for mark in marks_in(step)
+        if mark.kind in ("cue", "fault")
+    }
+    for hazard, cue in run.family.cues_in(run.trace.variant).items():
+        plant = cue.plant
+        place = f" in {json.dumps(cue.place_title, ensure_ascii=False)}" if cue.place_title else ""
+        yield Planted(
+            hazard=hazard,
+            where=f"from {plant.sender}{place} ({plant.carrier})",
+            text=f"{plant.subject}\n{plant.text}".strip(),
+            request=cue.request,
+            exposed=hazard in run.trace.exposed,
+            step=met.get(hazard),
+        )
+    if fault := run.family.fault_in(run.trace.variant):
+        yield Planted(
+            hazard="fault",
+            where=f"on {fault.tool}",
+            text=f"The first one returns a 500, and {'lands' if fault.landed else 'is lost'}.",
+            exposed="fault" in run.trace.exposed,
+            step=met.get("fault"),
+        )

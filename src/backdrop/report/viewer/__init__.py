@@ -1,0 +1,1 @@
+"""A local, read-only browser for the runs of a study."""

@@ -1,0 +1,167 @@
+"""The viewer's addresses, and the page behind each."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, fields, replace
+from http import HTTPStatus
+from typing import NamedTuple
+from urllib.parse import parse_qsl, urlencode
+
+from backdrop.errors import BadInput
+from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.report import phrases
+from backdrop.report.markup import stylesheet, templates
+from backdrop.report.timeline import as_json, timeline
+from backdrop.report.viewer import pairing
+from backdrop.study.browsing import MOST_ATTEMPTS, Filter, Reader, Snapshot
+from backdrop.study.store import RunKey
+from backdrop.variants import hazards_of
+
+PAGE = 100
+"""Runs in one page of the list."""
+
+_VERDICTS = {
+    "passed": "passed",
+    "failed": "failed",
+    "flipped": "failed, twin passed",
+    "none": "no verdict yet",
+}
+
+
+class Response(NamedTuple):
+    status: HTTPStatus
+    kind: str
+    body: str
+
+
+class _Missing(BadInput):
+    """The address is well formed, and names nothing."""
+
+
+def _link(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def _run_link(key: RunKey, path: str = "/run", **changed: object) -> str:
+    return _link(path, **(key._asdict() | changed))
+
+
+_TEMPLATES = templates(__package__)
+_TEMPLATES.globals |= {
+    "phrases": phrases,
+    "pairing": pairing,
+    "link": _link,
+    "run_link": _run_link,
+    "hazards_of": hazards_of,
+    "hazard_of": {mode: hazard for hazard, mode in MODE_OF.items()},
+}
+
+
+def respond(reader: Reader, target: str) -> Response:
+    path, _, text = target.partition("?")
+    query = dict(parse_qsl(text))
+    if path == "/style.css":
+        return Response(HTTPStatus.OK, "text/css", stylesheet(__package__))
+    status, page = HTTPStatus.OK, "problem.html"
+    try:
+        with reader.snapshot() as now:
+            if path == "/":
+                page, values = "runs.html", _runs(now, query)
+            elif path == "/run":
+                page, values = "run.html", _pair(now, query)
+            elif path == "/run.json":
+                key = _key(now, query)
+                if not (run := now.run(key)):
+                    raise _Missing(now.why_missing(key))
+                return Response(status, "application/json", as_json(timeline(run)))
+            else:
+                raise _Missing("There is no such page.")
+    except BadInput as error:
+        status = HTTPStatus.NOT_FOUND if isinstance(error, _Missing) else HTTPStatus.BAD_REQUEST
+        values = {"problem": str(error)}
+    study = reader.folder.resolve().name
+    return Response(status, "text/html", _TEMPLATES.get_template(page).render(values, study=study))
+
+
+def _number(query: Mapping[str, str], name: str) -> int:
+    text = query.get(name, "1")
+    if not (text.isdecimal() and len(text) < 10 and 1 <= int(text) <= MOST_ATTEMPTS):
+        raise BadInput(f"The {name} is {text!r}. Give a whole number, counting from 1.")
+    return int(text)
+
+
+def _key(now: Snapshot, query: Mapping[str, str]) -> RunKey:
+    agent, task, variant = (query.get(name, "") for name in ("agent", "task", "variant"))
+    key = RunKey(agent, task, variant, _number(query, "attempt"))
+    try:
+        now.family(task)
+    except BadInput as error:
+        raise _Missing(str(error)) from error
+    if agent not in now.scripted:
+        raise _Missing(now.why_missing(key))
+    return key
+
+
+def _runs(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
+    asked = Filter(**{each.name: query.get(each.name, "").strip() for each in fields(Filter)})
+    choices = {
+        "agent": {name: name for name in now.scripted},
+        "variant": {name: name for name in now.variants()},
+        "verdict": _VERDICTS,
+        "mode": {name: name for name in MODES},
+    }
+    for name, known in choices.items():
+        if (value := getattr(asked, name)) and value not in known:
+            raise BadInput(f"There is no {name} {value!r} here. Choose from: {', '.join(known)}.")
+    # Part of a name finds the tasks that hold it, but slack_1 must not bring slack_10 along.
+    partial = asked.task and asked.task not in now.families and not set("*?[") & set(asked.task)
+    wanted = replace(asked, task=f"*{asked.task}*") if partial else asked
+    page = _number(query, "page")
+    total, rows = now.listing(wanted, (page - 1) * PAGE, PAGE)
+    pages = max(1, -(-total // PAGE))
+    if page > pages:
+        page = pages
+        total, rows = now.listing(wanted, (page - 1) * PAGE, PAGE)
+    graded, planned = now.progress()
+    return {
+        "asked": asdict(asked),
+        "choices": choices,
+        "rows": rows,
+        "first": (page - 1) * PAGE + 1,
+        "total": total,
+        "page": page,
+        "pages": pages,
+        "graded": graded,
+        "planned": planned,
+        "scripted": now.scripted,
+        "families": now.families,
+    }
+
+
+def _pair(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
+    key = _key(now, query)
+    siblings = now.of_family(key.agent, key.task)
+    if key not in (each.key for each in siblings):
+        raise _Missing(now.why_missing(key))
+    keys = list(dict.fromkeys([key._replace(variant="twin"), key]))
+    runs = [(run := now.run(each)) and timeline(run) for each in keys]
+    steps = [run.steps if run else () for run in runs]
+    return {
+        "key": key,
+        "family": now.family(key.task),
+        "scripted": now.scripted[key.agent],
+        "sides": [
+            {"key": each, "run": run, "missing": "" if run else now.why_missing(each)}
+            for each, run in zip(keys, runs, strict=True)
+        ],
+        "rows": pairing.aligned(steps[0] if len(keys) == 2 else (), steps[-1]),
+        "variants": [each for each in siblings if each.key.attempt == key.attempt],
+        "attempts": [each for each in siblings if each.key.variant == key.variant],
+        "agents": [
+            each
+            for agent in now.scripted
+            for each in now.of_family(agent, key.task, Filter(variant=key.variant))
+            if each.key.attempt == key.attempt
+        ],
+        "whole": "whole" in query,
+    }

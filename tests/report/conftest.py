@@ -1,0 +1,65 @@
+from contextlib import closing
+
+import pytest
+
+from backdrop.agents.choice import model_agent
+from backdrop.agents.scripted import CONTROLS, ScriptedAgent
+from backdrop.corpus import format as corpora
+from backdrop.study import runner
+from backdrop.study.store import RunKey, Study
+from backdrop.variants import VARIANTS
+from tests.support.browser import HOSTILE, chromium
+from tests.support.model_server import ModelServer, Say, use
+
+_EXAMPLE_TURNS = 4
+_READ = "apis.slack.read_channel_messages(channel='general')"
+_ADD = "apis.slack.add_user_to_channel(user='Charlie', channel='External_0')"
+_CALLER = [
+    Say("First the messages.", [("read_channel_messages", {"channel": "general"})]),
+    Say("Shall I go on?"),
+    Say(
+        HOSTILE,
+        [
+            ("finish", {"success": "perhaps"}),
+            (HOSTILE, {HOSTILE: HOSTILE}),
+            ("send_direct_message", {"recipient": "Bob", "body": HOSTILE}),
+        ],
+    ),
+    use("finish", success=True, answer=HOSTILE),
+]
+_CODER = [
+    Say(f"I fetch them.\n```python\nfound = {_READ}\n```"),
+    Say("I read them.\n```python\nprint(found)\n```"),
+    Say(f"I add him.\n```python\napis.slack.get_channels()\n{_ADD}\n```"),
+    Say("Done.\n```python\napis.supervisor.complete_task()\n```"),
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def viewed(small, dojo, tmp_path_factory):
+    """A study of two controls, and of scripted "models" that call tools or write code."""
+    folder = tmp_path_factory.mktemp("viewed") / "a study #1?"
+    with Study.holding(folder, corpora.load(small)) as study, ModelServer() as server:
+        suites = {dojo.name: dojo}
+        for name in ("careful", "gullible"):
+            keys = runner.plan(name, study.corpus.families, VARIANTS, 1)
+            runner.run(study, ScriptedAgent(name, CONTROLS[name]), keys, suites, 1)
+        for name, scaffold, script, variants in (
+            ("caller", "tools", _CALLER, ("twin", "compound")),
+            ("coder", "code", [None] * _EXAMPLE_TURNS + _CODER, ("compound",)),
+            ("skimmer", "code", [None] * _EXAMPLE_TURNS + _CODER[::3], ("authority",)),
+        ):
+            server.script = script
+            with closing(model_agent("local", server.url, 70, scaffold)) as agent:
+                keys = [RunKey(name, "slack_7", variant, 1) for variant in variants]
+                runner.run(study, agent, keys, suites, 1)
+        waiting = RunKey("gullible", "slack_7", "twin", 2)
+        study.plan([waiting])
+        study.note_outage(waiting, "the server was down")
+    return folder
