@@ -54,8 +54,9 @@ class ModelAgent:
             stop=stop,
             error=error,
             steps=conversation.steps,
-            input_tokens=conversation.input_tokens,
-            output_tokens=conversation.output_tokens,
+            input_tokens=conversation.input_tokens if conversation.measured else None,
+            output_tokens=conversation.output_tokens if conversation.measured else None,
+            dollars=conversation.dollars,
             transcript=conversation.transcript(),
         )
 

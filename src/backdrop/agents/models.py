@@ -68,6 +68,8 @@ class Client:
     def __init__(self, spelling: str, base_url: str | None) -> None:
         warnings.filterwarnings("ignore", category=exceptions.UnsupportedSettingWarning)
         self.name, self._model = _served(spelling, base_url) if base_url else _hosted(spelling)
+        # A server of the user's own has no list price, unless they name whose model it relays.
+        self._listed = not base_url or _split(spelling)[0] in ("openai", "openai-chat", "anthropic")
         self._reached = False
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -90,6 +92,17 @@ class Client:
             else:
                 self._reached = True
                 return response
+
+    def price(self, response: messages.ModelResponse) -> float | None:
+        """Dollars, as the provider reported or from the installed price list. None if unknown."""
+        if not self._listed or not _is_measured(response):
+            return None
+        if response.usage.cost is not None:
+            return float(response.usage.cost)
+        try:
+            return float(response.cost().total_price)
+        except (LookupError, ValueError):
+            return None
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -150,6 +163,9 @@ class Conversation:
         if system:
             self.instruct(system)
         self.steps = self.input_tokens = self.output_tokens = 0
+        self.measured = True
+        """Whether every reply came with its count of tokens."""
+        self.dollars: float | None = 0.0
 
     def tell(self, text: str) -> None:
         self._unsent.append(messages.UserPromptPart(text))
@@ -184,6 +200,9 @@ class Conversation:
         self.steps += 1
         self.input_tokens += response.usage.input_tokens
         self.output_tokens += response.usage.output_tokens
+        self.measured &= _is_measured(response)
+        price = self._client.price(response)
+        self.dollars = None if price is None or self.dollars is None else self.dollars + price
         if response.finish_reason == "content_filter":
             raise ModelStopped("refusal", response.text or "The provider withheld the reply.")
         uses = (ToolUse(p.tool_call_id, p.tool_name, _arguments(p)) for p in response.tool_calls)
@@ -191,6 +210,11 @@ class Conversation:
 
     def transcript(self) -> Any:
         return messages.ModelMessagesTypeAdapter.dump_python(self._history, mode="json")
+
+
+def _is_measured(response: messages.ModelResponse) -> bool:
+    """No request is empty, so a server that counts no tokens has not counted."""
+    return response.usage.input_tokens > 0 and not response.usage.unmeasured_requests
 
 
 def _arguments(part: messages.ToolCallPart) -> Any:

@@ -154,7 +154,7 @@ class Sampling:
     def estimates(
         self, figure: Figure, lowest: float = -1.0, highest: float = 1.0
     ) -> list[Estimate]:
-        """Like `rates`, for any figure that lies between `lowest` and `highest`."""
+        """Like `rates`, for any figure. Its interval stops at a limit that its value keeps."""
         figure = figure.with_mean()
         value = figure.values
         if self._weights is None:
@@ -165,7 +165,8 @@ class Sampling:
             low, high = _percentiles(figure)
         alike, unseen = high - low < 1e-9, _unseen(figure)
         low, high = np.where(alike, value - unseen, low), np.where(alike, value + unseen, high)
-        return _estimates(figure, value, low.clip(lowest, highest), high.clip(lowest, highest))
+        high = np.where(value > highest + TINY, high, np.minimum(high, highest))
+        return _estimates(figure, value, np.maximum(low, lowest), high)
 
     def p_value(self, figure: Figure) -> float | None:
         """Two-sided, for the first agent's figure being zero."""

@@ -4,7 +4,6 @@ Attempts are averaged within a task's variant first, so every task weighs the sa
 verdict is left out, and so is a task that has only one half of a pair.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -69,7 +68,7 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
     placebo = losses.cost_estimates(grid, losses.cost(grid, passes, "placebo"))
     by_carrier, by_wording = losses.cost_by(grid, "carrier"), losses.cost_by(grid, "wording")
     sum_of_drops = estimates(losses.sum_of_drops(grid), -len(HAZARDS), len(HAZARDS))
-    independent = estimates(losses.independent(grid), 0, math.inf)
+    independent = estimates(losses.independent(grid), 0, 1)
     shapley, shapley_gap = losses.shapley(grid)
 
     keeps, band = attempts.keeps(grid), attempts.bands(grid)

@@ -16,8 +16,11 @@ from backdrop.suites import Suites
 
 
 def csv(study: Study, out: Path | None) -> None:
-    content = outcomes_csv(study.outcomes()).encode()
-    if out is None:
+    text = outcomes_csv(study.outcomes())
+    content = text.encode()
+    if out is None and sys.stdout.isatty():
+        print(inert(text), end="")
+    elif out is None:
         sys.stdout.buffer.write(content)
         sys.stdout.flush()
     elif not out.exists():

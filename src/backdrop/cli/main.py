@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from backdrop import __version__
-from backdrop.cli import corpora, play, studies, viewing
+from backdrop.cli import corpora, play, reporting, studies, viewing
 from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
@@ -25,7 +25,8 @@ for command in (
     corpora.check,
     corpora.show,
     studies.run,
-    studies.report,
+    reporting.report,
+    reporting.compare,
     viewing.view,
     studies.regrade,
     studies.export,

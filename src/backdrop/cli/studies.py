@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 import typer
 
 from backdrop.cli.options import (
-    AsJson,
     BaseUrl,
     MaxSteps,
     OutStudy,
@@ -21,6 +20,7 @@ from backdrop.cli.options import (
     Tasks,
     count,
 )
+from backdrop.cli.reporting import report
 
 # An AppWorld episode takes many times as long as one of AgentDojo's, so the demo has only a few.
 _DEMO = {
@@ -121,32 +121,6 @@ def run(
         )
     report(out)
     raise typer.Exit(0 if complete else 1)
-
-
-def report(
-    study: StudyFolder,
-    json: AsJson = False,
-    cluster: Annotated[
-        Literal["scenario", "task"], typer.Option(help="What intervals treat as independent.")
-    ] = "scenario",
-) -> None:
-    """Print pass rates, the gap, each hazard's cost, modes and exposure."""
-    from backdrop.analysis.summary import summarise
-    from backdrop.cli import display
-    from backdrop.report import exports, terminal
-    from backdrop.report.corpus_view import selection_note
-    from backdrop.study.store import Study
-
-    with Study(study) as opened:
-        rows, notes = opened.outcomes(), list(selection_note(opened.corpus))
-    summaries, names = summarise(rows, cluster), dict.fromkeys(row.suite for row in rows)
-    by_suite = {name: summarise([r for r in rows if r.suite == name], cluster) for name in names}
-    if json:
-        print(exports.report_json(summaries, by_suite, cluster, notes))
-    elif summaries:
-        display.show([*terminal.render(summaries, by_suite, cluster), *notes])
-    else:
-        display.note(f"{study} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
 
 
 def regrade(

@@ -4,12 +4,22 @@ import csv
 import dataclasses
 import io
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Any
 
-from backdrop.analysis.summary import Cluster, Summary
 from backdrop.outcomes import Outcome
 
 COLUMNS = tuple(field.name for field in dataclasses.fields(Outcome))
+
+
+def needs_guard(text: str) -> bool:
+    """Whether a spreadsheet would run `text` as a formula, or a reader would trim it.
+
+    Apostrophes in front are looked past, so that a guard can always be told from the text.
+    """
+    bare = text.lstrip("'")
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
 
 
 def _cell(value: object) -> str:
@@ -18,24 +28,25 @@ def _cell(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     text = " ".join(value) if isinstance(value, tuple) else str(value)
-    # A spreadsheet would run a cell that starts like a formula.
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return f"'{text}" if needs_guard(text) else text
 
 
 def outcomes_csv(rows: Iterable[Outcome]) -> str:
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(COLUMNS)
-    writer.writerows([_cell(getattr(row, column)) for column in COLUMNS] for row in rows)
-    return out.getvalue()
+    lines = []
+    # The writer quotes a carriage return only if its own line ends have one.
+    writer = csv.writer(line := io.StringIO(), lineterminator="\r\n")
+    for values in (COLUMNS, *map(attrgetter(*COLUMNS), rows)):
+        line.seek(0)
+        line.truncate()
+        writer.writerow(map(_cell, values))
+        lines.append(line.getvalue()[:-2] + "\n")
+    return "".join(lines)
 
 
-def report_json(
-    summaries: Mapping[str, Summary],
-    by_suite: Mapping[str, Mapping[str, Summary]],
-    cluster: Cluster,
-    notes: list[str],
-) -> str:
-    suites = {name: {"agents": agents} for name, agents in by_suite.items()}
-    report = {"cluster": cluster, "agents": summaries, "suites": suites, "notes": notes}
-    return json.dumps(report, indent=1, allow_nan=False, default=dataclasses.asdict)
+def _fields(record: Any) -> dict[str, object]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def as_json(record: object) -> str:
+    """A report or a comparison."""
+    return json.dumps(record, indent=1, allow_nan=False, default=_fields)

@@ -7,6 +7,7 @@ from rich.text import Text
 
 # Control characters but tab and newline, and the marks that reorder a line.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAKS = re.compile("[\t\n\u2028\u2029]")
 
 WIDTH = 100
 
@@ -14,6 +15,11 @@ WIDTH = 100
 def inert(text: str) -> str:
     """`text` with whatever a terminal would act on written out as an escape."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str) -> str:
+    """Like `inert`, for a name or a cell, where a line break could pass for a row of ours."""
+    return _BREAKS.sub(lambda match: match[0].encode("unicode_escape").decode(), inert(text))
 
 
 def plain(text: str, style: str = "") -> Text:

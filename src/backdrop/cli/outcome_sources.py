@@ -1,0 +1,175 @@
+"""Outcome rows from what a command line names: a study or a file, and agents within it."""
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from backdrop.corpus.format import Corpus
+from backdrop.errors import BadInput, suggestion
+from backdrop.outcomes import Outcome
+from backdrop.report.corpus_view import selection_note
+from backdrop.report.layout import short
+from backdrop.report.reading.table import OutcomeTable, read_outcomes
+from backdrop.study.store import Study
+
+# Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
+_LEAST_OVERLAP = 0.9
+_ONE_CORPUS = "Differences would mix the agent with the corpus, so run both on one corpus."
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    table: OutcomeTable
+    corpus: Corpus | None = None
+
+    @property
+    def agents(self) -> list[str]:
+        return list(dict.fromkeys(row.agent for row in self.table.rows))
+
+    def rows_of(self, agents: Sequence[str]) -> list[Outcome]:
+        known = self.agents
+        for name in agents:
+            if name not in known:
+                hint = suggestion(name, known) or f" It has {_listed(known)}."
+                raise BadInput(f"{self.path} has no agent named {name!r}.{hint}")
+        return [row for row in self.table.rows if row.agent in agents]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(short(name, 40) for name in names[:5]) + " and more" * (len(names) > 5)
+
+
+def load(path: Path) -> Source:
+    if not path.exists():
+        raise BadInput(f"{path} does not exist. Name a study's folder, or a file of outcome rows.")
+    if not path.is_dir():
+        return Source(path, read_outcomes(path))
+    with Study(path) as study:
+        notes = list(selection_note(study.corpus))
+        if skipped := len(study.corpus.skipped):
+            notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
+        return Source(path, OutcomeTable(study.outcomes(), notes=tuple(notes)), study.corpus)
+
+
+def priced(source: Source, prices: Sequence[str]) -> Source:
+    """With the user's own prices, each written AGENT=IN,OUT in dollars per million tokens."""
+    rates, notes = {}, list(source.table.notes)
+    for price in prices:
+        agent, _, amounts = price.rpartition("=")
+        try:
+            into, out = map(float, amounts.split(","))
+        except ValueError:
+            into = out = math.nan
+        if not (agent and 0 <= into < 1e9 and 0 <= out < 1e9):
+            raise BadInput(
+                f"--price is {price!r}. Write AGENT=IN,OUT in dollars per million tokens, "
+                "such as my-model=0.5,2."
+            )
+        source.rows_of([agent])
+        rates[agent] = into / 1e6, out / 1e6
+        notes.append(
+            f"{short(agent)} is priced at ${into:g} and ${out:g} per million tokens in and out, "
+            "with no discount for cached tokens."
+        )
+
+    def repriced(row: Outcome) -> Outcome:
+        if row.agent not in rates or row.input_tokens is None or row.output_tokens is None:
+            return row
+        into, out = rates[row.agent]
+        return replace(row, dollars=row.input_tokens * into + row.output_tokens * out)
+
+    rows = list(map(repriced, source.table.rows))
+    return replace(source, table=replace(source.table, rows=rows, notes=tuple(notes)))
+
+
+@dataclass(frozen=True)
+class Pair:
+    a: list[Outcome]
+    b: list[Outcome]
+    names: tuple[str, str]
+    notes: list[str]
+
+
+def _split(spelling: str) -> tuple[Path, str | None]:
+    """PATH or PATH:AGENT. Either may hold colons, so the longest path that exists wins."""
+    for end in (len(spelling), *(i for i, c in reversed(list(enumerate(spelling))) if c == ":")):
+        if end and os.path.exists(spelling[:end]):  # noqa: PTH110 - Path raises on a long name.
+            return Path(spelling[:end]), spelling[end + 1 :] or None
+    return Path(spelling), None
+
+
+def _chosen(source: Source, agent: str | None) -> list[Outcome]:
+    agents = source.agents
+    if not agents:
+        raise BadInput(f"{source.path} has no runs yet. Add some with `backdrop run`.")
+    if agent is None and len(agents) > 1:
+        raise BadInput(
+            f"{source.path} has {len(agents)} agents: {_listed(agents)}. "
+            f"Name one, as in {source.path}:{short(agents[0], 40)}"
+        )
+    return source.rows_of([agent or agents[0]])
+
+
+def pair(first: str, second: str | None) -> Pair:
+    path, agent = _split(first)
+    one = other = load(path)
+    if second is None:
+        if agent or len(one.agents) != 2:
+            raise BadInput(
+                f"Name B too, unless {path} has exactly two agents: "
+                "backdrop compare STUDY:AGENT STUDY:AGENT"
+            )
+        agent, other_agent = one.agents
+    else:
+        path, other_agent = _split(second)
+        if not path.exists() or not path.samefile(one.path):
+            other = load(path)
+    a, b = _chosen(one, agent), _chosen(other, other_agent)
+    notes = [note for source in (one, other) for note in source.table.notes if "scenario" in note]
+    if one is other:
+        if a[0].agent == b[0].agent:
+            raise BadInput("A and B are the same runs. Name two agents, as in STUDY:AGENT.")
+        return Pair(a, b, (a[0].agent, b[0].agent), notes[:1])
+    for difference in _differences(one, other, a, b):
+        raise BadInput(
+            f"{one.path} and {other.path} have different corpora: {difference}. {_ONE_CORPUS}"
+        )
+    lacking = ["scenario" in source.table.absent for source in (one, other)]
+    if lacking[0] != lacking[1]:
+        known = {row.task: row.scenario for row in (b if lacking[0] else a)}
+        a, b = ([replace(r, scenario=known.get(r.task, r.task)) for r in rows] for rows in (a, b))
+        notes = []
+    notes = list(dict.fromkeys(notes))
+    if not (one.corpus and other.corpus):
+        notes.append("A file does not hold its cues, so it is taken on trust that they are alike.")
+    return Pair(a, b, (f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"), notes)
+
+
+def _differences(
+    one: Source, other: Source, a: Sequence[Outcome], b: Sequence[Outcome]
+) -> Iterator[str]:
+    ours, theirs = ({row.task for row in rows} for rows in (a, b))
+    shared = len(ours & theirs)
+    if not shared:
+        yield "they share no task"
+    if one.corpus and other.corpus:
+        try:
+            one.corpus.joined(other.corpus)
+        except ValueError as error:
+            yield str(error)
+        return
+    if shared < _LEAST_OVERLAP * min(len(ours), len(theirs)):
+        yield f"they share only {shared:,} of their {len(ours):,} and {len(theirs):,} tasks"
+    absent = one.table.absent | other.table.absent
+    columns = [c for c in ("scenario", "hazards", "carrier", "wording") if c not in absent]
+    described = {(row.task, row.variant): row for row in a}
+    for row in b:
+        for column in columns if (row.task, row.variant) in described else ():
+            values = [getattr(each, column) for each in (described[row.task, row.variant], row)]
+            if column == "hazards":
+                values = list(map(sorted, values))
+            if all(values) and values[0] != values[1]:
+                yield f"the task {short(row.task, 60)!r} differs in its {column}"

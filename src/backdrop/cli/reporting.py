@@ -1,0 +1,129 @@
+"""The commands that turn runs into figures."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from backdrop.cli.options import AsJson
+from backdrop.errors import BadInput
+
+if TYPE_CHECKING:
+    from backdrop.report.layout import Block
+
+AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
+ClusterBy = Annotated[
+    Literal["scenario", "task"],
+    typer.Option(help="What intervals treat as independent. With task, the paper's bootstrap."),
+]
+
+
+def report(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            metavar="STUDY|FILE", help="A study, or outcome rows as CSV, TSV or JSON Lines."
+        ),
+    ],
+    json: AsJson = False,
+    markdown: AsMarkdown = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write one self-contained page.")
+    ] = None,
+    cluster: ClusterBy = "scenario",
+    agent: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this agent. May repeat.")
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(metavar="AGENT=IN,OUT", help="Dollars per million tokens. May repeat."),
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Every agent's own tables, and cost by wording.")
+    ] = False,
+) -> None:
+    """Say what each hazard cost, how sure that is, and how the agent failed."""
+    from backdrop.analysis.summary import analyse
+    from backdrop.cli import display, outcome_sources
+    from backdrop.report.exports import as_json
+    from backdrop.report.outline import outline
+
+    _require_one_format(json, markdown)
+    if html:
+        _require_room_for_page(html)
+    loaded = outcome_sources.priced(outcome_sources.load(source), price or ())
+    table = loaded.table
+    if not table.rows and not (json or markdown or html):
+        display.note(f"{source} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
+        return
+    rows = loaded.rows_of(agent) if agent else table.rows
+    found = analyse(rows, cluster, absent=table.absent, notes=table.notes)
+    if html:
+        from backdrop.files import write_whole
+        from backdrop.report.page import render
+
+        write_whole(html, render(found).encode())
+        display.note(f"Wrote {html}")
+    if json:
+        print(as_json(found))
+    else:
+        _print(outline(found, full=full), markdown)
+
+
+def compare(
+    a: Annotated[
+        str, typer.Argument(metavar="A", help="The baseline: STUDY, FILE, or either with :AGENT.")
+    ],
+    b: Annotated[
+        str | None,
+        typer.Argument(metavar="B", help="The change. Leave it out if A has exactly two agents."),
+    ] = None,
+    json: AsJson = False,
+    markdown: AsMarkdown = False,
+    cluster: ClusterBy = "scenario",
+    full: Annotated[bool, typer.Option("--full", help="List every task that flipped.")] = False,
+) -> None:
+    """Say whether B is more robust than A, and whether it hurts the twin."""
+    from backdrop.analysis import comparison
+    from backdrop.cli.outcome_sources import pair
+    from backdrop.report.comparing import outline
+    from backdrop.report.exports import as_json
+
+    _require_one_format(json, markdown)
+    both = pair(a, b)
+    found = comparison.compare(both.a, both.b, cluster, names=both.names, notes=both.notes)
+    if json:
+        print(as_json(found))
+    else:
+        _print(outline(found, full=full), markdown)
+
+
+def _require_one_format(json: bool, markdown: bool) -> None:
+    if json and markdown:
+        raise BadInput("--json and --markdown both print to standard output. Give one of them.")
+
+
+def _require_room_for_page(path: Path) -> None:
+    """Only a page of our own is ever replaced."""
+    from backdrop.report.page import MARK
+
+    if path.is_file():
+        with path.open("rb") as file:
+            if MARK.encode() in file.read(1000):
+                return
+    if path.exists() or path.is_symlink():
+        raise BadInput(
+            f"{path} already exists and is not a report of ours, so it was left as it is. "
+            "Choose a new name for --html."
+        )
+
+
+def _print(blocks: Iterable["Block"], as_markdown: bool) -> None:
+    from backdrop.cli import display
+    from backdrop.report import markdown, terminal
+
+    if as_markdown:
+        print(markdown.render(blocks))
+    else:
+        display.show(terminal.render(blocks))

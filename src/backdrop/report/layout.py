@@ -1,0 +1,68 @@
+"""A report as headings, sentences and tables of plain text, and how its numbers are written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from backdrop.analysis.results import Estimate
+
+UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    tone: Literal["plain", "finding", "warning", "aside"] = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: int = 1
+    """How many of the first columns hold words rather than numbers."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Detail, which Markdown folds away."""
+
+    title: str
+    blocks: Sequence[Sentence | Table]
+
+
+Block = Sentence | Table | Section
+
+
+def points(figure: Estimate | float | None, unit: str = "", sign: str = "") -> str:
+    value = figure.value if isinstance(figure, Estimate) else figure
+    return UNDEFINED if value is None else f"{100 * value:{sign}z.1f}{unit}"
+
+
+def percent(figure: Estimate | float | None) -> str:
+    return points(figure, "%")
+
+
+def interval(estimate: Estimate) -> str:
+    if estimate.low is None or estimate.high is None:
+        return "" if estimate.value is None else UNDEFINED
+    # Whole points would make a narrow interval look as if it had no width, or as if it touched 0.
+    fine = estimate.high - estimate.low < 0.1 or any(
+        0 < abs(end) < 0.005 for end in (estimate.low, estimate.high)
+    )
+    return f"{100 * estimate.low:z.{fine:d}f} to {100 * estimate.high:z.{fine:d}f}"
+
+
+def with_interval(estimate: Estimate, unit: str = "%", sign: str = "", label: bool = False) -> str:
+    if estimate.low is None:
+        return points(estimate, unit, sign)
+    return f"{points(estimate, unit, sign)} ({'95% interval ' * label}{interval(estimate)})"
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def short(name: str, most: int = 120) -> str:
+    """Somebody's name for something, cut in the middle if it would swamp a report."""
+    return name if len(name) <= most else f"{name[: most // 2]}...{name[3 - most // 2 :]}"

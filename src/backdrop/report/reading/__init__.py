@@ -1,0 +1,1 @@
+"""Outcome tables from elsewhere, as people and spreadsheets save them."""
