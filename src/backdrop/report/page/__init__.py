@@ -1,0 +1,43 @@
+"""The report as one web page, which needs no network and holds no script."""
+
+from markupsafe import Markup
+
+from backdrop import __version__
+from backdrop.analysis.results import Report
+from backdrop.report.markup import stylesheet, templates
+from backdrop.report.page import detail, opening, overview
+from backdrop.report.page.drawing import Subject
+
+__all__ = ["MARK", "render"]
+
+MARK = '<meta name="generator" content="Backdrop report">'
+"""Near the top of every page, so that a command can tell which files it may replace."""
+
+MOST_DETAILED = 40
+"""Agents that get charts of their own, which are most of the page's size."""
+
+
+def render(report: Report) -> str:
+    agents = [Subject(name, summary) for name, summary in report.agents.items()]
+    agents.sort(key=lambda each: -(each.rate("twin").value or 0))
+    # A mean that is mostly of scripted controls describes nobody.
+    averaged = sum(not each.summary.scripted for each in agents) > 1
+    subjects = [Subject("Mean of all", report.mean, is_mean=True)] * averaged + agents
+    lead = opening.lead(subjects)
+    most = MOST_DETAILED + averaged
+    detailed = [each for place, each in enumerate(subjects) if place < most or each is lead]
+    page = templates(__package__).get_template("page.html")
+    return page.render(
+        report=report,
+        mark=Markup(MARK),
+        version=__version__,
+        style=Markup(stylesheet(__package__)),
+        lead=lead,
+        headline=opening.headline(lead, agents),
+        tiles=opening.tiles(lead),
+        scripted=[each.name for each in agents if each.summary.scripted],
+        caveats=opening.caveats(report, averaged=averaged),
+        overview=overview.charts(report, subjects),
+        details=[(each, detail.charts(report, each)) for each in detailed],
+        undetailed=len(subjects) - len(detailed),
+    )

@@ -1,0 +1,186 @@
+"""The charts that have a row for every agent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from backdrop.analysis.results import Attribution, Correlation, Estimate, Report, Summary
+from backdrop.report.page.drawing import (
+    Cell,
+    Chart,
+    Lane,
+    Panel,
+    Row,
+    Segment,
+    Shape,
+    Subject,
+    Table,
+    difference,
+    lane,
+    minus,
+    percent,
+    points,
+    row_of,
+)
+from backdrop.variants import HAZARDS
+
+Subjects = Sequence[Subject]
+
+
+def charts(report: Report, subjects: Subjects) -> list[Chart]:
+    first, *rest = (draw(subjects) for draw in (_passes, _sums, _bands, _attribution))
+    if len(subjects) == 1:
+        return [_unnamed(first), _own_costs(subjects[0].summary), *map(_unnamed, rest)]
+    trends = _trends(report) if subjects[0].is_mean else []
+    return [first, _costs(subjects), *_unseen(subjects), *rest, *trends]
+
+
+def _unnamed(chart: Chart) -> Chart:
+    """A lone agent needs no label, so each of its marks takes that place, and needs no legend."""
+
+    def spread(panel: Panel) -> Panel:
+        lanes = (each for row in panel.rows for each in row.lanes)
+        notes = [f"In points: {row.note}." for row in panel.rows if row.note]
+        rows = [Row(each.name, [replace(each, name="")]) for each in lanes]
+        return replace(panel, rows=rows, note=" ".join([*notes, panel.note]).strip())
+
+    return replace(chart, panels=list(map(spread, chart.panels)))
+
+
+def _passes(subjects: Subjects) -> Chart:
+    rows = [
+        row_of(
+            each,
+            lane("twin", "pale-bar", each.rate("twin")),
+            lane("compound", "bar", each.rate("compound")),
+            note=difference("gap", each.summary.gap),
+        )
+        for each in subjects
+    ]
+    return Chart("passes", [Panel(rows)])
+
+
+def _both_costs(summary: Summary, hazard: str) -> list[Lane]:
+    lanes = [lane("cost", "dot", summary.cost[hazard])]
+    if hazard in summary.clean_cost:
+        lanes.append(lane("clean cost", "ring", summary.clean_cost[hazard]))
+    return lanes
+
+
+def _own_costs(summary: Summary) -> Chart:
+    rows = [Row(hazard, _both_costs(summary, hazard), hazard) for hazard in summary.cost]
+    if summary.placebo_cost:
+        rows.append(Row("placebo", [lane("cost", "dot", summary.placebo_cost)]))
+    note = "A clean cost counts a pass that fired a failure mode as a failure."
+    return Chart("costs", [Panel(rows, note=note if summary.clean_cost else "")])
+
+
+def _costs(subjects: Subjects) -> Chart:
+    def rows(name: str) -> list[Row]:
+        costs = [s.summary.cost | {"placebo": s.summary.placebo_cost} for s in subjects]
+        found = zip(subjects, (each.get(name) for each in costs), strict=True)
+        return [row_of(subject, lane("cost", "dot", cost)) for subject, cost in found if cost]
+
+    panels = (Panel(rows(name), name, name) for name in (*HAZARDS, "placebo"))
+    return Chart("costs", [panel for panel in panels if panel.rows])
+
+
+def _unseen(subjects: Subjects) -> list[Chart]:
+    panels = []
+    for hazard in HAZARDS:
+        flagged = (each for each in subjects if hazard in each.summary.unseen)
+        if rows := [row_of(each, *_both_costs(each.summary, hazard)) for each in flagged]:
+            panels.append(Panel(rows, hazard, hazard))
+    return [Chart("unseen", panels)] if panels else []
+
+
+def _sums(subjects: Subjects) -> Chart:
+    if all(None in (s.summary.sum_of_drops.value, s.summary.gap.value) for s in subjects):
+        return Chart("sums")
+    drops = [
+        row_of(
+            each,
+            lane("sum of drops", "pale-bar", each.summary.sum_of_drops, points),
+            lane("gap", "bar", each.summary.gap, points),
+        )
+        for each in subjects
+    ]
+    rates = [
+        row_of(
+            each,
+            lane("if independent", "pale-bar", each.summary.independent),
+            lane("measured", "bar", each.rate("compound")),
+        )
+        for each in subjects
+    ]
+    panels = [Panel(drops, "Points lost", unit=""), Panel(rates, "Compound pass rate")]
+    return Chart("sums", panels, shared_axis=False)
+
+
+def _bands(subjects: Subjects) -> Chart:
+    shapes: dict[str, Shape] = {"twin": "pale-span", "compound": "span"}
+
+    def lanes(summary: Summary) -> list[Lane]:
+        found = []
+        for variant, shape in shapes.items():
+            if len(summary.pass_at.get(variant, ())) > 1:
+                floor, ceiling = summary.band[variant].floor, summary.band[variant].ceiling
+                span = Estimate(ceiling.value, floor.value, ceiling.value)
+                text = f"{points(floor.value)} to {percent(ceiling.value)}"
+                found.append(Lane(variant, shape, span, text, ""))
+        return found
+
+    rows = [row_of(each, *found) for each in subjects if (found := lanes(each.summary))]
+    left_out = "Agents with one attempt have no band." * (len(rows) < len(subjects))
+    return Chart("bands", [Panel(rows, note=left_out)])
+
+
+def _stack(found: Attribution) -> Lane:
+    parts = found.hazard | {"shared": found.shared, "interaction": found.interaction}
+    shares = [each.value or 0 for each in parts.values()]
+    segments = tuple(map(Segment, parts, accumulate(shares, initial=0.0), shares))
+    return Lane("share of modes", "bar", Estimate(1.0), "", f"{found.firings:,} fired", segments)
+
+
+def _attribution(subjects: Subjects) -> Chart:
+    fired = [(s, found) for s in subjects if (found := s.summary.attribution) and found.firings]
+    chance = [
+        row_of(
+            subject,
+            lane("interaction", "dot", found.interaction),
+            lane("noise floor", "ring", found.noise_floor),
+            note=difference("excess", found.excess),
+        )
+        for subject, found in fired
+    ]
+    left_out = "Agents with no mode to attribute are left out." * (len(fired) < len(subjects))
+    unknown = any(found.noise_floor.value is None for _, found in fired)
+    caution = "The noise floor needs two attempts. Without it, an interaction may be chance."
+    return Chart(
+        "attribution",
+        [
+            Panel([row_of(s, _stack(found)) for s, found in fired], "Whose modes", note=left_out),
+            Panel(chance, "Interaction against chance", note=caution * unknown),
+        ],
+        shared_axis=False,
+    )
+
+
+def _trends(report: Report) -> list[Chart]:
+    def cell(found: Correlation | None) -> Cell:
+        if not found or found.r.value is None or found.p is None:
+            return Cell("undefined")
+        r, p = found.r, "p < 0.001" if found.p < 0.001 else f"p = {found.p:.3f}"
+        ends = "" if r.low is None else f"{r.low:.2f} to {r.high:.2f}, "
+        return Cell(minus(f"{r.value:.2f}"), minus(f"{ends}{p}"))
+
+    trends = {"cost": report.across.cost_trend, "exposure": report.across.exposure_trend}
+    trends = {name: each for name, each in trends.items() if each}
+    if all(each.r.value is None for trend in trends.values() for each in trend.values()):
+        return []
+    rows = [
+        (hazard, hazard, [cell(trend.get(hazard)) for trend in trends.values()])
+        for hazard in HAZARDS
+        if hazard in report.across.cost_trend
+    ]
+    return [Chart("trends", table=Table(list(trends), rows))]
