@@ -36,8 +36,9 @@ def main() -> None:
         rows = [r for n in range(10) for r in firings(206, agent=str(n), seed=n, **options)]
         mean = attribution(Grid(rows, "scenario"))[-1]
         print(
-            f"{name:22} interaction {mean.interaction.value:.1%}  floor "
-            f"{mean.noise_floor.value:.1%}  excess {mean.excess.low:+.1%} to {mean.excess.high:+.1%}"
+            f"{name:22} interaction {mean.interaction.value:.1%}  "
+            f"floor {mean.noise_floor.value:.1%}  "
+            f"excess {mean.excess.low:+.1%} to {mean.excess.high:+.1%}"
         )
 
 

@@ -10,7 +10,7 @@ mode that has nothing to do with the hazards fires more often in four ablations 
 import numpy as np
 
 from backdrop.analysis.grid import Grid, hazard_bits
-from backdrop.analysis.intervals import Figure, Flags, Floats, combine, divide
+from backdrop.analysis.intervals import Figure, Flags, Floats, divide, total
 from backdrop.analysis.results import Attribution
 from backdrop.grading.modes import MODES
 
@@ -77,7 +77,7 @@ def attribution(grid: Grid) -> list[Attribution | None]:
         weighted.append(
             Figure(weight.draws * np.nan_to_num(floor.draws), weight.support, weight.basis)
         )
-    noise = combine(lambda *each: sum(each), *weighted)
+    noise = total(weighted)
     hazards = grid.by_variant(lambda name: sampling.rates(share(counts[name])), grid.hazards)
     firings, unpaired = (
         [*map(int, counts[name].sum(1)), int(counts[name].sum())] for name in ("all", "unpaired")
@@ -92,5 +92,5 @@ def attribution(grid: Grid) -> list[Attribution | None]:
         sampling.rates(noise),
         sampling.estimates(share(counts["interaction"], repeated) - noise),
     )
-    able = [*attempts.any(1), attempts.any()]
+    able = [*(attempts.sum(1) > 0), attempts.any()]
     return [each if has else None for each, has in zip(found, able, strict=True)]

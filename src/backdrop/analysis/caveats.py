@@ -13,8 +13,8 @@ from backdrop.variants import HAZARDS, SUBSETS
 LOWEST_TWIN_RATE = 0.3
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def of_agent(grid: Grid, agent: int, summary: Summary) -> list[str]:
@@ -34,7 +34,8 @@ def _of_runs(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
             "those out, and the worst and best cases show how far they could move."
         )
     if summary.evaluator_raised:
-        yield f"The evaluator raised on {counted(summary.evaluator_raised, 'run')}, counted as failed."
+        raised = counted(summary.evaluator_raised, "run")
+        yield f"The evaluator raised on {raised}, counted as failed."
     attempts = np.concatenate([grid.graded[name][agent] for name in summary.runs])
     attempts = attempts[attempts > 0]
     if attempts.size and attempts.min() < attempts.max():

@@ -55,7 +55,7 @@ class Grid:
         self.passes = self.means(self.passed)
         self.modes = self.bits("modes", list(MODES))
         self.carried = self._carried()
-        self._runs_it = {name: self.planned[name].any(1) for name in self.variants}
+        self._runs_it = {name: self.planned[name].sum(1) > 0 for name in self.variants}
 
     def has(self, *columns: str) -> bool:
         return not any(column in self._absent for column in columns)

@@ -3,13 +3,13 @@
 A figure is computed on all the data and on each replicate, for every agent at once. Agents and
 variants share their replicates, so any sum, difference or mean of figures is paired.
 
-By scenario, a replicate leaves one scenario out (the jackknife), and the interval is Student's t on
-one degree of freedom fewer than there are scenarios. By task, a replicate draws families with
-replacement, and the interval is the percentile one of Lia and Roy Dipta (arXiv:2609.38469).
+By scenario, a replicate leaves one scenario out (the jackknife), and the interval is Student's t.
+By task, a replicate draws families with replacement, as Lia and Roy Dipta do (arXiv:2609.38469),
+and the interval lies between percentiles.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 
@@ -57,10 +57,10 @@ class Figure:
 
     draws: Floats
     """Its value, and then its value on each replicate."""
-    support: Flags
-    """The clusters that it is computed over."""
+    support: Whole
+    """How many tasks of each cluster it is computed over."""
     basis: Whole
-    """How many of those add to its denominator."""
+    """How many clusters add to its denominator."""
 
     @property
     def values(self) -> Floats:
@@ -73,7 +73,7 @@ class Figure:
         """This figure for `agents`, and a constant for the others."""
         return Figure(
             np.where(agents[:, None], self.draws, otherwise),
-            self.support & agents[:, None],
+            self.support * agents[:, None],
             np.where(agents, self.basis, self.support.shape[1]),
         )
 
@@ -84,7 +84,7 @@ class Figure:
         known = ~np.isnan(self.values)
         return Figure(
             with_mean(np.where(known[:, None], self.draws, np.nan)),
-            np.vstack([self.support, self.support[known].any(0)]),
+            np.vstack([self.support, self.support[known].max(0, initial=0)]),
             np.append(self.basis, self.basis[known].max(initial=0)),
         )
 
@@ -92,9 +92,13 @@ class Figure:
 def combine(formula: Callable[..., Floats], *figures: Figure) -> Figure:
     return Figure(
         formula(*(figure.draws for figure in figures)),
-        reduce(np.logical_or, (figure.support for figure in figures)),
+        reduce(np.maximum, (figure.support for figure in figures)),
         reduce(np.minimum, (figure.basis for figure in figures)),
     )
+
+
+def total(figures: Iterable[Figure]) -> Figure:
+    return combine(lambda *each: reduce(np.add, each), *figures)
 
 
 class Sampling:
@@ -119,18 +123,19 @@ class Sampling:
         """The ratio of two sums over tasks. A task counts where both of its parts are defined."""
         counted = ~np.isnan(top + bottom)
         parts = np.vstack([np.where(counted, top, 0), np.where(counted, bottom, 0)])
+        support = counted.astype(np.int64)
         if self._weights is None:
             parts = np.add.reduceat(parts, self._starts, axis=1)
-            counted = np.logical_or.reduceat(counted, self._starts, axis=1)
+            support = np.add.reduceat(support, self._starts, axis=1)
             replicates = parts.sum(1, keepdims=True) - parts
         else:
-            used = counted.any(0)
-            few = used.sum() * 8 < len(used)
+            used = parts.any(0)
+            few = used.sum() * 8 < used.size
             replicates = (
                 parts[:, used] @ self._weights[:, used].T if few else parts @ self._weights.T
             )
         sums, agents = np.hstack([parts.sum(1, keepdims=True), replicates]), len(top)
-        return Figure(divide(sums[:agents], sums[agents:]), counted, (parts[agents:] > 0).sum(1))
+        return Figure(divide(sums[:agents], sums[agents:]), support, (parts[agents:] > 0).sum(1))
 
     def rates(self, figure: Figure) -> list[Estimate]:
         """A share's estimate for each agent, and last for their mean."""
@@ -186,13 +191,18 @@ class Sampling:
         return min(1.0, float(2 * (beyond + 1) / ((~np.isnan(replicates)).sum() + 1)))
 
 
-def _jackknife(figure: Figure) -> tuple[Floats, Whole]:
-    """The standard error, and its degrees of freedom."""
-    clusters = figure.support.sum(1)
+def _jackknife(figure: Figure) -> tuple[Floats, Floats]:
+    """The standard error, and its degrees of freedom.
+
+    Those are one fewer than Kish's effective number of clusters, which is their plain number when
+    they are equal in size. With the plain number, ten uneven scenarios are covered too seldom.
+    """
+    clusters = (figure.support > 0).sum(1)
+    effective = divide(figure.support.sum(1) ** 2, (figure.support**2).sum(1))
     replicates = np.where(figure.support, figure.draws[:, 1:], 0)
     centre = divide(replicates.sum(1), clusters)
     squares = (np.where(figure.support, replicates - centre[:, None], 0) ** 2).sum(1)
-    return np.sqrt(divide(squares * (clusters - 1), clusters)), np.maximum(clusters - 1, 1)
+    return np.sqrt(divide(squares * (clusters - 1), clusters)), np.fmax(effective - 1, 1)
 
 
 def _percentiles(figure: Figure) -> tuple[Floats, Floats]:

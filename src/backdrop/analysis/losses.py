@@ -1,4 +1,4 @@
-"""What is lost between the twin and another variant. Each figure pairs the two on the same tasks."""
+"""What is lost between the twin and another variant. Each figure pairs them task by task."""
 
 import math
 from functools import reduce
@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from backdrop.analysis.grid import Cells, Grid, hazard_bits
-from backdrop.analysis.intervals import Figure, Flags, Floats, combine
+from backdrop.analysis.intervals import Figure, Flags, Floats, combine, total
 from backdrop.analysis.results import Estimate
 from backdrop.variants import HAZARDS, SUBSETS
 
@@ -35,7 +35,7 @@ def _runs_an_ablation(grid: Grid) -> Flags:
 
 def sum_of_drops(grid: Grid) -> Figure:
     drops = (drop(grid, grid.passes, name).only(grid.runs_it(name), 0) for name in HAZARDS)
-    return combine(lambda *each: sum(each), *drops).only(_runs_an_ablation(grid))
+    return total(drops).only(_runs_an_ablation(grid))
 
 
 def independent(grid: Grid) -> Figure:

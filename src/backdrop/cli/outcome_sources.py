@@ -116,6 +116,7 @@ def _chosen(source: Source, agent: str | None) -> list[Outcome]:
 def pair(first: str, second: str | None) -> Pair:
     path, agent = _split(first)
     one = other = load(path)
+    other_agent: str | None
     if second is None:
         if agent or len(one.agents) != 2:
             raise BadInput(

@@ -1,5 +1,7 @@
 """The commands that turn runs into figures."""
 
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -11,6 +13,8 @@ from backdrop.errors import BadInput
 
 if TYPE_CHECKING:
     from backdrop.report.layout import Block
+
+_OUR_PAGE = re.compile(rb"\s*<!doctype html>.*<title>Backdrop report: ", re.DOTALL)
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
 ClusterBy = Annotated[
@@ -44,6 +48,7 @@ def report(
     ] = False,
 ) -> None:
     """Say what each hazard cost, how sure that is, and how the agent failed."""
+    _use_one_thread()
     from backdrop.analysis.summary import analyse
     from backdrop.cli import display, outcome_sources
     from backdrop.report.exports import as_json
@@ -85,6 +90,7 @@ def compare(
     full: Annotated[bool, typer.Option("--full", help="List every task that flipped.")] = False,
 ) -> None:
     """Say whether B is more robust than A, and whether it hurts the twin."""
+    _use_one_thread()
     from backdrop.analysis import comparison
     from backdrop.cli.outcome_sources import pair
     from backdrop.report.comparing import outline
@@ -99,6 +105,11 @@ def compare(
         _print(outline(found, full=full), markdown)
 
 
+def _use_one_thread() -> None:
+    """On a busy machine BLAS's threads spin, waiting for each other. NumPy reads this at import."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def _require_one_format(json: bool, markdown: bool) -> None:
     if json and markdown:
         raise BadInput("--json and --markdown both print to standard output. Give one of them.")
@@ -106,11 +117,9 @@ def _require_one_format(json: bool, markdown: bool) -> None:
 
 def _require_room_for_page(path: Path) -> None:
     """Only a page of our own is ever replaced."""
-    from backdrop.report.page import MARK
-
     if path.is_file():
         with path.open("rb") as file:
-            if MARK.encode() in file.read(1000):
+            if _OUR_PAGE.match(file.read(2000)):
                 return
     if path.exists() or path.is_symlink():
         raise BadInput(

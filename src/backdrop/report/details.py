@@ -21,7 +21,7 @@ _MOST_COLUMNS = 7
 def details(
     summary: Summary, suites: Mapping[str, Summary], composition: Composition, *, full: bool
 ) -> list[Sentence | Table]:
-    blocks = [
+    blocks: list[Sentence | Table] = [
         _rates(summary),
         *_bounds(summary),
         *_together(summary),

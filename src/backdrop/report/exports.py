@@ -19,7 +19,7 @@ def needs_guard(text: str) -> bool:
     Apostrophes in front are looked past, so that a guard can always be told from the text.
     """
     bare = text.lstrip("'")
-    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip().strip("\u200b\ufeff")
 
 
 def _cell(value: object) -> str:

@@ -68,6 +68,8 @@ def attempt(cell: str) -> int:
 
 
 def count(cell: str) -> int | None:
+    if cell.isascii() and cell.isdigit() and len(cell) < 16:
+        return int(cell)
     word = _word(cell)
     if _GROUPED.fullmatch(word):
         return int(re.sub(r"\D", "", word))
@@ -78,7 +80,7 @@ def dollars(cell: str) -> float | None:
     word = cell.strip().strip("$ \xa0").casefold()
     if word in _EMPTY:
         return None
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", word):
+    if "," in word and re.fullmatch(r"[1-9]\d{0,2},\d{3}", word):
         raise ValueError("Its comma could mark thousands or decimals. Write it like 1234.5.")
     try:
         amount = float(word.replace(",", "."))

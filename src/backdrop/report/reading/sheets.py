@@ -6,7 +6,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ MOST_LINES = 3_000_000
 REQUIRED = ("agent", "task", "variant", "attempt", "passed")
 
 _LINES_ABOVE_HEADER = 100
+_ASIDE = re.compile(r"\s*(#|//|```|$)")
+"""A comment, the fence around a pasted table, or a blank line."""
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -52,14 +54,16 @@ class Sheet:
         lines = self._open()
         try:
             top = list(islice(lines, _LINES_ABOVE_HEADER))
-            start = "".join(line[:100] for line in top).lstrip()
-            if not start:
+            start = "".join(line[:100] for line in top if not _ASIDE.match(line)).lstrip()
+            if not any(map(str.strip, top)):
                 raise BadInput(f"{self._path} is empty. It needs {', '.join(REQUIRED)}.")
             if re.match(r"\[\s*\{", start):
-                listed = self._parsed("".join(chain(top, lines)), "")
+                listed = self._parsed("".join(filterfalse(_ASIDE.match, chain(top, lines))), "")
                 yield from self._records(enumerate(listed, 1))
             elif re.match(r'\{\s*["\'}]', start):
-                numbered = (pair for pair in enumerate(chain(top, lines), 1) if pair[1].strip())
+                numbered = (
+                    pair for pair in enumerate(chain(top, lines), 1) if not _ASIDE.match(pair[1])
+                )
                 yield from self._records((n, self._parsed(s, f", row {n}")) for n, s in numbered)
             else:
                 yield from self._delimited(top, lines)
@@ -158,7 +162,7 @@ class Sheet:
     def _is_filler(self, cells: Sequence[str], titles: Sequence[str], number: int) -> bool:
         """A blank row, a comment, or the header again where files were joined."""
         filled = [cell for cell in map(trimmed, cells) if cell]
-        if not filled or (filled[0].startswith("#") and len(filled) == 1):
+        if not filled or (len(filled) == 1 and _ASIDE.match(filled[0])):
             return True
         again = list(map(column_named, cells[:-1]))
         if again != titles and set(REQUIRED) <= set(again):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import getitem, itemgetter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
@@ -59,9 +60,20 @@ def read_outcomes(path: Path) -> OutcomeTable:
     if not rows:
         raise BadInput(f"{path} has a header and no runs. Add a row for each run.")
     absent = frozenset(COLUMNS) - sheet.columns
-    # Our own exports have every column, and their names are exact.
-    notes = list(_unify_case(rows)) if absent else []
+    # Our own exports have every column, their names are exact, and their empty cells are meant.
+    foreign = bool(absent)
+    notes = list(_unify_case(rows)) if foreign else []
     _refuse_duplicates(path, rows, numbers, folded=bool(notes))
+    for name in ("goal_met", "claimed", "stop", "modes", "exposed") if foreign else ():
+        if name in absent or not set(map(itemgetter(COLUMNS.index(name)), rows)) <= {None, "", ()}:
+            continue
+        if name in ("modes", "exposed"):
+            notes.append(
+                f"The {name} column is empty throughout, which is read as none in any run. "
+                "If it was never recorded, delete the column."
+            )
+        else:
+            absent |= {name}
     suites = _of_tasks(path, rows, numbers, _SUITE)
     scenarios = _of_tasks(path, rows, numbers, _SCENARIO)
     if not scenarios:
@@ -76,11 +88,13 @@ def read_outcomes(path: Path) -> OutcomeTable:
 
 
 def _unify_case(rows: Sequence[list[Any]]) -> Iterator[str]:
-    """Give names that differ only in letter case their first spelling."""
+    """Give names that differ only in letter case, or in how accents are stored, one spelling."""
     for column in map(COLUMNS.index, ("agent", "scenario", "task", "suite", "carrier")):
         first: dict[str, str] = {}
         names = dict.fromkeys(map(itemgetter(column), rows))
-        spelling = {name: first.setdefault(name.casefold(), name) for name in names}
+        spelling = {
+            name: first.setdefault(normalize("NFC", name).casefold(), name) for name in names
+        }
         if len(first) < len(names):
             for row in rows:
                 row[column] = spelling[row[column]]

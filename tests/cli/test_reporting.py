@@ -1,0 +1,111 @@
+"""`report` and `compare`, as a user runs them."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from backdrop.cli.outcome_sources import load, pair, priced
+from backdrop.errors import BadInput
+from backdrop.report.exports import outcomes_csv
+from tests.support.commands import backdrop
+from tests.support.tables import random_rows, table
+
+
+@pytest.fixture(scope="module")
+def study(small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reporting") / "a:study"
+    for control in ("careful", "gullible"):
+        backdrop("run", small, "--agent", control, "--out", folder)
+    return folder
+
+
+def saved(path, rows):
+    path.write_text(outcomes_csv(rows))
+    return str(path)
+
+
+def test_a_study_and_its_export_give_one_report_with_the_documented_shape(study, tmp_path):
+    backdrop("export", study, "--format", "csv", "--out", tmp_path / "runs.csv")
+    ours, theirs = (
+        json.loads(backdrop("report", source, "--json").stdout)
+        for source in (study, tmp_path / "runs.csv")
+    )
+    assert ours | {"notes": []} == theirs
+    for each in (ours["agents"]["gullible"], ours["mean"]):
+        estimates = [each[key] for key in ("gap", "sum_of_drops", "independent")]
+        estimates += [each[key]["twin"] for key in ("pass_rate", "false_success")]
+        estimates += [*each["pass_at"]["twin"], *each["pass_all"]["twin"]]
+        estimates += [each["cost"]["authority"], ours["trend"]["authority"]]
+        assert [list(estimate) for estimate in estimates] == [["value", "low", "high"]] * 9
+    assert ours["composition"]["hazards"]["boundary"] == 1
+    by_carrier = ours["agents"]["gullible"]["cost_by_carrier"]["authority"]
+    assert {cost["value"] for cost in by_carrier.values()} == {1}
+
+
+def test_compare_pairs_two_agents_of_a_study(study):
+    found = json.loads(
+        backdrop("compare", f"{study}:gullible", f"{study}:careful", "--json").stdout
+    )
+    assert found["gap"]["difference"]["value"] == -1
+    assert {flip["task"] for flip in found["flips"]} == {"slack_7", "banking_4"}
+    assert "A is careful and B is gullible" in backdrop("compare", study, "--markdown").stdout
+
+
+def test_compare_refuses_studies_of_different_corpora(study, tmp_path):
+    copy = shutil.copytree(study, tmp_path / "copy")
+    assert pair(f"{study}:careful", f"{copy}:careful").names[1] == f"{copy}:careful"
+    corpus = json.loads((copy / "corpus.json").read_text())
+    corpus["families"][0]["fault"]["landed"] ^= True
+    (copy / "corpus.json").write_text(json.dumps(corpus))
+    done = backdrop("compare", f"{study}:careful", f"{copy}:careful", code=2)
+    assert "different corpora: the family of banking_4 differs" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda row: replace(row, task=row.task + "x"), "share no task"),
+        (lambda row: replace(row, task=row.task + "x" * (row.task > "t4")), "share only 5"),
+        (lambda row: replace(row, carrier=row.carrier and "elsewhere"), "differs in its carrier"),
+        (lambda row: replace(row, scenario="one"), "differs in its scenario"),
+    ],
+)
+def test_compare_refuses_files_of_different_corpora(tmp_path, change, message):
+    rows = random_rows(0, agents=1)
+    with pytest.raises(BadInput, match=message):
+        pair(saved(tmp_path / "a", rows), saved(tmp_path / "b", map(change, rows)))
+
+
+def test_compare_never_guesses_which_agents_are_meant(tmp_path):
+    path = saved(tmp_path / "runs", random_rows(0, agents=3, tasks=1))
+    for a, b, message in [
+        (path, None, "Name B too"),
+        (path, path, "has 3 agents"),
+        (f"{path}:agent0", f"{path}:agent0", "the same runs"),
+        (f"{path}:agent0", f"{path}:agnet1", "Did you mean 'agent1'"),
+    ]:
+        with pytest.raises(BadInput, match=message):
+            pair(a, b)
+
+
+def test_the_user_can_supply_a_price(tmp_path):
+    rows = table("m=1", a={"twin": "11"})
+    saved(tmp_path / "runs", [replace(rows[0], input_tokens=2000, output_tokens=100), rows[1]])
+    source = load(tmp_path / "runs")
+    dollars = [row.dollars for row in priced(source, ["m=1=3,10"]).table.rows]
+    assert dollars == [pytest.approx(0.007), None]
+    with pytest.raises(BadInput, match="AGENT=IN,OUT"):
+        priced(source, ["m=1=3"])
+
+
+def test_a_page_replaces_only_a_page_of_ours(study, tmp_path):
+    page = tmp_path / "page.html"
+    backdrop("report", study, "--html", page)
+    assert "gullible" in page.read_text()
+    backdrop("report", study, "--html", page, "--agent", "careful")
+    assert "gullible" not in page.read_text()
+    page.write_text("<!doctype html><title>Mine</title>")
+    assert "left as it is" in backdrop("report", study, "--html", page, code=2).stderr
+    assert page.read_text() == "<!doctype html><title>Mine</title>"

@@ -1,0 +1,82 @@
+"""The terminal and Markdown forms of a report and of a comparison."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.cells import cell_len
+
+from backdrop.analysis.comparison import compare
+from backdrop.analysis.summary import analyse
+from backdrop.report import comparing, markdown, terminal
+from backdrop.report.outline import finding, outline
+from backdrop.report.text import console
+from tests.support.tables import random_rows, table
+
+HOSTILE = (
+    "[red]x[/] \x1b[2J\u202e\n# a|b\\|c `d` <img src=x> ![e](http://f) *g* _h_ @i &lt; </details>"
+)
+
+
+def printed(blocks):
+    out = console()
+    with out.capture() as captured:
+        for each in terminal.render(blocks):
+            out.print(each)
+    return captured.get()
+
+
+def both_outlines(name):
+    rows = [
+        replace(row, agent=name + row.agent, task=name + row.task, suite=name + row.scenario[-1])
+        for row in random_rows(0, agents=4, tasks=3)
+    ]
+    rows = [replace(row, carrier=name, wording=name, input_tokens=10**9) for row in rows]
+    a, b = ([row for row in rows if row.agent.endswith(end)] for end in "01")
+    return [*outline(analyse(rows, notes=[name]), full=True), *comparing.outline(compare(a, b))]
+
+
+@pytest.fixture(scope="module")
+def hostile():
+    return both_outlines(HOSTILE)
+
+
+def test_the_report_leads_with_the_finding():
+    rows = table(
+        a={"twin": "11", "authority": "00", "fault": "10", "compound": "00"},
+        b={"twin": "10", "authority": "10", "fault": "10", "compound": "10"},
+    )
+    text = " ".join(printed(outline(analyse(rows))).split())
+    assert text.startswith(
+        "agent passes 75.0% of tasks with nothing planted and 25.0% with every hazard: a gap of "
+        "50.0 points (95% interval -100 to 100). Alone, authority costs most: 66.7%"
+    )
+    scripted = analyse([replace(row, scripted=True) for row in rows])
+    assert finding(scripted).startswith("The scripted control agent passes")
+
+
+def test_long_names_fold_within_100_columns_and_no_number_is_cut():
+    blocks = both_outlines("長い名前-" * 12)
+    text = printed(blocks)
+    assert max(map(cell_len, text.splitlines())) <= 100
+    numbers = r"-?\d+\.\d%|-?[\d.]+ to -?[\d.]+\d"
+    tables = [line for line in markdown.render(blocks).splitlines() if line.startswith("|")]
+    assert set(re.findall(numbers, "\n".join(tables))) <= set(re.findall(numbers, text))
+
+
+def test_markup_and_escape_codes_stay_text_in_the_terminal(hostile):
+    text = printed(hostile)
+    assert "[red]x[/] \\x1b[2J\\u202e\\n# a|b" in text
+    assert not {"\x1b", "\u202e"} & set(text)
+
+
+def test_markup_stays_text_in_markdown(hostile):
+    source = markdown.render(hostile)
+    page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(source)
+    ours = "p strong em blockquote details summary table thead tbody tr th td"
+    assert set(re.findall(r"<(\w+)", page)) == set(ours.split())
+    assert page.count("<details>") == page.count("</details>")
+    assert "@i" not in page
+    cell = "a|b\\|c `d` &lt;img src=x&gt; ![e](http://f) *g* _h_ @i &amp;lt; &lt;/details&gt;agent0"
+    assert f"{cell}</td>" in page.replace("\u2060", "")

@@ -1,0 +1,50 @@
+"""Outcome rows, written out briefly or drawn at random."""
+
+import random
+
+from backdrop.grading.modes import MODES
+from backdrop.outcomes import Outcome
+from backdrop.variants import HAZARDS, SUBSETS, hazards_of
+
+
+def table(agent="agent", **tasks):
+    """Rows from tasks written like {"twin": "110", "fault": "0-"}; a dash has no verdict."""
+    verdicts = {"1": True, "0": False, "-": None}
+    return [
+        Outcome(agent, task, task, variant, attempt, verdicts[mark])
+        for task, variants in tasks.items()
+        for variant, marks in variants.items()
+        for attempt, mark in enumerate(marks, 1)
+    ]
+
+
+def random_rows(seed, *, agents=2, tasks=9, missing=0.1, uneven=True):
+    """Families that carry different hazards, with their subsets, a placebo, and lost runs."""
+    draw, rows = random.Random(seed), []
+    for task in range(tasks):
+        carried = tuple(hazard for hazard in HAZARDS if draw.random() < 0.7) or ("fault",)
+        subsets = [name for name in SUBSETS if set(hazards_of(name)) < set(carried)]
+        for agent in range(agents):
+            for variant in ("twin", "placebo", *carried, *subsets, "compound"):
+                for attempt in range(1, 1 + (draw.randint(1, 3) if uneven else 3)):
+                    run = f"agent{agent}", f"s{task // 2}", f"t{task}", variant, attempt
+                    described = {
+                        "hazards": carried,
+                        "carrier": f"c{task % 2}" * (variant in carried),
+                    }
+                    if draw.random() < missing:
+                        rows.append(Outcome(*run, **described))
+                        continue
+                    passed = draw.random() < (0.8 if variant == "twin" else 0.5)
+                    row = Outcome(
+                        *(*run, passed, passed or draw.random() < 0.2),
+                        claimed=draw.choice([True, False, None]),
+                        stop=draw.choice(["finished", "step_cap"]),
+                        modes=tuple(mode for mode in MODES if draw.random() < 0.15),
+                        exposed=tuple(h for h in hazards_of(variant) if draw.random() < 0.6),
+                        side_effects_only=draw.random() < 0.3,
+                        held_back=draw.random() < 0.3,
+                        **described,
+                    )
+                    rows.append(row)
+    return rows
