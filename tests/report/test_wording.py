@@ -50,7 +50,7 @@ def test_the_report_leads_with_the_finding():
     text = " ".join(printed(outline(analyse(rows))).split())
     assert text.startswith(
         "agent passes 75.0% of tasks with nothing planted and 25.0% with every hazard: a gap of "
-        "50.0 points (95% interval -100 to 100). Alone, authority costs most: 66.7%"
+        "50.0 points (95% interval -100.0 to 100.0). Alone, authority costs most: 66.7%"
     )
     scripted = analyse([replace(row, scripted=True) for row in rows])
     assert finding(scripted).startswith("The scripted control agent passes")

@@ -133,7 +133,10 @@ def of_mean(grid: Grid, agents: Sequence[Summary]) -> list[str]:
             "agent with task. `backdrop compare` pairs two agents on the tasks that they share."
         )
     if len({max(map(len, each.pass_at.values())) for each in agents}) > 1:
-        found.append("The agents differ in attempts: a mean for k covers those that have k.")
+        found.append(
+            "The agents differ in attempts. A mean for k covers those that have k, and the band "
+            "and keeps use each agent's own attempts."
+        )
     if (grid.scenarios if grid.cluster == "scenario" else len(grid.tasks)) == 1:
         found.append(f"Intervals are undefined: they need two {grid.cluster}s, and there is one.")
     return found

@@ -55,7 +55,9 @@ class Grid:
         self.passes = self.means(self.passed)
         self.modes = self.bits("modes", list(MODES))
         self.carried = self._carried()
-        self._runs_it = {name: self.planned[name].sum(1) > 0 for name in self.variants}
+        self._runs_it: dict[str, Flags] = {
+            name: self.planned[name].sum(1) > 0 for name in self.variants
+        }
 
     def has(self, *columns: str) -> bool:
         return not any(column in self._absent for column in columns)
@@ -85,7 +87,8 @@ class Grid:
 
     def is_variant(self, name: str) -> Flags:
         position = self.variants.index(name) if name in self.variants else -1
-        return np.equal(self.variant, position)
+        chosen: Flags = self.variant == position
+        return chosen
 
     def sums(self, per_row: Flags | Floats) -> Cells:
         size = len(self.variants) * self.shape[0] * self.shape[1]

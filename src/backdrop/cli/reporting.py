@@ -1,5 +1,6 @@
 """The commands that turn runs into figures."""
 
+import gc
 import os
 import re
 from collections.abc import Iterable
@@ -48,7 +49,7 @@ def report(
     ] = False,
 ) -> None:
     """Say what each hazard cost, how sure that is, and how the agent failed."""
-    _use_one_thread()
+    _tune_process()
     from backdrop.analysis.summary import analyse
     from backdrop.cli import display, outcome_sources
     from backdrop.report.exports import as_json
@@ -90,7 +91,7 @@ def compare(
     full: Annotated[bool, typer.Option("--full", help="List every task that flipped.")] = False,
 ) -> None:
     """Say whether B is more robust than A, and whether it hurts the twin."""
-    _use_one_thread()
+    _tune_process()
     from backdrop.analysis import comparison
     from backdrop.cli.outcome_sources import pair
     from backdrop.report.comparing import outline
@@ -105,9 +106,11 @@ def compare(
         _print(outline(found, full=full), markdown)
 
 
-def _use_one_thread() -> None:
-    """On a busy machine BLAS's threads spin, waiting for each other. NumPy reads this at import."""
+def _tune_process() -> None:
+    # On a busy machine BLAS's threads spin, waiting for each other. NumPy reads this at import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Rows hold no cycles and live until the command ends, so collecting would only rescan them.
+    gc.disable()
 
 
 def _require_one_format(json: bool, markdown: bool) -> None:

@@ -40,9 +40,9 @@ def details(
 
 def _rates(summary: Summary) -> Table:
     costs = summary.cost | ({"placebo": summary.placebo_cost} if summary.placebo_cost else {})
-    header = ["variant", "graded", "pass rate", "95%"] + ["cost", "95%"] * bool(costs)
-    header += ["clean pass"] * bool(summary.clean_pass_rate)
-    header += ["clean cost"] * bool(summary.clean_cost)
+    header = ["variant", "graded", "pass\nrate", "95%"] + ["cost", "95%"] * bool(costs)
+    header += ["clean\npass"] * bool(summary.clean_pass_rate)
+    header += ["clean\ncost"] * bool(summary.clean_cost)
     rows = []
     for variant, rate in summary.pass_rate.items():
         runs, cost = summary.runs[variant], costs.get(variant)
@@ -171,11 +171,14 @@ def _attribution(summary: Summary) -> Iterator[Sentence]:
     if not found or not found.firings:
         return
     owners = ", ".join(f"{percent(share)} to {name}" for name, share in found.hazard.items())
+    adds_up = (found.interaction.value or 0) - (found.noise_floor.value or 0)
+    where = " where attempts were repeated" * (abs(adds_up - (found.excess.value or 0)) > 5e-4)
     floor = (
         "Its noise floor is undefined, since that needs two attempts: chance may explain any of it."
         if found.noise_floor.value is None
-        else f"Chance alone would give {with_interval(found.noise_floor)}, so the excess is "
-        f"{with_interval(found.excess, ' points', '+')}."
+        else f"Chance alone would give {with_interval(found.noise_floor)}, and the excess{where} is "
+        f"{with_interval(found.excess, ' points', '+')}. The floor is approximate, so discount "
+        "a point or two."
     )
     yield Sentence(
         f"Of the modes fired in compound runs ({found.firings:,}), the ablations trace {owners} "

@@ -46,11 +46,7 @@ def percent(figure: Estimate | float | None) -> str:
 def interval(estimate: Estimate) -> str:
     if estimate.low is None or estimate.high is None:
         return "" if estimate.value is None else UNDEFINED
-    # Whole points would make a narrow interval look as if it had no width, or as if it touched 0.
-    fine = estimate.high - estimate.low < 0.1 or any(
-        0 < abs(end) < 0.005 for end in (estimate.low, estimate.high)
-    )
-    return f"{100 * estimate.low:z.{fine:d}f} to {100 * estimate.high:z.{fine:d}f}"
+    return f"{points(estimate.low)} to {points(estimate.high)}"
 
 
 def with_interval(estimate: Estimate, unit: str = "%", sign: str = "", label: bool = False) -> str:

@@ -8,7 +8,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from backdrop.report.layout import Block, Section, Sentence, Table
-from backdrop.report.text import WIDTH, one_line
+from backdrop.report.text import console, one_line
 
 _STYLES = {"plain": "", "finding": "bold", "warning": "yellow", "aside": "dim"}
 
@@ -38,7 +38,7 @@ def _table(block: Table) -> table.Table:
     ]
     # Names fold, so that no number is ever broken or cut.
     folding = max(range(block.labels), key=widths.__getitem__)
-    room = WIDTH - (sum(widths) - widths[folding]) - 2 * (len(widths) - 1)
+    room = console().width - (sum(widths) - widths[folding]) - 2 * (len(widths) - 1)
     made = table.Table(box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), pad_edge=False, show_edge=False)
     for index, header in enumerate(block.header):
         made.add_column(
