@@ -116,7 +116,7 @@ def test_a_reader_filters_and_opens_a_run_beside_its_twin(browser, url):
 def test_a_code_run_shows_words_code_and_output_even_without_a_twin(browser, url):
     with watched(browser, url) as tab:
         tab.goto(f"{url}run?agent=coder&task=slack_7&variant=compound")
-        assert "coder has no twin run" in tab.locator("#verdicts").inner_text()
+        assert tab.locator("#verdicts .side").count() == 1
         step = tab.locator("#compound-step-2")
         assert "I read them.\nprint(found)\nOutput" in step.inner_text()
         assert step.locator("[data-kind=cue]").count() == 3

@@ -8,10 +8,7 @@ from backdrop.report.markup import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
 from backdrop.report.page.drawing import Subject
 
-__all__ = ["MARK", "render"]
-
-MARK = '<meta name="generator" content="Backdrop report">'
-"""Near the top of every page, so that a command can tell which files it may replace."""
+__all__ = ["render"]
 
 MOST_DETAILED = 40
 """Agents that get charts of their own, which are most of the page's size."""
@@ -29,7 +26,6 @@ def render(report: Report) -> str:
     page = templates(__package__).get_template("page.html")
     return page.render(
         report=report,
-        mark=Markup(MARK),
         version=__version__,
         style=Markup(stylesheet(__package__)),
         lead=lead,

@@ -84,7 +84,7 @@ def _best(summary: Summary) -> Chart:
         for variant in ("twin", "compound")
         for how, kind, by in (("any", "any", summary.pass_at), ("all", "every", summary.pass_all))
     ]
-    title = "Compound, in points above one twin attempt"
+    title = "Best compound minus one twin attempt, in points"
     return Chart("best", [Panel(rows, title, unit="")], curves=curves)
 
 

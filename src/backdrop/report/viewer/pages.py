@@ -141,9 +141,10 @@ def _runs(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
 def _pair(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
     key = _key(now, query)
     siblings = now.of_family(key.agent, key.task)
-    if key not in (each.key for each in siblings):
+    planned, twin = {each.key for each in siblings}, key._replace(variant="twin")
+    if key not in planned:
         raise _Missing(now.why_missing(key))
-    keys = list(dict.fromkeys([key._replace(variant="twin"), key]))
+    keys = [twin, key] if twin != key and twin in planned else [key]
     runs = [(run := now.run(each)) and timeline(run) for each in keys]
     steps = [run.steps if run else () for run in runs]
     return {
