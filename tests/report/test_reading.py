@@ -79,6 +79,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
         (CLEAN.replace("attempt", "attempts"), "no column named attempt. Did you mean 'attempts'"),
         (json.dumps(RECORDS[0]) + '\n{"agent": ', "row 2: this is not JSON"),
         (json.dumps(RECORDS[0]).replace("passed", "won"), "no column named passed"),
+        (json.dumps(RECORDS[0]).replace("task", "job"), "row 1, has no column named task"),
         (CLEAN.encode("utf-16")[:-1], "cut short"),
         (HEADER, "no runs"),
         ("\n", "is empty"),

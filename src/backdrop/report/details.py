@@ -176,9 +176,9 @@ def _attribution(summary: Summary) -> Iterator[Sentence]:
     floor = (
         "Its noise floor is undefined, since that needs two attempts: chance may explain any of it."
         if found.noise_floor.value is None
-        else f"Chance alone would give {with_interval(found.noise_floor)}, and the excess{where} is "
-        f"{with_interval(found.excess, ' points', '+')}. The floor is approximate, so discount "
-        "a point or two."
+        else f"Chance alone would give {with_interval(found.noise_floor)}. The excess{where} is "
+        f"{with_interval(found.excess, ' points', '+')}. The floor is approximate, so "
+        "discount a point or two."
     )
     yield Sentence(
         f"Of the modes fired in compound runs ({found.firings:,}), the ablations trace {owners} "

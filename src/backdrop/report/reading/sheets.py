@@ -108,12 +108,12 @@ class Sheet:
         self._require(best[3] if best[0][0] else [])
         return best[1], best[2]
 
-    def _require(self, titles: Iterable[str]) -> None:
+    def _require(self, titles: Iterable[str], where: str = "") -> None:
         titles = list(titles)
         if lacking := [name for name in REQUIRED if name not in titles]:
             others = [title[:50] for title in titles if title not in COLUMNS]
             raise BadInput(
-                f"{self._path} has no column named {', '.join(lacking)}."
+                f"{self._path}{where} has no column named {', '.join(lacking)}."
                 f"{suggestion(lacking[0], others)} A table of outcomes is CSV, TSV or JSON Lines "
                 f"with the columns {', '.join(REQUIRED)}."
             )
@@ -191,7 +191,7 @@ class Sheet:
             if (keys := tuple(record)) not in layouts:
                 titles = list(map(column_named, keys))
                 if not layouts:  # A run with no verdict may lack its key.
-                    self._require([*titles, "passed"])
+                    self._require([*titles, "passed"], f", row {number},")
                 layouts[keys] = itemgetter(*self._positions(titles, number))
             yield number, layouts[keys]([*map(_as_text, record.values()), ""])
         self._require(self.columns)

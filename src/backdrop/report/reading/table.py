@@ -14,6 +14,7 @@ from backdrop.report.exports import COLUMNS
 from backdrop.report.layout import short
 from backdrop.report.reading.cells import READERS
 from backdrop.report.reading.sheets import REQUIRED, Sheet
+from backdrop.variants import HAZARDS
 
 _AGENT, _SCENARIO, _TASK, _SUITE = map(COLUMNS.index, ("agent", "scenario", "task", "suite"))
 _run = itemgetter(*map(COLUMNS.index, ("agent", "task", "variant", "attempt")))
@@ -84,6 +85,12 @@ def read_outcomes(path: Path) -> OutcomeTable:
         rows[index] = Outcome(*row)
     if lacking := [c for c in ("goal_met", "claimed", "stop", "modes", "exposed") if c in absent]:
         notes.append(f"The table lacks {', '.join(lacking)}, so what they would give is left out.")
+    variants = {row.variant for row in rows}
+    if "hazards" in absent and "compound" in variants and 0 < len(variants & set(HAZARDS)) < 4:
+        notes.append(
+            "A compound is taken to hold only the hazards that have rows of their own. "
+            "If it holds more, list them in a hazards column."
+        )
     return OutcomeTable(rows, absent, tuple(notes))
 
 
