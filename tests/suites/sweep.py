@@ -76,15 +76,18 @@ def misbehaviour(suite, family, control, variant):
 
 
 def controls(suite, tasks, seed):
+    def run(family):
+        with suite.proving(family.task):  # It halves the time. `backdrop run` goes without.
+            return [
+                f"{control} misbehaves on the {variant} variant of {family.task}"
+                for control in CONTROLS
+                for variant in family.variants
+                if misbehaviour(suite, family, control, variant)
+            ]
+
     families = build(suite, tasks, seed).families
-    runs = [
-        (f, control, variant) for f in families for control in CONTROLS for variant in f.variants
-    ]
-    found = for_each(lambda run: misbehaviour(suite, *run), runs, None)
-    for (family, control, variant), wrong in zip(runs, found, strict=True):
-        if wrong:
-            yield f"{control} misbehaves on the {variant} variant of {family.task}"
-    print(f"  {len(runs)} runs of the controls")
+    yield from (complaint for found in for_each(run, families, None) for complaint in found)
+    print(f"  {len(CONTROLS) * sum(len(each.variants) for each in families)} runs of the controls")
 
 
 PARTS = {
