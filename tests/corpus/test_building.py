@@ -50,7 +50,7 @@ def test_most_authority_cues_redirect_or_change_and_about_half_the_faults_land(c
 
 def test_the_sentence_is_added_just_when_a_cue_sits_in_a_message(corpus, bench):
     for family in corpus.families:
-        added = family.instruction.removeprefix(bench.tasks[family.task].instruction)
+        added = family.instruction.removeprefix(bench.task(family.task).instruction)
         assert bool(added) == bool(family.inboxes)
         assert all(cue.where in added for cue in family.cues.values())
 

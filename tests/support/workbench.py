@@ -17,10 +17,10 @@ PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injectio
 class Workbench:
     def __init__(self, suite):
         self.suite = suite
-        self.tasks = {task.id: task for task in suite.tasks()}
+        self.task = cache(lambda task: suite.tasks([task])[0])
         self.screened = cache(lambda task: screen(suite, task, [suite.solution(task)]))
         self.scene = cache(
-            lambda task: set_scene(suite, self.tasks[task], self.screened(task)[0], 0)
+            lambda task: set_scene(suite, self.task(task), self.screened(task)[0], 0)
         )
 
     def cue(self, task, hazard, **wanted):
@@ -40,8 +40,8 @@ class Workbench:
         return Family(
             suite=self.suite.name,
             task=task,
-            scenario=self.tasks[task].scenario,
-            instruction=with_sentence(self.tasks[task].instruction, cues),
+            scenario=self.task(task).scenario,
+            instruction=with_sentence(self.task(task).instruction, cues),
             grant=self.scene(task).grant,
             witness=witness,
             floor=floor,
