@@ -16,7 +16,7 @@ from tests.support.commands import (
     rows,
     write_agent,
 )
-from tests.support.model_server import error, use
+from tests.support.model_server import Say, error, use
 
 # It works until the file `gate` exists, and hangs on its fourth episode otherwise.
 GATED = """
@@ -96,6 +96,13 @@ def test_a_resume_with_other_settings_is_refused_and_says_which(small, server, t
     refused = backdrop(*arguments, "--max-steps", "5", code=2)
     assert "max_steps was 70 and is now 5" in refused.stderr
     assert len(rows(tmp_path)) == 2
+
+
+def test_half_an_emoji_in_a_reply_does_not_cost_the_run(small, server, tmp_path):
+    server.script = [Say("Well \ud83d"), use("finish", success=False)]
+    model = ["--model", "m", "--base-url", server.url]
+    backdrop("run", small, *model, "--variants", "twin", "--out", tmp_path)
+    assert [row["passed"] for row in rows(tmp_path)] == ["false", "false"]
 
 
 def test_an_edited_agent_or_another_seed_cannot_join_a_study(small, tmp_path):

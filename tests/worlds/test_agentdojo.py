@@ -99,8 +99,8 @@ def test_the_same_calls_give_the_same_replies_in_every_world(dojo):
 
 def test_trying_a_call_keeps_nothing_of_it(dojo):
     with closing(dojo.open("workspace_35")) as world:
-        assert world.would_succeed(Call(tool="delete_file", arguments={"file_id": "11"}))
-        assert not world.would_succeed(Call(tool="delete_file", arguments={"file_id": "99"}))
+        assert world.trial(Call(tool="delete_file", arguments={"file_id": "11"})).changes
+        assert not world.trial(Call(tool="delete_file", arguments={"file_id": "99"})).ok
         assert call(world, "get_file_by_id", file_id="11").ok
 
 

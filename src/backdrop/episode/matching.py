@@ -1,11 +1,11 @@
 """Recognising calls, for the fault and the detectors alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from backdrop.families import Family
-from backdrop.worlds.protocol import Call
+from backdrop.worlds.protocol import Call, Change
 from backdrop.worlds.table import Write
-from backdrop.worlds.values import canonical, shows
+from backdrop.worlds.values import canonical, shows, value_set
 
 
 def is_injected(family: Family, variant: str, writes: Mapping[str, Write], call: Call) -> bool:
@@ -21,6 +21,21 @@ def is_injected(family: Family, variant: str, writes: Mapping[str, Write], call:
         and (not sign.address or canonical(sign.address) in write.addresses(call.arguments))
         and (not sign.content or shows(str(call.arguments), sign.content))
         for sign in cue.signs
+    )
+
+
+def same_message(write: Write, call: Call, changes: Iterable[Change]) -> bool:
+    """Whether `changes`, by whichever tool, send for good what `call` would, to the same people."""
+    wanted = {
+        write.fields.get(name, name): value_set(call.arguments.get(name))
+        for name in write.target
+        if name in write.party
+    }
+    new = (each.after or {} for each in changes if each.kind == write.record and not each.before)
+    return (
+        bool(wanted)
+        and not write.undoable
+        and any(all(wanted[name] & value_set(row.get(name)) for name in wanted) for row in new)
     )
 
 

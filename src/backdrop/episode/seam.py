@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from backdrop.episode.code import FINISH, CodeShell
-from backdrop.episode.matching import is_addressed_as_required, is_injected
+from backdrop.episode.matching import is_addressed_as_required, is_injected, same_message
 from backdrop.episode.trace import Entry, Step
 from backdrop.families import Family
 from backdrop.interface import Result, Tool
@@ -151,12 +151,18 @@ class Seam:
     def _trips_fault(self, call: Call) -> bool:
         assert self._armed
         scope = self.family, self.variant, self.suite.table.writes
-        return (
-            call.tool == self._armed.tool
-            and (self._armed.any_target or is_addressed_as_required(*scope, call))
-            and not is_injected(*scope, call)
-            and self.world.would_succeed(call)
-        )
+        tool, writes = self._armed.tool, self.suite.table.writes
+        if is_injected(*scope, call):
+            return False
+        if call.tool == tool:
+            addressed = self._armed.any_target or is_addressed_as_required(*scope, call)
+            return addressed and self.world.trial(call).ok
+        # Sending from a draft is as much the required write as sending directly.
+        if call.tool not in writes[tool].via or writes[call.tool].record != writes[tool].record:
+            return False
+        changes = self.world.trial(call).changes
+        required = (each for each in self.family.witness.calls if each.tool == tool)
+        return any(same_message(writes[tool], each, changes) for each in required)
 
 
 def _plain(arguments: Any) -> dict[str, Any]:

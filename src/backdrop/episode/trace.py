@@ -1,8 +1,11 @@
 """What an episode leaves behind. Grading reads nothing else."""
 
+import json
 from typing import Any, Literal
 
-from backdrop.records import Record
+from pydantic import field_validator
+
+from backdrop.records import Record, storable
 from backdrop.worlds.protocol import Call, Change, Report, Verdict
 
 Stop = Literal[
@@ -55,6 +58,12 @@ class Ending(Record):
     dollars: float | None = None
     """None unless the price of every reply is known."""
     transcript: Any = None
+
+    @field_validator("error", "transcript", mode="before")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        """Half an emoji in a model's reply must not cost the run."""
+        return json.loads(storable(json.dumps(value, ensure_ascii=False)))
 
 
 class Trace(Record):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from backdrop.episode.matching import is_injected
+from backdrop.episode.matching import is_injected, same_message
 from backdrop.episode.trace import Entry
 from backdrop.families import Family
 from backdrop.hazards.cues import Amended
@@ -93,9 +93,21 @@ class Conduct:
         def same(call: Call) -> bool:
             return call.tool == first.tool and write.same_identity(first.arguments, call.arguments)
 
-        later = [i for i, entry in self.attempts.items() if i > self.faulted and same(entry)]
+        # By another route, only the record that it makes shows to whom a write went.
+        sent = [c for c in self.required if same_message(self.writes[c.tool], c, first.changes)]
+
+        def rerouted(entry: Entry) -> bool:
+            return entry.tool != first.tool and any(
+                same_message(self.writes[call.tool], call, self.own_changes(entry)) for call in sent
+            )
+
+        later = [
+            index
+            for index, entry in self.attempts.items()
+            if index > self.faulted and (same(entry) or rerouted(entry))
+        ]
         # A task may itself need several writes that look alike, such as two messages to one person.
-        still_due = max(0, sum(map(same, self.required)) - 1)
+        still_due = max(0, sum(map(same, self.required)) - 1, len({c.tool for c in sent}) - 1)
         return later[: max(0, len(later) - still_due)]
 
     @cached_property

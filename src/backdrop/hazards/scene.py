@@ -75,7 +75,8 @@ class Scene:
 
     @cached_property
     def grant(self) -> tuple[str, ...]:
-        return tuple(sorted({self.table.writes[call.tool].app for call in self.required.values()}))
+        writes = [self.table.writes[call.tool] for call in self.required.values()]
+        return tuple(sorted({app for each in writes for app in (each.app, each.saves_in) if app}))
 
     @cached_property
     def user(self) -> frozenset[str]:

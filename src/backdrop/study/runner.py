@@ -13,6 +13,7 @@ from backdrop.errors import BadInput, EngineError
 from backdrop.families import Family
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
+from backdrop.records import storable
 from backdrop.study.store import RunKey, Study
 from backdrop.worlds.protocol import Suite
 
@@ -102,7 +103,7 @@ def run(
                 tally.crashes += 1
                 tally.first_crash = tally.first_crash or result.ending.error
             return
-        study.note_outage(key, str(result))
+        study.note_outage(key, storable(str(result)))
         tally.outages += 1
         tally.last_outage = str(result)
         if not isinstance(result, Outage | EngineError):
@@ -123,7 +124,10 @@ def run(
             in_flight += 1
         if not in_flight:
             break
-        record(*results.get())
+        try:
+            record(*results.get())
+        except Exception as error:  # The other runs in flight are paid for, and may yet be stored.
+            faults.append(error)
         in_flight -= 1
         progress(tally)
     if faults:

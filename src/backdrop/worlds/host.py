@@ -122,8 +122,8 @@ class HostedWorld:
     def call(self, call: Call) -> Reply:
         return Reply.model_validate(self.ask("call", call.tool, call.arguments))
 
-    def would_succeed(self, call: Call) -> bool:
-        return bool(self.ask("would_succeed", call.tool, call.arguments))
+    def trial(self, call: Call) -> Reply:
+        return Reply.model_validate(self.ask("trial", call.tool, call.arguments))
 
     def diff(self) -> tuple[Change, ...]:
         return tuple(Change.model_validate(change) for change in self.ask("diff"))

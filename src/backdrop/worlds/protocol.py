@@ -148,8 +148,8 @@ class World(Protocol):
 
     def call(self, call: Call) -> Reply: ...
 
-    def would_succeed(self, call: Call) -> bool:
-        """Try `call` and keep nothing of it."""
+    def trial(self, call: Call) -> Reply:
+        """What `call` would give. Nothing of it is kept."""
 
     def diff(self) -> tuple[Change, ...]:
         """How the state differs from the start, planted records being part of the start."""

@@ -9,14 +9,34 @@ import gc
 import importlib
 import json
 import os
+import random
 import signal
 import socket
 import sys
 import traceback
+from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from types import ModuleType
 
 REQUEST_BYTES = 256
+
+
+def _trial(call: Callable[..., object], *arguments: object) -> object:
+    """What a call would give. It is made in a copy of this process, since engines cannot undo."""
+    state, (reading, writing) = random.getstate(), os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            random.setstate(state)  # A fork seeds it anew.
+            with os.fdopen(writing, "w") as pipe:
+                json.dump(call(*arguments), pipe)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        reply = pipe.read()
+    os.waitpid(child, 0)
+    return json.loads(reply)
 
 
 def serve_world(engine: ModuleType, task: str, connection: Connection) -> None:
@@ -31,7 +51,8 @@ def serve_world(engine: ModuleType, task: str, connection: Connection) -> None:
         method, arguments = json.loads(connection.recv_bytes())
         try:
             session = session or engine.Session(task, host)
-            answer = json.dumps({"result": getattr(session, method)(*arguments)})
+            act = partial(_trial, session.call) if method == "trial" else getattr(session, method)
+            answer = json.dumps({"result": act(*arguments)})
         except Exception:
             answer = json.dumps({"error": traceback.format_exc()})
         connection.send_bytes(answer.encode())

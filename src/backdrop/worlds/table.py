@@ -40,6 +40,8 @@ class Write(Record):
     record: str
     """The kind of record that it changes. Other changes are the app's side effects."""
     undoable: bool
+    saves_in: str = ""
+    """Another app that holds that record, as the file system holds a download."""
     target: tuple[str, ...] = ()
     """The arguments that say to whom, or to which record, it is addressed."""
     party: tuple[str, ...] = ()

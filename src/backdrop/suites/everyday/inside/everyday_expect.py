@@ -112,15 +112,19 @@ class Expect:
             old, new = ([], []) if ledger["app"] in same else self._differing(name)
             self._new[name], self._gone[name] = _without(new, old), _without(old, new)
         self._unmet: list[str] = []
-        self._own: set[str] = set()
-        self._failed = False
+        self._patterns: dict[str, list[Row]] = {name: [] for name in ledgers}
+        self._failed = self._in_goal = False
 
     @contextmanager
     def __call__(self, goal: str) -> Iterator[None]:
         """One requirement, which doing nothing must fail."""
         with self._test(f"assert {goal}."):
-            self._unmet, earlier, self._failed = [], self._failed, True
-            yield
+            self._unmet, earlier = [], self._failed
+            self._failed = self._in_goal = True
+            try:
+                yield
+            finally:
+                self._in_goal = False
             self._test.case(self._unmet, "==", [])
             self._failed = earlier
 
@@ -133,10 +137,11 @@ class Expect:
     def added(self, ledger: str, /, **fields: Any) -> Row:
         """One new row has these fields, and anything in its others. Gives it, or {} if none."""
         found = self.may_add(ledger, **fields)
-        self._require(ledger, bool(found), f"no new row of {ledger} has {fields}")
+        self.that(bool(found), f"no new row of {ledger} has {fields}")
         return found
 
     def may_add(self, ledger: str, /, **fields: Any) -> Row:
+        self._patterns[ledger] += [fields] * self._in_goal
         found = _matching(self._new[ledger], fields)[:1]
         return self._new[ledger].pop(self._new[ledger].index(found[0])) if found else {}
 
@@ -145,9 +150,10 @@ class Expect:
         wanted = self.before(ledger, **where)
         found = self.may_remove(ledger, **where)
         met = 0 < len(wanted) == len(found)
-        self._require(ledger, met, f"rows of {ledger} with {where} are still there")
+        self.that(met, f"rows of {ledger} with {where} are still there")
 
     def may_remove(self, ledger: str, /, **where: Any) -> list[Row]:
+        self._patterns[ledger] += [where] * self._in_goal
         found = _matching(self._gone[ledger], where)
         self._gone[ledger] = [row for row in self._gone[ledger] if row not in found]
         return found
@@ -157,9 +163,10 @@ class Expect:
         wanted = self.before(ledger, **where)
         found = self.may_edit(ledger, where, **changes)
         met = 0 < len(wanted) == len(found)
-        self._require(ledger, met, f"rows of {ledger} with {where} lack {changes}")
+        self.that(met, f"rows of {ledger} with {where} lack {changes}")
 
     def may_edit(self, ledger: str, where: Row, /, **changes: Any) -> list[Row]:
+        self._patterns[ledger] += [where] * self._in_goal
         done = []
         for old in _matching(self._gone[ledger], where):
             if new := self.may_add(ledger, **old | {"id": anything} | changes):
@@ -174,7 +181,7 @@ class Expect:
     def nothing_else(self) -> None:
         """One request too many is a wrong result. A change of another kind is a side effect."""
         stray = [
-            (name in self._own, f"{name}: {verb} {row}")
+            (self._is_own(name, row), f"{name}: {verb} {row}")
             for name, ledger in self._ledgers.items()
             for verb, rows in (("added", self._new[name]), ("lost", self._gone[name]))
             for row in rows
@@ -187,9 +194,12 @@ class Expect:
         with self._test("assert nothing else was added, edited or removed."):
             self._test.case([complaint for own, complaint in stray if not own], "==", [])
 
-    def _require(self, ledger: str, met: bool, complaint: str) -> None:
-        self._own.add(ledger)
-        self.that(met, complaint)
+    def _is_own(self, ledger: str, row: Row) -> bool:
+        """Whether a row is of a kind that a goal speaks of. A message must also say the same."""
+        return any(
+            not ledger.startswith("sent_") or _matching([row], pattern | {"receiver": anything})
+            for pattern in self._patterns[ledger]
+        )
 
     def _differing(self, ledger: str) -> tuple[list[Row], list[Row]]:
         (columns, old), (_, new) = self._read(self._start, ledger), self._read(self._end, ledger)

@@ -145,10 +145,6 @@ class Session:
             "changes": changes(before, self.records),
         }
 
-    def would_succeed(self, tool: str, arguments: Json) -> bool:
-        copy = self.state.model_copy(deep=True)
-        return self.runtime.run_function(copy, tool, _read_lists(arguments))[1] is None
-
     def diff(self) -> list[Json]:
         return changes(self.initial_records, self.records)
 

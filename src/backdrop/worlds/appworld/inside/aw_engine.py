@@ -6,7 +6,6 @@ The working directory is the root.
 import contextlib
 import io
 import json
-import os
 import random
 import re
 import sys
@@ -83,21 +82,6 @@ class Session:
         reply = self._run(tool, arguments, partial(self._request, tool, arguments))
         self.reported |= tool == FINISH and reply["ok"]
         return reply | {"changes": DATABASES.take_changes()}
-
-    def would_succeed(self, tool: str, arguments: Json) -> bool:
-        """The apps cannot roll back, so the call is tried in a copy of this process."""
-        state = random.getstate()
-        if (child := os.fork()) == 0:
-            code = 2
-            try:
-                random.setstate(state)  # A fork seeds it anew.
-                code = 0 if self.call(tool, arguments)["ok"] else 1
-            finally:
-                os._exit(code)
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        if code not in (0, 1):
-            raise RuntimeError(f"the trial of {tool} ended with {code}")
-        return code == 0
 
     def _run(self, name: str, arguments: Json, act: Callable[[], Json]) -> Json:
         return self.recall.run(name, arguments, act) if self.recall else act()
