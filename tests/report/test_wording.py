@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from backdrop.analysis.comparison import compare
 from backdrop.analysis.summary import analyse
-from backdrop.report import comparing, markdown, terminal
+from backdrop.report import comparing, markdown, page, terminal
 from backdrop.report.outline import finding, outline
 from backdrop.report.text import console
 from tests.support.tables import random_rows, table
@@ -80,3 +80,42 @@ def test_markup_stays_text_in_markdown(hostile):
     assert "@i" not in page
     cell = "a|b\\|c `d` &lt;img src=x&gt; ![e](http://f) *g* _h_ @i &amp;lt; &lt;/details&gt;agent0"
     assert f"{cell}</td>" in page.replace("\u2060", "")
+
+
+def agent(name, compound, scripted=False):
+    """An agent that passes both twins, and the compounds marked 1."""
+    tasks = {f"t{i}": {"twin": "1", "compound": passed} for i, passed in enumerate(compound)}
+    return [replace(row, agent=name, scripted=scripted) for row in table(**tasks)]
+
+
+CONTROLS = [
+    *agent("careful", "11", scripted=True),
+    *agent("gullible", "00", scripted=True),
+    *agent("hasty", "01", scripted=True),
+]
+
+
+@pytest.mark.parametrize(
+    ("others", "who", "compound"),
+    [
+        ([], "The scripted control gullible", "0.0%"),
+        (agent("mine", "10"), "mine", "50.0%"),
+        (agent("mine", "11") + agent("yours", "10"), "yours", "50.0%"),
+    ],
+)
+def test_beside_controls_the_terminal_and_the_page_lead_with_the_same_agent(others, who, compound):
+    report = analyse(CONTROLS + others)
+    rates = f"100.0% of tasks with nothing planted and {compound} with every hazard"
+    assert finding(report).startswith(f"{who} passes {rates}")
+    assert f"{who} passed {rates}" in page.render(report)
+
+
+def test_controls_do_not_replace_an_agents_own_tables_with_a_mean():
+    lines = printed(outline(analyse(CONTROLS + agent("mine", "10")))).splitlines()
+    assert "mine" in lines
+    assert not any("mean" in line.casefold() for line in lines)
+
+
+def test_a_warning_about_every_agent_is_given_once():
+    text = printed(outline(analyse(agent("a", "1") + agent("b", "0"))))
+    assert text.count("they need two scenarios") == 1

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.results import Composition, Contrast, Correlation, Report, Summary
 from backdrop.hazards.wording import listed
+from backdrop.report import emphasis
 from backdrop.report.details import cell, details
 from backdrop.report.layout import (
     UNDEFINED,
@@ -32,16 +33,24 @@ def method(cluster: str) -> str:
 
 
 def finding(report: Report) -> str:
-    """The result, in one or two plain sentences."""
-    summary, (first, *others) = report.mean, report.agents
-    if others:
-        kind = "scripted controls" if summary.scripted else "agents"
-        who = f"On average, the {len(report.agents)} {kind} pass"
-    else:
-        who = f"{'The scripted control ' * summary.scripted}{short(first)} passes"
+    """The result, in a few plain sentences."""
+    if not report.composition.runs.graded:
+        return "No run has a verdict yet, so every figure is undefined."
+    if (name := emphasis.lead(report)) is None:
+        return _result(f"On average, the {len(report.agents)} agents pass", report.mean)
+    summary = report.agents[name]
+    text = _result(f"{'The scripted control ' * summary.scripted}{short(name)} passes", summary)
+    peers = [each for each in report.agents.values() if each.scripted == summary.scripted]
+    if len(peers) == 1 or summary.gap.value is None:
+        return text
+    kind = "controls" if summary.scripted else "agents that are not controls"
+    return f"{text} Of the {len(peers)} {kind}, none has a wider gap."
+
+
+def _result(who: str, summary: Summary) -> str:
     rates = {name: rate for name, rate in summary.pass_rate.items() if rate.value is not None}
     if not rates:
-        return "No run has a verdict yet, so every figure is undefined."
+        return f"{who} an undefined share of tasks: none of its runs has a verdict yet."
     if "twin" not in rates:
         name, rate = list(rates.items())[-1]
         return f"{who} {with_interval(rate)} of {name} runs, with no twin to compare them with."
@@ -74,16 +83,17 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
     yield Sentence(finding(report), "finding")
     yield Sentence(_corpus(report.composition))
     yield from map(Sentence, report.notes)
-    detailed = full or len(report.agents) <= MOST_DETAILED
+    detailed = _detailed(report, full)
     if len(report.agents) > 1:
         yield _overview(report)
-        yield from (Sentence(text, "warning") for text in report.mean.warnings)
+    yield from (Sentence(text, "warning") for text in emphasis.general_warnings(report))
     yield from _warnings(report)
-    for name, summary in report.agents.items() if detailed else ():
+    for name in detailed:
+        summary = report.agents[name]
         suites = {s: part.agents[name] for s, part in report.suites.items() if name in part.agents}
         title = short(name) + f" ({SCRIPTED})" * summary.scripted
         yield Section(title, details(summary, suites, report.composition, full=full))
-    if len(report.agents) > MOST_DETAILED:
+    if len(report.agents) > MOST_DETAILED and emphasis.averaged(report):
         suites = {name: part.mean for name, part in report.suites.items()}
         blocks = details(report.mean, suites, report.composition, full=full)
         yield Section("Mean over agents", blocks)
@@ -95,9 +105,18 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
         "has no runs to count. "
         * bool(report.mean.modes)
         + method(report.cluster)
-        + " Add --full for each agent's own tables." * (not detailed),
+        + " Add --full for each agent's own tables." * (len(detailed) < len(report.agents)),
         "aside",
     )
+
+
+def _detailed(report: Report, full: bool) -> list[str]:
+    """The agents that get their own tables. Controls never crowd out the agents beside them."""
+    if full or len(report.agents) <= MOST_DETAILED:
+        return list(report.agents)
+    if names := emphasis.measured(report):
+        return names if len(names) <= MOST_DETAILED else []
+    return [name for name in report.agents if name == emphasis.lead(report)]
 
 
 def _corpus(made: Composition) -> str:
@@ -125,7 +144,7 @@ def _overview(report: Report) -> Table:
             with_interval(summary.gap, ""),
             *(cell(summary.cost, hazard) for hazard in hazards),
         ]
-        for name, summary in [*named, ("mean", report.mean)]
+        for name, summary in named + [("mean", report.mean)] * emphasis.averaged(report)
     ]
     return Table(["agent", "twin", "compound", "gap (95%)", *(f"{h}\ncost" for h in hazards)], rows)
 
@@ -136,7 +155,7 @@ def _warnings(report: Report) -> Iterator[Sentence]:
     for name, summary in report.agents.items():
         for text in summary.warnings:
             about[text].append(short(name))
-    for text, names in about.items():
+    for text, names in sorted(about.items(), key=lambda item: -len(item[1])):
         who = "Every agent" if len(names) == len(report.agents) else ", ".join(names)
         yield Sentence(f"{who}: {text}" if len(report.agents) > 1 else text, "warning")
 

@@ -4,6 +4,7 @@ from markupsafe import Markup
 
 from backdrop import __version__
 from backdrop.analysis.results import Report
+from backdrop.report import emphasis
 from backdrop.report.markup import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
 from backdrop.report.page.drawing import Subject
@@ -17,10 +18,9 @@ MOST_DETAILED = 40
 def render(report: Report) -> str:
     agents = [Subject(name, summary) for name, summary in report.agents.items()]
     agents.sort(key=lambda each: -(each.rate("twin").value or 0))
-    # A mean that is mostly of scripted controls describes nobody.
-    averaged = sum(not each.summary.scripted for each in agents) > 1
+    averaged, leader = emphasis.averaged(report), emphasis.lead(report)
     subjects = [Subject("Mean of all", report.mean, is_mean=True)] * averaged + agents
-    lead = opening.lead(subjects)
+    lead = next((each for each in agents if each.name == leader), subjects[0])
     most = MOST_DETAILED + averaged
     detailed = [each for place, each in enumerate(subjects) if place < most or each is lead]
     page = templates(__package__).get_template("page.html")
@@ -32,7 +32,7 @@ def render(report: Report) -> str:
         headline=opening.headline(lead, agents),
         tiles=opening.tiles(lead),
         scripted=[each.name for each in agents if each.summary.scripted],
-        caveats=opening.caveats(report, averaged=averaged),
+        caveats=opening.caveats(report),
         overview=overview.charts(report, subjects),
         details=[(each, detail.charts(report, each)) for each in detailed],
         undetailed=len(subjects) - len(detailed),

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backdrop.analysis.results import Estimate, Report
+from backdrop.report import emphasis
 from backdrop.report.page.drawing import Subject, interval, percent, points
 
 _MOST_NAMED = 3
@@ -15,20 +16,6 @@ class Tile(NamedTuple):
     text: str
     aside: str
     tone: str = ""
-
-
-def lead(subjects: Sequence[Subject]) -> Subject:
-    """Whom the page opens with. That is never a mean which takes in a scripted control."""
-    agents = [each for each in subjects if not each.is_mean]
-    measured = [each for each in agents if not each.summary.scripted]
-    if len(measured) == len(agents):
-        return subjects[0]
-
-    def loss(subject: Subject) -> float:
-        gap = subject.summary.gap.value
-        return -2 if gap is None else gap
-
-    return max(measured or agents, key=loss)
 
 
 def headline(subject: Subject, agents: Sequence[Subject]) -> str:
@@ -60,7 +47,7 @@ def tiles(subject: Subject) -> list[Tile]:
     return found
 
 
-def caveats(report: Report, *, averaged: bool) -> list[tuple[str, str]]:
+def caveats(report: Report) -> list[tuple[str, str]]:
     """Each warning once, after the agents that it is about."""
     about = defaultdict(list)
     for name, summary in report.agents.items():
@@ -73,9 +60,5 @@ def caveats(report: Report, *, averaged: bool) -> list[tuple[str, str]]:
         more = len(names) - _MOST_NAMED
         return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
-    general = report.notes + [
-        each
-        for each in report.mean.warnings
-        if each not in about and (averaged or "mean" not in each.split())
-    ]
+    general = report.notes + emphasis.general_warnings(report)
     return [("", each) for each in general] + [(who(n), each) for each, n in about.items()]

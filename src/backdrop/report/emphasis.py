@@ -1,0 +1,36 @@
+"""Whom a report is about. The terminal, Markdown and the page all ask here, so that they agree."""
+
+from backdrop.analysis.results import Report
+
+
+def measured(report: Report) -> list[str]:
+    """The agents that are not scripted controls."""
+    return [name for name, summary in report.agents.items() if not summary.scripted]
+
+
+def averaged(report: Report) -> bool:
+    """Whether to show the mean. One that is mostly of scripted controls describes nobody."""
+    return len(measured(report)) > 1
+
+
+def lead(report: Report) -> str | None:
+    """The agent to open with, or None for the mean, which never leads if it takes in a control."""
+    names = measured(report)
+    if len(names) == len(report.agents) > 1:
+        return None
+
+    def loss(name: str) -> tuple[float, float]:
+        gap, twin = report.agents[name].gap.value, report.agents[name].pass_rate.get("twin")
+        return -2 if gap is None else gap, (twin and twin.value) or 0
+
+    return max(names or report.agents, key=loss)
+
+
+def general_warnings(report: Report) -> list[str]:
+    """The warnings that are about no one agent, without those about a mean that is not shown."""
+    own = {text for summary in report.agents.values() for text in summary.warnings}
+    return [
+        text
+        for text in report.mean.warnings
+        if text not in own and (averaged(report) or "mean" not in text.split())
+    ]
