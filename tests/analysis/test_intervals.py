@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from backdrop.analysis.across import sign_test
+from backdrop.analysis.across import correlation, sign_test
 from backdrop.analysis.summary import analyse
 from benchmarks.simulation import Design, coverage, firings
 from tests.support.tables import random_rows, table
@@ -76,6 +76,13 @@ def test_trends_and_sign_tests_agree_with_scipy():
     assert report.across.exposure_trend["fault"].r.value == pytest.approx(exposure.statistic)
     signs = sign_test(np.array([1, 2, 3, 4, 5, 6, -1, 0, np.nan]))
     assert (signs.tied, signs.p) == (1, pytest.approx(stats.binomtest(6, 7).pvalue))
+
+
+def test_a_perfect_r_from_agents_that_tie_is_not_called_significant():
+    three = correlation(np.array([1, 1, 0.5]), np.array([0, 0, 0.4]))
+    assert (three.r.value, ends(three.r), three.p) == (pytest.approx(-1), (-1, 1), None)
+    four = correlation(np.array([1, 1, 1, 0.5]), np.array([0, 0, 0, 0.4]))
+    assert (four.r.value, four.r.low, four.p) == (pytest.approx(-1), None, None)
 
 
 @pytest.mark.parametrize("scenarios", [10, 48, 206])

@@ -19,8 +19,9 @@ def correlation(x: Floats, y: Floats) -> Correlation:
     if agents < 3 or min(np.ptp(x), np.ptp(y)) < TINY:
         return Correlation(Estimate(), None, agents)
     r = float(np.corrcoef(x, y)[0, 1])
-    if 1 - abs(r) < TINY:  # Fisher's interval would have no width.
-        return Correlation(Estimate(r), 0.0, agents)
+    if 1 - abs(r) < TINY:
+        # Agents that tie lie on a line with any one other, so a perfect r proves nothing.
+        return Correlation(Estimate(r, -1.0, 1.0) if agents == 3 else Estimate(r), None, agents)
     p = float(2 * stdtr(agents - 2, -abs(r) * math.sqrt((agents - 2) / (1 - r * r))))
     if agents == 3:
         return Correlation(Estimate(r, -1.0, 1.0), p, agents)
