@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from backdrop.analysis.comparison import compare
 from backdrop.analysis.summary import analyse
 from backdrop.report import comparing, markdown, page, terminal
+from backdrop.report.exports import as_json
 from backdrop.report.outline import finding, outline
 from backdrop.report.text import console
 from tests.support.tables import random_rows, table
@@ -119,3 +120,10 @@ def test_controls_do_not_replace_an_agents_own_tables_with_a_mean():
 def test_a_warning_about_every_agent_is_given_once():
     text = printed(outline(analyse(agent("a", "1") + agent("b", "0"))))
     assert text.count("they need two scenarios") == 1
+
+
+def test_the_trend_comes_with_its_bias_in_every_form():
+    report = analyse(random_rows(0, agents=4))
+    blocks = list(outline(report))
+    for text in (printed(blocks), markdown.render(blocks), page.render(report), as_json(report)):
+        assert "r of a cost is biased upward" in " ".join(text.split())

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import bdtr, ndtri, stdtr
 
 from backdrop.analysis import attempts, losses
+from backdrop.analysis.caveats import TREND_BIAS
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY, Figure, Floats
 from backdrop.analysis.results import Across, Contrast, Correlation, Estimate, Rank, SignTest
@@ -70,4 +71,5 @@ def across(grid: Grid, exposure_rates: dict[str, Figure]) -> Across:
             name: correlation(twin.values, rate.values) for name, rate in exposure_rates.items()
         },
         ranks=_ranks(grid.agents, twin.values, compound.values),
+        trend_caveat=TREND_BIAS,
     )

@@ -11,6 +11,10 @@ from backdrop.hazards.wording import listed
 from backdrop.variants import HAZARDS, SUBSETS
 
 LOWEST_TWIN_RATE = 0.3
+TREND_BIAS = (
+    "The r of a cost is biased upward, since luck in the twin raises both the twin rate and the "
+    "cost. The bias is largest with few tasks or alike agents, and the interval and p ignore it."
+)
 
 
 def counted(number: int, noun: str) -> str:
@@ -119,7 +123,7 @@ def of_mean(grid: Grid, agents: Sequence[Summary]) -> list[str]:
         return agents[0].warnings
     found = []
     if 0 < (scripted := sum(each.scripted for each in agents)) < len(agents):
-        found.append(f"The mean includes {counted(scripted, 'scripted control')}.")
+        found.append(f"The mean and the trends include {counted(scripted, 'scripted control')}.")
     lacking = {"the gap": sum(each.gap.value is None for each in agents)} | {
         f"the cost of {name}": sum(name not in a.cost or a.cost[name].value is None for a in agents)
         for name in grid.hazards

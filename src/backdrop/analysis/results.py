@@ -210,6 +210,7 @@ class Across:
     cost_trend: dict[str, Correlation]
     exposure_trend: dict[str, Correlation]
     ranks: dict[str, Rank]
+    trend_caveat: str
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,7 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
         suites = {name: part.mean for name, part in report.suites.items()}
         blocks = details(report.mean, suites, report.composition, full=full)
         yield Section("Mean over agents", blocks)
-        if across := [table for table in _across(report) if table.rows]:
+        if across := [each for each in _across(report) if isinstance(each, Sentence) or each.rows]:
             yield Section("Across agents", across)
     yield Sentence(
         "Cost is the share of twin passes lost, on the families that carry the hazard. "
@@ -160,7 +160,7 @@ def _warnings(report: Report) -> Iterator[Sentence]:
         yield Sentence(f"{who}: {text}" if len(report.agents) > 1 else text, "warning")
 
 
-def _across(report: Report) -> Iterator[Table]:
+def _across(report: Report) -> Iterator[Sentence | Table]:
     found = report.across
     contrasts: dict[str, Contrast] = {
         "twin - compound": found.gap,
@@ -193,6 +193,8 @@ def _across(report: Report) -> Iterator[Table]:
         ["against twin pass rate", "agents", "Pearson r", "95%", "p"],
         [[name, *_correlation(each)] for name, each in trends.items()],
     )
+    if any(each.r.value is not None for each in found.cost_trend.values()):
+        yield Sentence(found.trend_caveat, "aside")
     yield Table(
         ["rank shifts", "twin", "compound", "shift"],
         [
