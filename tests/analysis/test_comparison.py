@@ -62,3 +62,11 @@ def test_the_finding_tells_robustness_from_a_worse_twin_and_from_chance(
 
 def test_three_tasks_that_all_flip_prove_nothing():
     assert compare(agent("a", "111", "000"), agent("b", "111", "111")).gap.p == 0.25
+
+
+def test_a_fall_that_holds_only_before_correction_is_not_called_no_change():
+    found = compare(agent("a", "1" * 20, "0" * 20), agent("b", "1" * 16 + "0" * 4, "0" * 20))
+    twin = found.pass_rate["twin"]
+    assert twin.p < 0.05 < twin.p_holm
+    assert "no clear difference in robustness after Holm's correction" in finding(found)
+    assert "B may hurt the twin: -20.0 points (-39.2 to -0.8)" in finding(found)

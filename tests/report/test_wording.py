@@ -127,3 +127,9 @@ def test_the_trend_comes_with_its_bias_in_every_form():
     blocks = list(outline(report))
     for text in (printed(blocks), markdown.render(blocks), page.render(report), as_json(report)):
         assert "r of a cost is biased upward" in " ".join(text.split())
+
+
+def test_the_sum_of_drops_is_qualified_only_where_families_lack_a_hazard():
+    one = {"twin": "1", "fault": "0", "compound": "0"}
+    assert "lack a hazard" not in printed(outline(analyse(table(a=one, b=one))))
+    assert "lack a hazard" in printed(outline(analyse(table(a=one, b=one | {"authority": "1"}))))

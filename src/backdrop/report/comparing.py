@@ -29,6 +29,11 @@ def _direction(found: Difference | None) -> int:
     return 1 if (found.difference.value or 0) > 0 else -1
 
 
+def _suggestive(found: Difference) -> bool:
+    """Whether it holds on its own, and not after Holm's correction."""
+    return found.p is not None and found.p < LEVEL and not _direction(found)
+
+
 def finding(found: Comparison) -> str:
     twin, compound = found.pass_rate.get("twin"), found.pass_rate.get("compound")
     gap, rate = _direction(found.gap), _direction(compound)
@@ -47,12 +52,21 @@ def finding(found: Comparison) -> str:
             (0, -1): "B passes fewer compounds than A, with no clear change in the gap",
             (0, 0): "These runs show no clear difference in robustness",
         }[gap, rate]
+        if any(_suggestive(each) for each in (found.gap, compound)):
+            verdict += " after Holm's correction"
         text = (
             f"{verdict}: the gap changes by {_change(found.gap)}, and the compound pass rate by "
             f"{_change(compound)}."
         )
     if twin is None:
         return text
+    if _suggestive(twin):
+        # "No clear change" beside an interval that leaves out zero would read as an all-clear.
+        lean = "hurt" if (twin.difference.value or 0) < 0 else "do better on"
+        return (
+            f"{text} B may {lean} the twin: {_change(twin)}, which does not hold after Holm's "
+            "correction."
+        )
     effect = {1: "B does better on", -1: "B hurts", 0: "There is no clear change in"}
     return f"{text} {effect[_direction(twin)]} the twin: {_change(twin)}."
 

@@ -24,7 +24,7 @@ def details(
     blocks: list[Sentence | Table] = [
         _rates(summary),
         *_bounds(summary),
-        *_together(summary),
+        *_together(summary, composition),
         _suites(suites),
         _attempts(summary),
         *_conduct(summary),
@@ -70,7 +70,7 @@ def _bounds(summary: Summary) -> Iterator[Table]:
     yield Table(["with the missing runs", "worst case", "best case"], rows)
 
 
-def _together(summary: Summary) -> Iterator[Table]:
+def _together(summary: Summary, composition: Composition) -> Iterator[Sentence | Table]:
     if "compound" not in summary.runs:
         return
     rows = [("gap, in points", summary.gap, "")]
@@ -86,6 +86,12 @@ def _together(summary: Summary) -> Iterator[Table]:
         rows.append((f"best of {k} compounds minus one twin attempt", summary.best_of_k[-1], ""))
     cells = [[name, points(figure, unit), interval(figure)] for name, figure, unit in rows]
     yield Table(["all hazards together", "value", "95%"], cells)
+    if any(composition.hazards[name] < composition.families for name in summary.cost):
+        yield Sentence(
+            "Some families lack a hazard. The sum and the independent rate count each hazard as if "
+            "all carried it, so they tend to overstate the loss in the compound.",
+            "aside",
+        )
 
 
 def _suites(parts: Mapping[str, Summary]) -> Table:
