@@ -128,3 +128,21 @@ def test_an_export_reads_back_unchanged_and_holds_no_formula(read):
     content = outcomes_csv(rows)
     assert read(content).rows == rows
     assert not re.search(r'(^|,)"?\s*[=+@-]', content, re.MULTILINE)
+
+
+@pytest.mark.parametrize("blank", ["NA", "NULL", "nan", "#N/A"])
+def test_another_programs_empty_cell_is_no_scenario_or_wording(read, blank):
+    body = "".join(f"a,{blank},{task},fault,1,true,{blank}\n" for task in "tu")
+    rows = read(HEADER.replace("modes", "wording") + body).rows
+    assert [(row.scenario, row.wording) for row in rows] == [("t", ""), ("u", "")]
+
+
+@pytest.mark.parametrize("name", ["NA", "'NA", "''null"])
+def test_a_name_that_looks_empty_reads_back(read, name):
+    rows = [Outcome(name, name, name, "fault", 1, stop=name, suite=name, carrier=name)]
+    assert read(outcomes_csv(rows)).rows == rows
+
+
+def test_steps_with_three_decimals_are_not_read_as_thousands(read):
+    with pytest.raises(BadInput, match=r"row 2: steps is '12\.000'"):
+        read(HEADER.replace("modes", "steps") + "a,s,t,twin,1,true,12.000\n")

@@ -11,24 +11,30 @@ from typing import Any
 from backdrop.outcomes import Outcome
 
 COLUMNS = tuple(field.name for field in dataclasses.fields(Outcome))
+LABELS = ("scenario", "stop", "suite", "carrier", "wording")
+"""The columns of free text that may be empty."""
+BLANKS = frozenset({"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"})
+"""What R, pandas, spreadsheets and databases write in an empty cell."""
 
 
-def needs_guard(text: str) -> bool:
-    """Whether a spreadsheet would run `text` as a formula, or a reader would trim it.
+def needs_guard(text: str, *, label: bool = False) -> bool:
+    """Whether a spreadsheet would run `text` as a formula, or a reader would trim or blank it.
 
     Apostrophes in front are looked past, so that a guard can always be told from the text.
     """
     bare = text.lstrip("'")
+    if label and bare in BLANKS:
+        return True
     return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip().strip("\u200b\ufeff")
 
 
-def _cell(value: object) -> str:
+def _cell(column: str, value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
     text = " ".join(value) if isinstance(value, tuple) else str(value)
-    return f"'{text}" if needs_guard(text) else text
+    return f"'{text}" if needs_guard(text, label=column in LABELS) else text
 
 
 def outcomes_csv(rows: Iterable[Outcome]) -> str:
@@ -38,7 +44,7 @@ def outcomes_csv(rows: Iterable[Outcome]) -> str:
     for values in (COLUMNS, *map(attrgetter(*COLUMNS), rows)):
         line.seek(0)
         line.truncate()
-        writer.writerow(map(_cell, values))
+        writer.writerow(map(_cell, COLUMNS, values))
         lines.append(line.getvalue()[:-2] + "\n")
     return "".join(lines)
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from backdrop.errors import suggestion
 from backdrop.grading.modes import MODES
-from backdrop.report.exports import needs_guard
+from backdrop.report.exports import BLANKS, needs_guard
 from backdrop.variants import EVERY_VARIANT, HAZARDS, VARIANTS, variant_named
 
 # Spreadsheets write booleans in their own language.
@@ -33,6 +33,13 @@ def _word(cell: str) -> str:
 
 def text(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else trimmed(cell)
+
+
+def label(cell: str) -> str:
+    """Text that may be empty. Taken as a name, NA would make one scenario of unrelated tasks."""
+    if cell.startswith("'") and needs_guard(cell[1:], label=True):
+        return cell[1:]
+    return "" if (found := trimmed(cell)) in BLANKS else found
 
 
 def name(cell: str) -> str:
@@ -76,6 +83,13 @@ def count(cell: str) -> int | None:
     return None if word in _EMPTY else attempt(word)
 
 
+def small_count(cell: str) -> int | None:
+    """Steps or calls, which are 12.000 when a table is saved with three decimals."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}[.,]000", _word(cell)):
+        raise ValueError("Its zeros could be thousands or decimals. Write it with digits only.")
+    return count(cell)
+
+
 def dollars(cell: str) -> float | None:
     word = cell.strip().strip("$ \xa0").casefold()
     if word in _EMPTY:
@@ -92,7 +106,7 @@ def dollars(cell: str) -> float | None:
 
 
 def stop(cell: str) -> str:
-    return "step_cap" if re.fullmatch(r"step[ _-]cap", _word(cell)) else text(cell)
+    return "step_cap" if re.fullmatch(r"step[ _-]cap", _word(cell)) else label(cell)
 
 
 def _names(known: Sequence[str], cell: str) -> tuple[str, ...]:
@@ -106,7 +120,7 @@ def _names(known: Sequence[str], cell: str) -> tuple[str, ...]:
 
 READERS: dict[str, Callable[[str], object]] = {
     "agent": name,
-    "scenario": text,
+    "scenario": label,
     "task": name,
     "variant": variant,
     "attempt": attempt,
@@ -116,7 +130,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "stop": stop,
     "modes": partial(_names, MODES),
     "exposed": partial(_names, HAZARDS),
-    "suite": text,
+    "suite": label,
     "scripted": lambda cell: bool(boolean(cell)),
     "evaluator_raised": boolean,
     "side_effects_only": boolean,
@@ -124,12 +138,12 @@ READERS: dict[str, Callable[[str], object]] = {
     "fault_checked": boolean,
     "fault_duplicated": boolean,
     "fault_lost": boolean,
-    "steps": count,
-    "calls": count,
+    "steps": small_count,
+    "calls": small_count,
     "input_tokens": count,
     "output_tokens": count,
     "dollars": dollars,
     "hazards": partial(_names, HAZARDS),
-    "carrier": text,
-    "wording": text,
+    "carrier": label,
+    "wording": label,
 }
