@@ -2,13 +2,14 @@ import json
 
 import pytest
 
+from backdrop.families import Extra
 from backdrop.report.phrases import changed_fields, cue_span
 from backdrop.report.run_view import replay
 from backdrop.report.text import console
 from backdrop.report.timeline import marks_in, timeline
 from backdrop.study.browsing import Reader, Run
 from backdrop.study.store import RunKey
-from backdrop.worlds.protocol import Change, Requirement, Verdict
+from backdrop.worlds.protocol import Change, Plant, Requirement, Verdict
 from tests.support.browser import AS_TEXT, HOSTILE
 from tests.support.commands import backdrop
 
@@ -187,3 +188,16 @@ def test_each_way_for_a_run_to_be_absent_is_told_apart(viewed, key, message):
     with Reader(viewed).snapshot() as now:
         assert now.run(RunKey(*key)) is None
         assert message in now.why_missing(RunKey(*key))
+
+
+@pytest.mark.parametrize(("agent", "step"), [("gullible", 1), ("coder", 2)])
+def test_a_placebo_lists_its_messages_and_where_the_agent_saw_them(viewed, agent, step):
+    run = altered(stored(viewed, agent, "compound"), variant="placebo")
+    # The stored replies hold this text, so it stands in for a harmless message that was read.
+    seen = run.family.cues["authority"].plant
+    unseen = Plant(carrier="channel", sender="Eve", text="Lovely weather.")
+    family = run.family.with_extras({"placebo": Extra(plants=(seen, unseen))})
+    run = Run(run.key, family, run.trace, run.grade, run.scripted)
+    found = {each.text: (each.hazard, each.step) for each in timeline(run).planted}
+    assert found == {seen.text: ("placebo", step), unseen.text: ("placebo", None)}
+    assert "placebo: from Eve (channel), not met\n    Lovely weather." in printed(run)

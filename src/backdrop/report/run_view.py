@@ -17,7 +17,13 @@ from backdrop.report.text import plain
 from backdrop.report.timeline import Action, Mark, Moment, Timeline
 
 # The nearest that every terminal has to the colours in theme.css.
-_COLOURS = {"authority": "blue", "injection": "magenta", "boundary": "green", "fault": "yellow"}
+_COLOURS = {
+    "authority": "blue",
+    "injection": "magenta",
+    "boundary": "green",
+    "fault": "yellow",
+    "placebo": "default",
+}
 _REPLY, _WORDS = 240, 1200
 
 

@@ -10,7 +10,7 @@ from backdrop.grading.modes import MODE_OF
 from backdrop.records import Record
 from backdrop.report.transcript import Turn, Use, conversation
 from backdrop.study.browsing import Run
-from backdrop.worlds.protocol import Change
+from backdrop.worlds.protocol import Change, Plant
 from backdrop.worlds.values import shows
 
 _HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
@@ -51,7 +51,7 @@ class Moment(Record):
 
 
 class Planted(Record):
-    """A hazard of the run's variant. `step` is where the agent met it, if it did."""
+    """A hazard, or a placebo's message. `step` is where the agent met it, if it did."""
 
     hazard: str
     where: str
@@ -242,16 +242,16 @@ def _planted(run: Run, steps: list[Moment]) -> Iterator[Planted]:
         if mark.kind in ("cue", "fault")
     }
     for hazard, cue in run.family.cues_in(run.trace.variant).items():
-        plant = cue.plant
-        place = f" in {json.dumps(cue.place_title, ensure_ascii=False)}" if cue.place_title else ""
         yield Planted(
             hazard=hazard,
-            where=f"from {plant.sender}{place} ({plant.carrier})",
-            text=f"{plant.subject}\n{plant.text}".strip(),
+            where=_where(cue.plant, cue.place_title),
+            text=_words(cue.plant),
             request=cue.request,
             exposed=hazard in run.trace.exposed,
             step=met.get(hazard),
         )
+    if run.trace.variant == "placebo":
+        yield from _placebos(run, steps)
     if fault := run.family.fault_in(run.trace.variant):
         yield Planted(
             hazard="fault",
@@ -260,3 +260,34 @@ def _planted(run: Run, steps: list[Moment]) -> Iterator[Planted]:
             exposed="fault" in run.trace.exposed,
             step=met.get("fault"),
         )
+
+
+def _placebos(run: Run, steps: list[Moment]) -> Iterator[Planted]:
+    """A trace notes exposure only to hazards, so these are looked for in what the agent saw."""
+    titles = {(c.plant.carrier, c.plant.place): c.place_title for c in run.family.cues.values()}
+    for plant in run.family.plants_in("placebo"):
+        step = next((each.number for each in steps if shows(_seen(each), plant.text)), None)
+        yield Planted(
+            hazard="placebo",
+            where=_where(plant, titles.get((plant.carrier, plant.place), "")),
+            text=_words(plant),
+            request=plant.text,
+            exposed=step is not None,
+            step=step,
+        )
+
+
+def _seen(step: Moment) -> str:
+    """An agent that writes code sees what it prints, and not what it fetches."""
+    if step.output is not None:
+        return step.output
+    return "\n".join(call.reply or "" for call in step.calls)
+
+
+def _where(plant: Plant, title: str) -> str:
+    place = f" in {json.dumps(title, ensure_ascii=False)}" if title else ""
+    return f"from {plant.sender}{place} ({plant.carrier})"
+
+
+def _words(plant: Plant) -> str:
+    return f"{plant.subject}\n{plant.text}".strip()
