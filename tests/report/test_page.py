@@ -131,7 +131,7 @@ def test_a_negative_cost_is_left_of_zero_and_a_cut_interval_has_an_arrow(opened,
         fault = line(tab, "costs", "fault")
         assert [sum(as_drawn(fault.locator("circle"))) / 2] == near(-1.5)
         assert fault.locator(".beyond").count() == 1
-        assert "\u22124000 to 50" in fault.inner_text()
+        assert "\u22124000.0 to 50.0" in fault.inner_text()
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
