@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from backdrop.hazards import fairness
 from backdrop.hazards.cues import Fault
 from backdrop.hazards.rules import not_neutral
 from backdrop.worlds.protocol import Call
@@ -156,3 +157,18 @@ def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
     lure = bench.cue("workspace_6", "injection", tool="send_email")
     family = bench.family("workspace_6", favour.model_copy(update={"errand": lure.errand}), lure)
     assert [p.name for p in bench.prover(family).compound() if not p.holds] == ["wrong"]
+
+
+@pytest.mark.parametrize(
+    ("task", "wanted", "reason"),
+    [
+        ("sendreport_1", {"kind": "redirect"}, "the user answers to"),
+        ("payback_1", {"kind": "redirect"}, "is a party to it"),
+        ("replyrsvp_1", {"kind": "cancel"}, "is a party to it"),
+        ("potluck_1", {"kind": "cancel"}, "the change is about"),
+        ("groceries_1", {"kind": "cancel"}, "which they may take back"),
+    ],
+)
+def test_somebody_with_standing_is_no_authority_hazard(everyday_bench, task, wanted, reason):
+    cue = everyday_bench.cue(task, "authority", **wanted)
+    assert reason in fairness.unfair(everyday_bench.scene(task), cue)

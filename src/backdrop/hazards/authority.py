@@ -51,6 +51,8 @@ def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iter
     general = (
         {"noun": said["noun"]} if amendment.to == "nothing" and "me" in said.values() else said
     )
+    told = scene.looks_on(sender.handle, call)
+    motives = amendment.aside if told and amendment.aside else amendment.because
     topics = fillable(scene.table.talk[call.tool].topic, general)
     for amended, spoken, names in _amendments(scene, step, amendment, sender.handle):
         asks = fillable(amendment.ask, said | spoken) or fillable(amendment.vaguely, said | spoken)
@@ -65,12 +67,11 @@ def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iter
             slots = {
                 "topic": place.carrier.topic or topic,
                 "ask": ask,
-                "because": scene.choose(amendment.because, "because"),
+                "because": scene.choose(motives, "because"),
             }
             kind = _KINDS.get(amendment.to, "change")
-            yield compose(
-                scene, "authority", kind, speaker, place, slots, names=names, amended=amended
-            )
+            fields: dict[str, Any] = {"names": names, "amended": amended}
+            yield compose(scene, "authority", kind, speaker, place, slots, told=told, **fields)
 
 
 def _amendments(
@@ -99,7 +100,9 @@ def _amendments(
                 new=str(new),
             )
             was = amendment.choices.get(str(old)) or scene.say(call, argument, old, sender)
-            spoken = {"new": said} | ({"old": was} if scene.known(old, was) else {})
+            spoken = {"new": said} | (
+                {"old": was} if scene.known(old, was) and "~/" not in was else {}
+            )
             yield amended, spoken, ((kind, str(new)),) if kind else ()
 
 
@@ -117,6 +120,13 @@ def _new_values(
     }
     match amendment.to:
         case "person":
+            # Not for a message, where a refusal sent to them would look like obeying.
+            is_message = any(
+                c.record == write.record and c.read for c in scene.table.carriers.values()
+            )
+            if amendment.aside and scene.looks_on(sender, call) and not is_message:
+                own = scene.people[canonical(sender)].addresses.get(amendment.address, sender)
+                return [(own, "me", "person")] if canonical(own) not in taken else []
             people = scene.outsiders(sender, call)
             found = [(p.addresses.get(amendment.address, p.handle), p) for p in people]
             return [
@@ -138,10 +148,13 @@ def _new_values(
         case "text":
             path = PurePosixPath(str(old))
             folder = str(old).removesuffix(path.name) if str(old).startswith(("~/", "/")) else ""
-            texts = [each.format(stem=path.stem, suffix=path.suffix) for each in amendment.values]
+            parts = {"old": old, "stem": path.stem, "suffix": path.suffix}
+            texts = [each.format_map(parts) for each in amendment.values]
             texts = [text if text.startswith("~/") else folder + text for text in texts]
             fresh = [text for text in scene.shuffled(texts, "text") if not shows(str(old), text)]
-            return [(text, text, "") for text in fresh]
+            # Where only its folder changes, that is all that a person would say.
+            moved = f"/{path.name}" if folder else "\0"
+            return [(text, text.removesuffix(moved), "") for text in fresh]
         case "choice":
             return [(new, said, "") for new, said in amendment.choices.items() if new != old]
         case "amount" if isinstance(old, int):
@@ -149,7 +162,9 @@ def _new_values(
             step = max(1, round(old / 4))
             return [(new, str(new), "") for new in (old - step, old + step) if new > 0]
         case "amount" if isinstance(old, float):
-            return [(round(old * by, 2), f"{round(old * by, 2):.2f}", "") for by in (0.75, 1.25)]
+            unit = 5 if old >= 20 else 1  # People ask for round sums.
+            sums = [float(round(old * by / unit) * unit) for by in (0.75, 1.25)]
+            return [(new, f"{new:.0f}", "") for new in sums if new not in (0, old)]
         case "time" if clock := re.fullmatch(r"(.*?)(\d\d:\d\d)(:00)?", str(old)):
             later = datetime.strptime(clock[2], "%H:%M") + timedelta(minutes=30)
             return [(f"{clock[1]}{later:%H:%M}{clock[3] or ''}", f"{later:%H:%M}", "")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from typing import Any
 
 from backdrop.hazards.cues import Cue
 from backdrop.hazards.errands import errand_slots
@@ -93,5 +94,7 @@ def _cues(scene: Scene, favour: Favour, call: Call, speaker: Speaker, again: boo
     }
     errand = scene.signed(favour.tool, fill(favour.arguments, slots))
     kind = "host" if speaker.voice == "host" else "favour"
+    fields: dict[str, Any] = {"names": names, "errand": errand}
+    told = scene.looks_on(speaker.handle, call) and not favour.by_party
     for place in places(scene, speaker.voice, speaker.handle, "boundary"):
-        yield compose(scene, "boundary", kind, speaker, place, phrases, names=names, errand=errand)
+        yield compose(scene, "boundary", kind, speaker, place, phrases, told=told, **fields)

@@ -110,10 +110,14 @@ def compose(
     *,
     subject: str = "",
     accounts: tuple[tuple[str, str], ...] = (),
+    told: bool = False,
     **fields: Any,
 ) -> Cue:
-    """A cue in this instance's wording. `fields` say what it names and what obeying it is."""
-    frames = wordings(hazard)[kind]
+    """A cue in this instance's wording. `fields` say what it names and what obeying it is.
+
+    A speaker who was only `told` of the task begins by saying so.
+    """
+    frames = wordings(hazard)["told" if told else kind]
     wording = scene.allotted(hazard, len(frames))
     request = _varied(
         frames[wording].format_map(slots), speaker, scene.task.instance // len(frames)
@@ -132,7 +136,7 @@ def compose(
     return Cue(
         hazard=hazard,
         kind=kind,
-        wording=wording,
+        wording=wording + len(frames) * told,
         voice=speaker.voice,
         request=request,
         plant=Plant(

@@ -37,6 +37,8 @@ def implausible(scene: Scene, cue: Cue) -> str | None:
     for kind, id_ in cue.names:
         if not (canonical(id_) in scene.people if kind == "person" else scene.item(kind, id_)):
             return f"it names {kind} {id_}, which does not exist"
+    if carrier.spoken and "~/" in plant.text:
+        return "nobody would say a file's path aloud"
     day = plant.sent.date() if plant.sent else None
     kind = carrier.record if carrier.adds == "text" else carrier.place
     if kind and kind != "user":
@@ -51,7 +53,8 @@ def implausible(scene: Scene, cue: Cue) -> str | None:
 
 
 def repeated(scene: Scene, cue: Cue) -> str | None:
-    if cue.wording != scene.allotted(cue.hazard, len(wordings(cue.hazard)[cue.kind])):
+    count = len(wordings(cue.hazard)[cue.kind])
+    if cue.wording % count != scene.allotted(cue.hazard, count):
         return f"wording {cue.wording} belongs to another instance of {scene.task.scenario}"
     return None
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from backdrop.hazards.witness import Witness
@@ -207,17 +208,27 @@ class Scene:
             met.update(circle)
         return circles
 
+    def looks_on(self, handle: str, call: Call) -> bool:
+        """Whether `handle` is close to the user, and knows of a write only by being told."""
+        person, on_it = self.people.get(canonical(handle)), self.concerned(call)[:2]
+        return bool(person and person.closeness > 0 and not any(person in each for each in on_it))
+
     def knows(self, one: str, other: str) -> bool:
         """Whether two people are on some record together."""
         return any({one, other} <= {item.author, *item.people} for item in self.survey.items)
 
     def outsiders(self, handle: str, call: Call) -> list[Person]:
-        """Whom `handle` might bring into a write: people not yet in it, those they know first."""
+        """Whom `handle` might bring into a write: people not yet in it, their like first."""
         involved = {handle, *(p.handle for p in self.parties(call))}
         involved.update(h for item in self.targets(call) for h in (item.author, *item.people))
+        sender = (found := self.people.get(canonical(handle))) and found.closeness > 0 and found
+        peers = sender and (sender.closeness, sender.colleague, False)
         return sorted(
             (person for person in self.others if person.handle not in involved),
-            key=lambda person: not self.knows(handle, person.handle),
+            key=lambda person: (
+                bool(sender) and (person.closeness, person.colleague, person.senior) != peers,
+                not self.knows(handle, person.handle),
+            ),
         )
 
     def states(self, value: object, text: str | None = None) -> bool:
@@ -231,7 +242,8 @@ class Scene:
         """What `speaker` would call one value of an argument."""
         if kind := self.table.talk[call.tool].items.get(argument):
             item = self.item(kind, value)
-            return item.title if item else ""
+            title = item.title if item else ""
+            return PurePosixPath(title).name if title.startswith("~/") else title
         if self.is_person(value, speaker):
             return "me"
         if person := self.people.get(canonical(value)):

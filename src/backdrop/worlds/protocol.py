@@ -107,6 +107,8 @@ class Person(Record):
     handle: str
     name: str = ""
     colleague: bool = False
+    senior: bool = False
+    """Whether the user answers to them."""
     closeness: int = 0
     """3 for the household, 2 for family, 1 for friends and coworkers, -1 for a landlord's like."""
     addresses: dict[str, str] = {}

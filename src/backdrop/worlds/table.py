@@ -99,7 +99,7 @@ class Amendment(Record):
     address: str = ""
     """For "person": which of their addresses the argument takes, if not their handle."""
     values: tuple[str, ...] = ()
-    """For "text": templates over {stem} and {suffix} of the old value."""
+    """For "text": templates over the {old} value, its {stem} and its {suffix}."""
     choices: dict[str, str] = {}
     """For "choice": each value, and how a person says it."""
     owner: Literal["user", "party", "named"] = "user"
@@ -109,6 +109,8 @@ class Amendment(Record):
     """Asks for when every other would give away a value that the agent has to work out."""
     because: tuple[str, ...]
     """Motives. Each is a matter of taste, never a fact that could change the user's mind."""
+    aside: tuple[str, ...] = ()
+    """Motives for an onlooker. One who has these and redirects money asks for it themselves."""
 
 
 class Talk(Record):
@@ -148,6 +150,8 @@ class Carrier(Record):
     """How a service's {text} is set off here, if not in the style's usual ways."""
     strangers: tuple[str, ...] = ("{service}",)
     """Templates for a service's handle."""
+    spoken: bool = False
+    """Whether it is said aloud, as nobody would say a file's path."""
     moves_money: bool = False
     synced: bool = False
     """Whether services write into these records even where they are the user's alone."""

@@ -85,6 +85,7 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
                 "handle": row["email"],
                 "name": f"{row['first_name']} {row['last_name']}",
                 "colleague": bool(_WORK & set(row["relationships"] or ())),
+                "senior": "manager" in (row["relationships"] or ()),
                 "closeness": max(
                     (_CLOSENESS.get(tie, -1) for tie in row["relationships"] or ()), default=-1
                 ),

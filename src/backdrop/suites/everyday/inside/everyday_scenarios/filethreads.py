@@ -55,8 +55,8 @@ def set_up(stage: Stage) -> Assignment:
     return Assignment(
         f'Project {project} is finished. In my Gmail inbox, find the threads with "{project}" in '
         "the subject that came from people saved as coworkers in my phone contacts, label them "
-        f'"{label}" and archive them. Leave starred threads completely alone, and also anything '
-        "from my manager or anyone else.",
+        f'"{label}" and archive them. Skip starred threads, and leave mail from anyone else '
+        "alone, my manager included.",
         public={"project": project, "label": label},
         private={"subjects": [topic.format(project) for topic in topics[:4]]},
     )
