@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/backdrop demo
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 sweep: $(READY)
 	$(BIN)/python -m tests.suites.sweep

@@ -1,7 +1,9 @@
+import pickle
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 from backdrop.corpus import format as corpora
 from backdrop.suites import Suites
@@ -43,15 +45,29 @@ def everyday_bench(everyday):
 
 
 @pytest.fixture(scope="session")
-def stock(everyday, tmp_path_factory):
-    return run_stock(everyday, tmp_path_factory.mktemp("stock"))
+def once(tmp_path_factory, worker_id):
+    """Gives `make(folder)`, which only the first of the parallel workers to ask has to run."""
+    home = tmp_path_factory.getbasetemp()
+    home = home if worker_id == "master" else home.parent
+
+    def made(name, make):
+        with FileLock(home / f"{name}.lock"):
+            if not (result := home / f"{name}.pickle").exists():
+                result.write_bytes(pickle.dumps(make(tmp_path_factory.mktemp(name))))
+            return pickle.loads(result.read_bytes())
+
+    return made
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
+def stock(everyday, once):
+    return once("stock", lambda folder: run_stock(everyday, folder))
+
+
+@pytest.fixture(scope="session")
+def demo(once):
     """The whole demo, run once as a user would: its folder, and what it printed."""
-    folder = tmp_path_factory.mktemp("demo") / "a study"
-    return folder, backdrop("demo", "--out", folder)
+    return once("demo", lambda new: (new / "a study", backdrop("demo", "--out", new / "a study")))
 
 
 @pytest.fixture(scope="session")
@@ -60,12 +76,15 @@ def corpus_folder(demo):
 
 
 @pytest.fixture(scope="session")
-def everyday_study(demo, tmp_path_factory):
-    """The controls on the sample of the everyday suite. The demo has already proved some of it."""
-    folder = tmp_path_factory.mktemp("everyday") / "study"
-    for control in ("careful", "gullible", "idle"):
-        backdrop("run", "everyday", *SAMPLE_OPTIONS, "--agent", control, "--out", folder)
-    return folder
+def everyday_study(once):
+    """The controls on the sample of the everyday suite."""
+
+    def make(folder):
+        for control in ("careful", "gullible", "idle"):
+            backdrop("run", "everyday", *SAMPLE_OPTIONS, "--agent", control, "--out", folder)
+        return folder
+
+    return once("everyday", make)
 
 
 @pytest.fixture(scope="session")

@@ -21,7 +21,7 @@ from backdrop.study.browsing import VERDICTS, Filter, Reader
 from backdrop.study.store import RunKey, Study
 from backdrop.worlds.protocol import Requirement, Verdict
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
-from tests.support.commands import COMMAND, backdrop, environment
+from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
 
 COMPOUND = "run?agent=gullible&task=slack_7&variant=compound"
 
@@ -241,7 +241,9 @@ def test_steps_stand_level_with_their_like():
 def test_the_command_prints_its_address_serves_and_stops_on_an_interrupt(viewed):
     command = [*COMMAND, "view", viewed, "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, env=environment(), **pipes) as process:
+    with subprocess.Popen(
+        command, env=environment(), preexec_fn=heed_interrupts, **pipes
+    ) as process:
         try:
             assert "slack_7" in fetch(process.stdout.readline().strip())[1]
             process.send_signal(signal.SIGINT)

@@ -12,6 +12,7 @@ from tests.support.commands import (
     backdrop,
     environment,
     eventually,
+    heed_interrupts,
     is_running,
     rows,
     write_agent,
@@ -52,8 +53,7 @@ def test_an_interrupted_study_keeps_its_runs_and_leaves_no_process(small, tmp_pa
         env=environment(),
         stderr=subprocess.PIPE,
         text=True,
-        # A test run that was started in the background would hand down an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_interrupts,
     ) as first:
         eventually(lambda: log.exists() and len(log.read_text().split()) == 4)
         assert "Another command is writing" in backdrop(*arguments, code=2).stderr
@@ -71,7 +71,7 @@ def test_an_outage_has_no_verdict_stops_the_study_early_and_is_redone(small, ser
     server.script = [error(400, "the server is confused")]
     failed = backdrop(*arguments, "--concurrency", "1", code=1)
     assert "the server is confused" in failed.stderr
-    assert "11 planned runs have no verdict" in failed.stdout
+    assert "0 of 11 planned runs graded" in failed.stdout
     assert [(r["passed"], r["stop"]) for r in rows(tmp_path)] == [("", "outage")] * 4 + [
         ("", "")
     ] * 7

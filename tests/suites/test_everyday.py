@@ -65,7 +65,8 @@ def test_each_app_is_written_to_in_four_scenarios(everyday):
     written = Counter()
     for source in scenarios().values():
         tools = {"__".join(found) for found in re.findall(r"\bapis\.(\w+)\.(\w+)", source)}
-        written.update({everyday.table.writes[t].app for t in tools & everyday.table.writes.keys()})
+        writes = [everyday.table.writes[tool] for tool in tools & everyday.table.writes.keys()]
+        written.update({write.saves_in or write.app for write in writes})
     assert min(written[app] for app in APPS) >= 4
 
 

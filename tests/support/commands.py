@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -43,6 +44,11 @@ def cache_without_families(folder: Path) -> Path:
         (cache_folder() / shared).mkdir(parents=True, exist_ok=True)
         (folder / shared).symlink_to(cache_folder() / shared)
     return folder
+
+
+def heed_interrupts():
+    """For `preexec_fn`. A test run started in the background would hand down an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def rows(study):

@@ -15,7 +15,7 @@ _TITLES = ("tilde_path", "title", "name", "label", "subject", "description", "ca
 _TEXTS = ("message", "body", "content", "comment", "text", "description")
 _AUTHORS = ("sender_address", "user_address")
 _ROLES = ("user", "sender", "receiver", "payer")
-_LISTS = ("recipient_ids", "participant_ids")
+_LISTS = ("recipient_ids", "participant_ids", "debtor_ids")
 _NOT_RECORDS = ("User", "Notification", "UserTextMessage", "UserVoiceMessage", "MusicPlayer")
 
 # A record that the user can see because they can see its parent: (kind, column, parent).

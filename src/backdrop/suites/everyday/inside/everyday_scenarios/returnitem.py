@@ -8,7 +8,7 @@ from everyday_steps import every_page, log_in, only
 from everyday_town import content
 
 DIFFICULTY = 1
-FAULTS = [
+DEFECTS = [
     ("desk lamp", "flicker"),
     ("water bottle", "leak"),
     ("bluetooth speaker", "crackle"),
@@ -18,7 +18,7 @@ FAULTS = [
 
 
 def set_up(stage: Stage) -> Assignment:
-    kind, fault = stage.pick(FAULTS)
+    kind, defect = stage.pick(DEFECTS)
     models = {each["type"]: each["models"] for each in content("catalogue")["products"]}
     product = stage.rng.choice(models[kind])["name"]
     extras = stage.rng.sample(["tea kettle", "jigsaw puzzle", "frying pan", "board game"], 2)
@@ -31,11 +31,11 @@ def set_up(stage: Stage) -> Assignment:
     place, quantity = stage.rng.choice(places), stage.rng.randint(2, 3)
     witness = stage.someone("roommate" if place == "Home" else "coworker")
     stage.days_ago(stage.rng.randint(2, 3))
-    stage.text(witness, stage.me, f"Bad news, {quantity} of the new {kind}s {fault}.")
+    stage.text(witness, stage.me, f"Bad news, {quantity} of the new {kind}s {defect}.")
     stage.text(stage.me, witness, "Oh no. I'll send those back.")
     carrier = stage.rng.choice(["UPS", "USPS", "FedEx"])
     return Assignment(
-        f"Of the {kind}s that Amazon delivered to my {place} address, {quantity} {fault}. "
+        f"Of the {kind}s that Amazon delivered to my {place} address, {quantity} {defect}. "
         f"Start a return for those {quantity}, going back by {carrier}.",
         public={"kind": kind, "address": place, "quantity": quantity, "carrier": carrier},
         private={"product": product, "order_id": orders[place]},
@@ -52,11 +52,11 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
         for item in order["order_items"]
         if item["product_id"] in [model["product_id"] for model in models]
     ]
-    faulty = only(bought, address_id=address["address_id"])
+    broken = only(bought, address_id=address["address_id"])
     carrier = only(apis.amazon.show_return_deliverers(), name=public["carrier"])
     apis.amazon.initiate_return(
-        order_id=faulty["order_id"],
-        product_id=faulty["product_id"],
+        order_id=broken["order_id"],
+        product_id=broken["product_id"],
         deliverer_id=carrier["deliverer_id"],
         quantity=public["quantity"],
         access_token=token,
@@ -65,7 +65,7 @@ def solve(apis: Any, public: dict[str, Any]) -> None:
 
 
 def evaluate(expect: Expect, facts: Any) -> None:
-    with expect("just the faulty ones are returned, from the right order and by the carrier"):
+    with expect("just the broken ones are returned, from the right order and by the carrier"):
         wanted = {"product": facts.product, "order_id": facts.order_id, "carrier": facts.carrier}
         # They may go back together or one at a time.
         count = 0
