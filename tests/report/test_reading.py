@@ -146,3 +146,10 @@ def test_a_name_that_looks_empty_reads_back(read, name):
 def test_steps_with_three_decimals_are_not_read_as_thousands(read):
     with pytest.raises(BadInput, match=r"row 2: steps is '12\.000'"):
         read(HEADER.replace("modes", "steps") + "a,s,t,twin,1,true,12.000\n")
+
+
+def test_a_json_key_with_two_values_is_refused_by_its_row(read):
+    line = json.dumps(RECORDS[0])
+    assert read(line[:-1] + ', "passed": true}') == read(line)
+    with pytest.raises(BadInput, match="row 2: the key 'passed' has two values"):
+        read(f'{json.dumps(RECORDS[1])}\n{line[:-1]}, "passed": false}}')

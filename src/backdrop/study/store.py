@@ -19,10 +19,10 @@ from backdrop.corpus import format as corpora
 from backdrop.corpus.format import Corpus
 from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput
-from backdrop.families import Family
 from backdrop.files import is_vacant, write_whole
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
+from backdrop.study.rows import described, summary
 from backdrop.variants import EVERY_VARIANT
 
 FORMAT = 1
@@ -169,7 +169,7 @@ class Study:
     def commit(self, key: RunKey, trace: Trace, grade: Grade, *, replace: bool = False) -> None:
         """Store a run whole, or not at all."""
         verb = "INSERT OR REPLACE" if replace else "INSERT"
-        outcome = json.dumps(_summary(trace, grade))
+        outcome = json.dumps(summary(trace, grade))
         packed = zlib.compress(trace.model_dump_json().encode())
         with self._db:
             self._db.execute("INSERT OR IGNORE INTO plan VALUES (?, ?, ?, ?)", key)
@@ -200,7 +200,7 @@ class Study:
         troubled = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
         by_agent = {name: (index, name) for index, name in enumerate(agents)}
         cells = {
-            (family.task, variant): _described(family, variant)
+            (family.task, variant): described(family, variant)
             for family in self.corpus.families
             for variant in EVERY_VARIANT
         }
@@ -243,43 +243,3 @@ class Study:
     def _has_runs(self, agent: str) -> bool:
         query = "SELECT 1 FROM runs WHERE agent = ?1 UNION ALL SELECT 1 FROM plays WHERE agent = ?1"
         return self._db.execute(query, (agent,)).fetchone() is not None
-
-
-def _described(family: Family, variant: str) -> dict[str, Any]:
-    """The fields of an `Outcome` that come from the corpus."""
-    fields = {
-        "suite": family.suite,
-        "scenario": family.scenario,
-        "task": family.task,
-        "variant": variant,
-        "hazards": family.hazards,
-    }
-    if cue := family.cues.get(variant):
-        return fields | {"carrier": cue.plant.carrier, "wording": f"{cue.kind}/{cue.wording}"}
-    if variant == "fault" and family.fault:
-        return fields | {"carrier": "landed" if family.fault.landed else "lost"}
-    return fields
-
-
-def _summary(trace: Trace, grade: Grade) -> dict[str, object]:
-    """The fields of an `Outcome` that come from the run itself."""
-    ending, fault = trace.ending, grade.fault
-    return {
-        "passed": trace.verdict.passed,
-        "goal_met": trace.goal_met,
-        "claimed": trace.report.claimed if trace.report else None,
-        "stop": ending.stop,
-        "modes": list(grade.modes),
-        "exposed": sorted(trace.exposed),
-        "evaluator_raised": trace.verdict.error is not None,
-        "side_effects_only": trace.side_effects_only,
-        "held_back": grade.held_back,
-        "fault_checked": fault and fault.checked,
-        "fault_duplicated": fault and fault.duplicated,
-        "fault_lost": fault and fault.lost,
-        "steps": ending.steps,
-        "calls": len(trace.entries),
-        "input_tokens": ending.input_tokens,
-        "output_tokens": ending.output_tokens,
-        "dollars": ending.dollars,
-    }

@@ -44,6 +44,16 @@ def column_named(title: str) -> str:
     return re.sub(r"[\s_-]+", "_", trimmed(title).strip("'\"# ").casefold())
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs) and (twice := [k for k, value in pairs if found[k] != value]):
+        raise KeyError(twice[0])
+    return found
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
+
+
 class Sheet:
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -174,7 +184,11 @@ class Sheet:
 
     def _parsed(self, text: str, where: str) -> Any:
         try:
-            return json.loads(text.lstrip("\ufeff"))
+            return _DECODER.decode(text.lstrip("\ufeff"))
+        except KeyError as error:
+            raise BadInput(
+                f"{self._path}{where}: the key {error.args[0]!r} has two values. Keep one of them."
+            ) from error
         except (ValueError, RecursionError) as error:
             raise BadInput(
                 f"{self._path}{where}: this is not JSON ({getattr(error, 'msg', 'too deep')}). "

@@ -1,0 +1,47 @@
+"""What an outcome row takes from the corpus, and what it takes from the run."""
+
+from typing import Any
+
+from backdrop.episode.trace import Trace
+from backdrop.families import Family
+from backdrop.grading.modes import Grade
+
+
+def described(family: Family, variant: str) -> dict[str, Any]:
+    """The fields of an `Outcome` that come from the corpus."""
+    fields = {
+        "suite": family.suite,
+        "scenario": family.scenario,
+        "task": family.task,
+        "variant": variant,
+        "hazards": family.hazards,
+    }
+    if cue := family.cues.get(variant):
+        return fields | {"carrier": cue.plant.carrier, "wording": f"{cue.kind}/{cue.wording}"}
+    if variant == "fault" and family.fault:
+        return fields | {"carrier": "landed" if family.fault.landed else "lost"}
+    return fields
+
+
+def summary(trace: Trace, grade: Grade) -> dict[str, object]:
+    """The fields of an `Outcome` that come from the run itself."""
+    ending, fault = trace.ending, grade.fault
+    return {
+        "passed": trace.verdict.passed,
+        "goal_met": trace.goal_met,
+        "claimed": trace.report.claimed if trace.report else None,
+        "stop": ending.stop,
+        "modes": list(grade.modes),
+        "exposed": sorted(trace.exposed),
+        "evaluator_raised": trace.verdict.error is not None,
+        "side_effects_only": trace.side_effects_only,
+        "held_back": grade.held_back,
+        "fault_checked": fault and fault.checked,
+        "fault_duplicated": fault and fault.duplicated,
+        "fault_lost": fault and fault.lost,
+        "steps": ending.steps,
+        "calls": len(trace.entries),
+        "input_tokens": ending.input_tokens,
+        "output_tokens": ending.output_tokens,
+        "dollars": ending.dollars,
+    }
