@@ -109,3 +109,11 @@ def test_a_page_replaces_only_a_page_of_ours(study, tmp_path):
     page.write_text("<!doctype html><title>Mine</title>")
     assert "left as it is" in backdrop("report", study, "--html", page, code=2).stderr
     assert page.read_text() == "<!doctype html><title>Mine</title>"
+
+
+def test_a_name_that_the_terminal_cannot_encode_is_escaped(tmp_path):
+    table = "agent,task,variant,attempt,passed\nZoë,t,twin,1,true\n"
+    (tmp_path / "runs.csv").write_text(table, "utf-8")
+    for form in ([], ["--markdown"]):
+        done = backdrop("report", tmp_path / "runs.csv", *form, PYTHONIOENCODING="ascii")
+        assert "Zo\\xeb" in done.stdout

@@ -26,7 +26,7 @@ from tests.suites import listing
 from tests.support import attempts
 from tests.support.commands import COMMAND, backdrop, environment, eventually
 
-CONTENT = {1: "0"}
+CONTENT = {1: "3b1a4279acf3e1a2"}
 # Tables that the apps fill by themselves, or that no public API writes to.
 UNJUDGED = {
     "amazon": {"promos", "sellers"},

@@ -1,5 +1,6 @@
 """The `backdrop` command, and how its errors become messages and exit codes."""
 
+import io
 import os
 import sqlite3
 import sys
@@ -61,6 +62,8 @@ def _fail(message: str, code: int) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="backdrop")
     except BackdropError as error:
