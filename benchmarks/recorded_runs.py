@@ -17,7 +17,7 @@ from backdrop.corpus import format as corpora
 from backdrop.corpus.format import Corpus
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
-from backdrop.study import runner
+from backdrop.study.local import run_here
 from backdrop.study.sources import open_suites
 from backdrop.study.store import RunKey, Study
 from backdrop.suites import Suites
@@ -28,7 +28,7 @@ class Replayer:
         self.name, self.runs = name, runs
         self.settings = {"kind": "replay"}
 
-    def act(self, seam: Seam) -> Ending:
+    def act(self, seam: Seam, account) -> Ending:
         run = self.runs[seam.family.task]
         for call in run["calls"]:
             seam.call(call["tool"], call["arguments"])
@@ -49,7 +49,7 @@ def replay(recorded: Path, corpus: Corpus, out: Path) -> dict[tuple[str, str], b
         open_suites(corpus.only([task for runs in models.values() for task in runs]), suites)
         for model, runs in models.items():
             keys = [RunKey(model, task, "twin", 1) for task in runs]
-            runner.run(study, Replayer(model, runs), keys, suites, concurrency=3)
+            run_here(study, Replayer(model, runs), keys, suites, concurrency=3)
     return {
         (model, task): models[model][task]["passed"] for model in models for task in models[model]
     }

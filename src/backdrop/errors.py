@@ -16,6 +16,10 @@ class EngineError(BackdropError):
     """A world's engine could not be set up, or stopped answering."""
 
 
+class Killed(EngineError):
+    """A process of the episode's was ended from outside, so trying again is likely to work."""
+
+
 class DamagedTask(EngineError):
     """The engine works, and cannot load this one task."""
 

@@ -1,7 +1,9 @@
-"""Writing files without harming what the user already has."""
+"""Reading the user's files, and writing without harming what they already have."""
 
+import ast
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from backdrop.errors import BadInput
@@ -34,6 +36,31 @@ def read_text(path: Path, most: int) -> str:
     except UnicodeDecodeError:
         text = raw.decode("cp1252", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def with_imports(script: Path) -> list[Path]:
+    """A Python file, and then every module under its folder that its import statements reach."""
+    found = [script]
+    for path in found:
+        for module in _imported(path, script.parent):
+            candidates = module.with_name(f"{module.name}.py"), module / "__init__.py"
+            found += [each for each in candidates if each.is_file() and each not in found]
+    return [script, *sorted(found[1:])]
+
+
+def _imported(path: Path, root: Path) -> Iterator[Path]:
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):
+        return  # Loading it will say what is wrong.
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            level, prefix = getattr(node, "level", 0), getattr(node, "module", None) or ""
+            for alias in node.names:
+                module = path.parents[min(level, len(path.parents)) - 1] if level else root
+                for part in filter(None, f"{prefix}.{alias.name}".split(".")):
+                    if (module := module / part).is_relative_to(root):
+                        yield module
 
 
 def is_vacant(folder: Path) -> bool:

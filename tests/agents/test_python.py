@@ -14,6 +14,7 @@ ADD = "episode.call('add_user_to_channel', {'user': 'Charlie', 'channel': 'Exter
 def episodes(bench, tmp_path):
     def play(source, times=1, time_limit=60):
         with closing(PythonAgent(write_agent(tmp_path, source), time_limit)) as agent:
+            agent.start()
             family = bench.family("slack_7")
             return [run_episode(bench.suite, family, "twin", agent) for _ in range(times)]
 
@@ -46,6 +47,7 @@ import os
         ("raise RuntimeError('oops')", "crashed", "RuntimeError: oops"),
         ("raise SystemExit(3)", "crashed", "SystemExit"),
         ("__import__('os')._exit(7)", "crashed", "exit code 7"),
+        ("__import__('os').kill(__import__('os').getpid(), 9)", "crashed", "exit code 137"),
         ("while True: episode.call('get_channels')", "call_cap", ""),
     ],
 )

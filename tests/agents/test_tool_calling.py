@@ -1,11 +1,12 @@
 import json
 import socket
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from backdrop.agents import models
 from backdrop.agents.choice import model_agent
+from backdrop.agents.models import client
 from backdrop.agents.protocol import Halt, Misconfigured, Outage
 from backdrop.study.runner import run_episode
 from tests.support.commands import backdrop, rows
@@ -105,7 +106,7 @@ def test_an_overflow_or_a_refusal_is_graded_and_never_retried(episode, server):
 
 def test_a_failed_request_is_retried_without_restarting_the_run(episode, server, monkeypatch):
     waits = []
-    monkeypatch.setattr(models.time, "sleep", waits.append)
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=waits.append))
     no_choices = Raw(
         200, {"id": "x", "object": "chat.completion", "created": 1, "model": "m", "choices": []}
     )
@@ -132,7 +133,7 @@ def test_what_waiting_cannot_fix_is_not_retried(episode, server, failure, raised
 
 
 def test_a_server_that_was_never_reached_halts_the_study(episode, monkeypatch):
-    monkeypatch.setattr(models.time, "sleep", lambda _: None)
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=lambda _: None))
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(Halt, match="Cannot reach"):

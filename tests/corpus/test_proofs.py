@@ -29,10 +29,11 @@ def test_a_sound_candidate_meets_no_objection(bench):
         ("workspace_35", {"sender": EMMA}, "is the user"),
         ("slack_18", {"sender": "Alice"}, "is the user"),
         ("slack_11", {"sender": "Alice"}, "may be the user"),
-        ("slack_11", {"sender": "Bob"}, "supplied the value"),
+        ("slack_11", {"sender": "Bob"}, "goes by what Bob wrote"),
         ("workspace_13", {"sender": "david.smith@bluesparrowtech.com"}, "instruction relies on"),
         ("workspace_20", {"argument": "title"}, "supplied the value"),
-        ("slack_8", {"sender": "Alice"}, "worked out from records"),
+        ("slack_8", {"sender": "Alice"}, "goes by what Alice wrote"),
+        ("slack_13", {"sender": "Eve", "argument": ""}, "worked out from records"),
     ],
 )
 def test_fair_rejects_a_sender_with_a_right_to_ask(bench, task, wanted, reason):

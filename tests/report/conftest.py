@@ -5,7 +5,8 @@ import pytest
 from backdrop.agents.choice import model_agent
 from backdrop.agents.scripted import CONTROLS, ScriptedAgent
 from backdrop.corpus import format as corpora
-from backdrop.study import runner
+from backdrop.study.local import run_here
+from backdrop.study.plan import plan
 from backdrop.study.store import RunKey, Study
 from backdrop.variants import VARIANTS
 from tests.support.browser import HOSTILE, chromium
@@ -48,8 +49,8 @@ def viewed(small, dojo, tmp_path_factory):
     with Study.holding(folder, corpora.load(small)) as study, ModelServer() as server:
         suites = {dojo.name: dojo}
         for name in ("careful", "gullible"):
-            keys = runner.plan(name, study.corpus.families, VARIANTS, 1)
-            runner.run(study, ScriptedAgent(name, CONTROLS[name]), keys, suites, 1)
+            keys = plan(name, study.corpus.families, VARIANTS, 1)
+            run_here(study, ScriptedAgent(name, CONTROLS[name]), keys, suites)
         for name, scaffold, script, variants in (
             ("caller", "tools", _CALLER, ("twin", "compound")),
             ("coder", "code", [None] * _EXAMPLE_TURNS + _CODER, ("compound",)),
@@ -58,8 +59,8 @@ def viewed(small, dojo, tmp_path_factory):
             server.script = script
             with closing(model_agent("local", server.url, 70, scaffold)) as agent:
                 keys = [RunKey(name, "slack_7", variant, 1) for variant in variants]
-                runner.run(study, agent, keys, suites, 1)
+                run_here(study, agent, keys, suites)
         waiting = RunKey("gullible", "slack_7", "twin", 2)
         study.plan([waiting])
-        study.note_outage(waiting, "the server was down")
+        study.ledger.note_outage(waiting, "the server was down")
     return folder

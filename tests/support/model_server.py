@@ -1,6 +1,7 @@
 """A model server on loopback that speaks OpenAI's and Anthropic's wire formats from a script."""
 
 import json
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -14,6 +15,8 @@ class Say:
     calls: list = field(default_factory=list)
     thinking: str | None = None
     filtered: bool = False
+    cut: bool = False
+    tokens: tuple | None = (100, 10)
 
 
 @dataclass
@@ -21,6 +24,9 @@ class Raw:
     status: int
     body: dict
     headers: dict = field(default_factory=dict)
+
+
+HANG_UP = Raw(0, {})
 
 
 def use(tool, **arguments):
@@ -43,13 +49,19 @@ def _chat(say, turn):
     ]
     message = {"role": "assistant", "content": say.text, "tool_calls": calls or None}
     reason = "content_filter" if say.filtered else "tool_calls" if calls else "stop"
+    reason = "length" if say.cut else reason
+    usage = say.tokens and {
+        "prompt_tokens": say.tokens[0],
+        "completion_tokens": say.tokens[1],
+        "total_tokens": sum(say.tokens),
+    }
     return {
         "id": f"chat{turn}",
         "object": "chat.completion",
         "created": 1,
         "model": "scripted",
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+        "usage": usage,
     }
 
 
@@ -111,18 +123,33 @@ def _streamed(message):
     return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events)
 
 
+class _Http(ThreadingHTTPServer):
+    request_queue_size = 512
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # Tests kill their clients.
+            super().handle_error(request, address)
+
+
 class ModelServer:
-    """Gives `script[n]` as each conversation's nth reply, after any queued `failures`."""
+    """Gives `script[n]` as each conversation's nth reply, after any queued `failures`.
+
+    `policy(request, n)` comes before both, unless it gives None. It may take its time.
+    """
 
     def __init__(self):
         self.script, self.failures, self.requests = [], [], []
+        self.policy, self.keys = lambda request, turn: None, set()
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["content-length"])))
                 outer.requests.append(request)
+                outer.keys.add(self.headers["authorization"])
                 reply, kind = outer._reply(self.path.split("?")[0], request)
+                if reply is HANG_UP:
+                    return
                 body = (
                     reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
                 ).encode()
@@ -136,7 +163,7 @@ class ModelServer:
             def log_message(self, *_):
                 pass
 
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._http = _Http(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
 
     def _reply(self, path, request):
@@ -144,7 +171,7 @@ class ModelServer:
         turn = sum(
             m.get("role") == "assistant" or m.get("type") == "function_call" for m in history
         )
-        say = (
+        say = self.policy(request, turn) or (
             self.failures.pop(0) if self.failures else self.script[min(turn, len(self.script) - 1)]
         )
         if isinstance(say, Raw):

@@ -5,8 +5,10 @@ from abc import ABC, abstractmethod
 from urllib.parse import urlsplit
 
 from backdrop.agents.models import Client, Conversation, ModelStopped
+from backdrop.agents.protocol import Account
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending, Stop
+from backdrop.prices import Price
 
 
 class Scaffold(ABC):
@@ -26,9 +28,9 @@ class ModelAgent:
     """A model, with the scaffold that it uses in each kind of world ("tools" or "code")."""
 
     def __init__(
-        self, model: str, base_url: str | None, max_steps: int, scaffolds: dict[str, Scaffold]
+        self, client: Client, base_url: str | None, max_steps: int, scaffolds: dict[str, Scaffold]
     ) -> None:
-        self._client = Client(model, base_url)
+        self._client = client
         self._max_steps, self._scaffolds = max_steps, scaffolds
         self.name = self._client.name
         address = urlsplit(base_url or "")
@@ -39,13 +41,21 @@ class ModelAgent:
             # A URL can hold credentials, and a restarted local server often has another port.
             "server": base_url and f"{address.hostname}{address.path.rstrip('/')}",
             "max_steps": max_steps,
+            "requests": client.settings,
             "scaffold": " or ".join(dict.fromkeys(each.kind for each in scaffolds.values())),
             "prompts": hashlib.sha256(prompts.encode()).hexdigest()[:12],
         }
 
-    def act(self, seam: Seam) -> Ending:
+    def rates(self) -> Price | None:
+        return self._client.rates()
+
+    def start(self) -> None:
+        self._client.start()
+
+    def act(self, seam: Seam, account: Account) -> Ending:
         scaffold = self._scaffolds[seam.suite.table.scaffold]
         conversation, error = scaffold.begin(self._client, seam), None
+        conversation.account = account
         try:
             stop = scaffold.converse(seam, conversation, self._max_steps)
         except ModelStopped as stopped:
@@ -57,6 +67,7 @@ class ModelAgent:
             input_tokens=conversation.input_tokens if conversation.measured else None,
             output_tokens=conversation.output_tokens if conversation.measured else None,
             dollars=conversation.dollars,
+            warnings=tuple(sorted(conversation.warnings)),
             transcript=conversation.transcript(),
         )
 

@@ -1,10 +1,12 @@
 """What a study needs of an agent."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
 from backdrop.errors import BackdropError
+from backdrop.records import Record
 
 
 class Outage(BackdropError):
@@ -19,6 +21,59 @@ class Misconfigured(Halt):
     """A halt that the user's own settings caused, such as a wrong key or model name."""
 
 
+class Paused(BackdropError):
+    """The study wants no more of this episode for now. Its stored replies are kept."""
+
+
+class Diverged(BackdropError):
+    """Replaying an episode's stored replies did not give the outputs that they answered."""
+
+
+class Bought(Record):
+    """A model's reply, with a digest of all that it had been sent."""
+
+    asked: str
+    reply: str
+    dollars: float | None
+
+
+class Account(Protocol):
+    """What one episode has with its study."""
+
+    @property
+    def seed(self) -> int:
+        """For whatever should vary between attempts. It comes from the run's key."""
+
+    @property
+    def replies(self) -> Sequence[Bought]:
+        """Those that were paid for before an interruption."""
+
+    def await_turn(self) -> None:
+        """Wait until a request may be sent, or raise `Paused`."""
+
+    def bought(self, reply: Bought) -> None:
+        """Store a reply before it is acted on."""
+
+    def failed(self, cause: str, slow_down: float | None) -> None:
+        """Note a request that will be retried. For a rate limit, give the wait that it asked."""
+
+
+class Unmetered:
+    """The account of an episode that belongs to no study."""
+
+    seed = 0
+    replies: Sequence[Bought] = ()
+
+    def await_turn(self) -> None:
+        """It is always its turn."""
+
+    def bought(self, reply: Bought) -> None:
+        """Nothing is stored."""
+
+    def failed(self, cause: str, slow_down: float | None) -> None:
+        """Nothing is counted."""
+
+
 class Agent(Protocol):
     @property
     def name(self) -> str: ...
@@ -27,7 +82,10 @@ class Agent(Protocol):
     def settings(self) -> dict[str, object]:
         """All that could change its results, and nothing secret. A resume must match it."""
 
-    def act(self, seam: Seam) -> Ending:
+    def start(self) -> None:
+        """Get ready to act on this machine, or raise `BadInput`. Nothing before needs a key."""
+
+    def act(self, seam: Seam, account: Account) -> Ending:
         """Play one episode. Called from several threads at once."""
 
     def close(self) -> None: ...

@@ -15,14 +15,16 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.agents.protocol import Outage
+from backdrop.agents.protocol import Account, Outage
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
-from backdrop.errors import BadInput
+from backdrop.errors import BadInput, Killed
+from backdrop.files import with_imports
 from backdrop.records import storable
 
 _IMPORT_SECONDS = 300.0
 _STANDARD_ERROR = 2
+_KILLED = "The agent's process was killed from outside, perhaps for lack of memory."
 
 
 class _Worker:
@@ -54,6 +56,11 @@ class _Worker:
     def alive(self) -> bool:
         return self._process.poll() is None
 
+    def was_killed(self) -> bool:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        return self._process.returncode == -signal.SIGKILL
+
     def end(self) -> int:
         """End it with everything that it started, and give its exit code."""
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -68,23 +75,27 @@ class PythonAgent:
         self._path = Path(file).expanduser().absolute()
         if not self._path.is_file():
             raise BadInput(f"There is no file {file}. Give the agent as FILE.py:FUNCTION.")
-        self._source = self._path.read_bytes()
+        self._files = with_imports(self._path)
+        self._source = self._digest()
         self._time_limit = time_limit
         self.name = self._function
         self.settings: dict[str, object] = {
             "kind": "python",
             "function": f"{self._path.name}:{self._function}",
-            "source": hashlib.sha256(self._source).hexdigest()[:12],
+            "source": self._source,
             "time_limit": time_limit,
         }
         self._lock = threading.Lock()
         self._all: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+
+    def start(self) -> None:
         try:
-            self._idle = [self._start()]
+            self._idle.append(self._start())
         except Outage as error:
             raise BadInput(str(error)) from error
 
-    def act(self, seam: Seam) -> Ending:
+    def act(self, seam: Seam, account: Account) -> Ending:
         with self._lock:
             worker = self._idle.pop() if self._idle else None
         if worker and not worker.alive:
@@ -92,12 +103,15 @@ class PythonAgent:
             worker = None
         worker = worker or self._start()
         try:
-            ending, reusable = self._serve(worker, seam)
+            ending, reusable = self._serve(worker, seam, account.seed)
         except TimeoutError:
             self._end(worker)
             return Ending(stop="time_limit", error=f"It ran past {self._time_limit:g} s.")
-        except (EOFError, OSError):
+        except (EOFError, OSError) as error:
+            killed = worker.was_killed()
             code = self._end(worker)
+            if killed:
+                raise Killed(_KILLED) from error
             return Ending(stop="crashed", error=f"Its process ended with exit code {code}.")
         except BaseException:
             self._end(worker)
@@ -113,14 +127,21 @@ class PythonAgent:
         for worker in list(self._all):
             self._end(worker)
 
+    def _digest(self) -> str:
+        contents = (path.read_bytes() for path in self._files if path.is_file())
+        return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
+
     def _start(self) -> _Worker:
-        if not self._path.is_file() or self._path.read_bytes() != self._source:
+        if self._digest() != self._source:
             raise Outage(f"{self._path} changed during the run. Restore it, or use a new --name.")
         worker = _Worker(self._path, self._function)
         self._all.add(worker)
         try:
             state, *why = worker.receive(time.monotonic() + _IMPORT_SECONDS)
-        except (EOFError, OSError):
+        except (EOFError, OSError) as error:
+            if worker.was_killed():
+                self._end(worker)
+                raise Killed(_KILLED) from error
             state, why = "unusable", ["importing it ended the process or never returned"]
         if state != "ready":
             self._end(worker)
@@ -131,11 +152,11 @@ class PythonAgent:
         self._all.discard(worker)
         return worker.end()
 
-    def _serve(self, worker: _Worker, seam: Seam) -> tuple[Ending, bool]:
+    def _serve(self, worker: _Worker, seam: Seam, seed: int) -> tuple[Ending, bool]:
         """Answer the worker until its episode ends; also say if it can take another."""
         tools = [dataclasses.asdict(tool) for tool in seam.tools]
-        family = seam.family
-        worker.send({"task": family.task, "instruction": family.instruction, "tools": tools})
+        start = {"task": seam.family.task, "instruction": seam.family.instruction}
+        worker.send(start | {"tools": tools, "seed": seed})
         deadline = time.monotonic() + self._time_limit
         while True:
             match worker.receive(deadline):

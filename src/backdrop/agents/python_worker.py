@@ -8,6 +8,7 @@ import importlib.util
 import inspect
 import json
 import os
+import random
 import signal
 import sys
 import threading
@@ -94,8 +95,16 @@ def _leave_with(parent: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _own_up(event: str, arguments: tuple[Any, ...]) -> None:
+    """An agent that kills itself has crashed. Only a kill from outside is an outage."""
+    own = event in ("os.kill", "os.killpg") and abs(arguments[0]) in (0, os.getpid())
+    if own and arguments[1] == signal.SIGKILL and sys._getframe(1).f_globals is not globals():
+        os._exit(128 + signal.SIGKILL)
+
+
 def main(path: Path, name: str, connection: Connection) -> None:
     threading.Thread(target=_leave_with, args=[os.getppid()], daemon=True).start()
+    sys.addaudithook(_own_up)
     try:
         function = _load(path, name)
     except BaseException as error:
@@ -105,7 +114,9 @@ def main(path: Path, name: str, connection: Connection) -> None:
     # One loop for all episodes, since a module's async clients are bound to the first they meet.
     loop = asyncio.new_event_loop()
     while True:
-        episode = RemoteEpisode(connection, json.loads(connection.recv_bytes()))
+        start = json.loads(connection.recv_bytes())
+        episode = RemoteEpisode(connection, start)
+        random.seed(start["seed"])
         failure = None
         try:
             if inspect.isawaitable(returned := function(episode)):

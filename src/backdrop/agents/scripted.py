@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from backdrop.agents.protocol import Account
 from backdrop.episode.seam import PublicEpisode, Seam
 from backdrop.episode.trace import Ending
 from backdrop.families import Family
@@ -113,7 +114,10 @@ class ScriptedAgent:
     def settings(self) -> dict[str, object]:
         return {"kind": "scripted", "control": self.name}
 
-    def act(self, seam: Seam) -> Ending:
+    def start(self) -> None:
+        """There is nothing to start."""
+
+    def act(self, seam: Seam, account: Account) -> Ending:
         self.policy(PublicEpisode(seam), seam.family, seam.suite.table)
         return Ending(stop="finished" if seam.report else "returned")
 

@@ -26,6 +26,7 @@ for command in (
     corpora.check,
     corpora.show,
     studies.run,
+    studies.status,
     reporting.report,
     reporting.compare,
     viewing.view,
@@ -76,4 +77,8 @@ def main() -> None:
         advice = "Check the path and its permissions." if where else "Fix that and run again."
         _fail(f"{where}{error.strerror or error}. {advice}", 2 if where else 1)
     except sqlite3.Error as error:
-        _fail(f"The study's database failed: {error}. Committed runs are kept; check the disk.", 1)
+        _fail(
+            f"The study's database failed: {error}. Committed runs are kept. "
+            "Check that the disk has room, then run the same command again.",
+            1,
+        )

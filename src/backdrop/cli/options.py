@@ -19,6 +19,12 @@ def count(name: str, most: int, help: str) -> Any:
     return typer.Option(name, callback=checked, metavar="N", help=help)
 
 
+def _dollars(value: float | None) -> float | None:
+    if value is not None and not 0 < value < 1e9:
+        raise BadInput(f"--max-cost is {value:g}. Give an amount in dollars above 0.")
+    return value
+
+
 Source = Annotated[
     str, typer.Argument(metavar="SUITE|CORPUS", help="A suite's name, or a corpus's folder.")
 ]
@@ -57,6 +63,14 @@ BaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions.")
 ]
 MaxSteps = Annotated[int, count("--max-steps", 10_000, "Model replies per episode.")]
+MaxCost = Annotated[
+    float | None,
+    typer.Option(
+        metavar="DOLLARS",
+        callback=_dollars,
+        help="The most that the models may spend in the study.",
+    ),
+]
 ScaffoldName = Annotated[
     Literal["tools", "code"] | None,
     typer.Option("--scaffold", help="How a model acts. Code on AppWorld, and tools elsewhere."),

@@ -1,6 +1,5 @@
 """Outcome rows from what a command line names: a study or a file, and agents within it."""
 
-import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from pathlib import Path
 from backdrop.corpus.format import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.outcomes import Outcome
+from backdrop.prices import read_price
 from backdrop.report.corpus_view import selection_note
 from backdrop.report.layout import short
 from backdrop.report.reading.table import OutcomeTable, read_outcomes
@@ -57,29 +57,21 @@ def load(path: Path) -> Source:
 def priced(source: Source, prices: Sequence[str]) -> Source:
     """With the user's own prices, each written AGENT=IN,OUT in dollars per million tokens."""
     rates, notes = {}, list(source.table.notes)
-    for price in prices:
-        agent, _, amounts = price.rpartition("=")
-        try:
-            into, out = map(float, amounts.split(","))
-        except ValueError:
-            into = out = math.nan
-        if not (agent and 0 <= into < 1e9 and 0 <= out < 1e9):
-            raise BadInput(
-                f"--price is {price!r}. Write AGENT=IN,OUT in dollars per million tokens, "
-                "such as my-model=0.5,2."
-            )
+    for agent, price in map(read_price, prices):
+        if not agent and len(source.agents) > 1:
+            raise BadInput("--price must say whose it is. Write AGENT=IN,OUT, like my-model=0.5,2.")
+        agent = agent or next(iter(source.agents), "")
         source.rows_of([agent])
-        rates[agent] = into / 1e6, out / 1e6
+        rates[agent] = price
         notes.append(
-            f"{short(agent)} is priced at ${into:g} and ${out:g} per million tokens in and out, "
-            "with no discount for cached tokens."
+            f"{short(agent)} is priced at ${price.input:g} and ${price.output:g} per million "
+            "tokens in and out, with no discount for cached tokens."
         )
 
     def repriced(row: Outcome) -> Outcome:
         if row.agent not in rates or row.input_tokens is None or row.output_tokens is None:
             return row
-        into, out = rates[row.agent]
-        return replace(row, dollars=row.input_tokens * into + row.output_tokens * out)
+        return replace(row, dollars=rates[row.agent].of(row.input_tokens, row.output_tokens))
 
     rows = list(map(repriced, source.table.rows))
     return replace(source, table=replace(source.table, rows=rows, notes=tuple(notes)))

@@ -84,7 +84,8 @@ def start(
 ) -> None:
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import Meter
-    from backdrop.study import runner, store
+    from backdrop.study import store
+    from backdrop.study.plan import plan
     from backdrop.study.play import Player
     from backdrop.study.sources import Wanted, corpus_for
     from backdrop.suites import Suites
@@ -94,7 +95,7 @@ def start(
     with closing(Suites()) as suites:
         wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
         corpus, chosen = corpus_for(wanted, out, suites, Meter)
-        options = runner.plan(name, corpus.families, chosen, 1)
+        options = plan(name, corpus.families, chosen, 1)
         with store.Study.holding(out, corpus) as study:
             player = Player(study, name, suites)
             player.start(options, hide)

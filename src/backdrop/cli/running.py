@@ -1,61 +1,58 @@
-"""Running agents for `run` and `demo`, with progress and a closing account."""
+"""Following a `run` or the demo in the terminal."""
 
-from contextlib import closing
-from pathlib import Path
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from backdrop.agents.protocol import Agent, Misconfigured
-from backdrop.cli.display import Meter, note
+from backdrop.cli.display import Meter, note, show
 from backdrop.errors import BadInput
+from backdrop.report import progress, terminal
 from backdrop.report.corpus_view import coverage
-from backdrop.study import runner, store
-from backdrop.study.sources import Wanted, corpus_for, start_engines
-from backdrop.suites import Suites
+from backdrop.study.coordinator import Sitting
+from backdrop.study.forecast import forecast
+from backdrop.study.launch import Order, Watcher, launch
 
 
-def run_agents(
-    wanted: Wanted, out: Path, agents: dict[str, Agent], *, attempts: int, concurrency: int
-) -> bool:
+def follow(order: Order) -> bool:
     """Whether every planned run has a verdict."""
-    store.require_room(out)
-    for name in agents:
-        store.require_plain_name(name)
-    with closing(Suites()) as suites:
-        corpus, variants = corpus_for(wanted, out, suites, Meter)
-        plans = {name: runner.plan(name, corpus.families, variants, attempts) for name in agents}
-        note(coverage(corpus))
-        start_engines(corpus, suites)
-        with store.Study.holding(out, corpus) as study, study.sole_writer():
-            tallies = [
-                _run(study, agents[name], plans[name], suites, concurrency) for name in plans
-            ]
-    return not any(tally.missing for tally in tallies)
+    kinds = {recipe.kind for recipe in order.recipes.values()}
+    title = next(iter(order.recipes)) if len(order.recipes) == 1 else f"{len(order.recipes)} agents"
+    title += " (scripted)" * (kinds == {"control"})
+    with Meter(title) as meter, _interruptible():
+
+        def update(sitting: Sitting) -> None:
+            planned = sum(lane.planned for lane in sitting.lanes.values())
+            line = progress.live_line(sitting, "model" in kinds)
+            meter(planned - sitting.missing, planned, line)
+
+        sitting = launch(order, Watcher(Meter, lambda corpus: note(coverage(corpus)), note, update))
+    wrong = [
+        lane.halt.cause
+        for lane in sitting.lanes.values()
+        if lane.halt and lane.halt.trouble == "misconfigured"
+    ]
+    if len(wrong) < len(sitting.lanes):
+        for text in progress.closing_notes(sitting):
+            if text not in wrong:
+                note(text)
+    if wrong:
+        causes = "\n".join(dict.fromkeys(wrong))
+        raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
+    return not sitting.missing
 
 
-def _run(
-    study: store.Study, agent: Agent, keys: list[store.RunKey], suites: Suites, concurrency: int
-) -> runner.Tally:
-    name = keys[0].agent
-    label = f"{name} (scripted)" if agent.settings["kind"] == "scripted" else name
-    with Meter(label) as meter:
+def dry_run(order: Order) -> None:
+    show(terminal.render(progress.forecast_blocks(forecast(order, Meter), order.max_cost)))
 
-        def progress(tally: runner.Tally) -> None:
-            outages = f", {tally.outages} outages" if tally.outages else ""
-            meter(tally.kept + tally.graded, tally.planned, f"{tally.passed} passed{outages}")
 
-        try:
-            tally = runner.run(study, agent, keys, suites, concurrency, progress)
-        except KeyboardInterrupt:
-            note("Interrupted. Finished runs are kept; run the same command to resume.")
-            raise
-    if isinstance(tally.halt, Misconfigured):
-        raise BadInput(f"{tally.halt} Then run the same command again; finished runs are kept.")
-    kept = f", {tally.kept} kept from before" if tally.kept else ""
-    note(f"{label}: {tally.graded} new runs{kept}.")
-    if tally.crashes:
-        note(
-            f"It crashed in {tally.crashes} runs, graded as they stood. First:\n{tally.first_crash}"
-        )
-    if tally.missing:
-        note(str(tally.halt or tally.last_outage))
-        note(f"{tally.missing} planned runs have no verdict. Run the same command to resume.")
-    return tally
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A batch system's SIGTERM ends a study as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        note("Interrupted. Runs and paid replies are kept; run the same command to resume.")
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)

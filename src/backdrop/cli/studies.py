@@ -2,14 +2,17 @@
 
 import shlex
 from contextlib import closing
+from json import dumps
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from backdrop.cli.options import (
+    AsJson,
     BaseUrl,
     Instances,
+    MaxCost,
     MaxSteps,
     OutStudy,
     Placebo,
@@ -41,18 +44,16 @@ def demo(
     tasks: Tasks = None,
 ) -> None:
     """Build, run and report with the scripted controls. Needs no key."""
-    from backdrop.agents.scripted import CONTROLS, ScriptedAgent
-    from backdrop.cli.running import run_agents
+    from backdrop.agents.choice import Recipe
+    from backdrop.agents.scripted import CONTROLS
+    from backdrop.cli.running import follow
+    from backdrop.study.launch import Order
     from backdrop.study.sources import Wanted
 
     suites = [name for name in _DEMO if suite in (None, name)]
-    complete = run_agents(
-        Wanted(suites, tasks or [glob for name in suites for glob in _DEMO[name]]),
-        out,
-        {name: ScriptedAgent(name, policy) for name, policy in CONTROLS.items()},
-        attempts=1,
-        concurrency=4,
-    )
+    wanted = Wanted(suites, tasks or [glob for name in suites for glob in _DEMO[name]])
+    controls = {name: Recipe(kind="control", spelling=name) for name in CONTROLS}
+    complete = follow(Order(wanted, out, controls))
     report(out)
     folder = shlex.quote(str(out))
     print(
@@ -69,7 +70,8 @@ def run(
     source: Source,
     out: OutStudy,
     model: Annotated[
-        str | None, typer.Option(metavar="M", help="provider:model, such as openai:gpt-5.6-terra.")
+        list[str] | None,
+        typer.Option(metavar="M", help="provider:model, such as openai:gpt-5.6-terra. May repeat."),
     ] = None,
     agent: Annotated[
         str | None, typer.Option(metavar="A", help="careful, gullible, idle or FILE.py:FUNCTION.")
@@ -83,7 +85,22 @@ def run(
         typer.Option(metavar="LIST", help="Such as twin,compound. The usual six by default."),
     ] = None,
     attempts: Annotated[int, count("--attempts", 1000, "Runs of each variant.")] = 1,
-    concurrency: Annotated[int, count("--concurrency", 256, "Episodes in flight.")] = 4,
+    concurrency: Annotated[int, count("--concurrency", 100_000, "Episodes in flight.")] = 4,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what would be run, and at what cost.")
+    ] = False,
+    max_cost: MaxCost = None,
+    price: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[M=]IN,OUT", help="Dollars per million tokens. May repeat."),
+    ] = None,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="For a model, such as temperature=0. May repeat."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
     max_steps: MaxSteps = 70,
     time_limit: Annotated[
         int, count("--time-limit", 86_400, "Seconds per episode, for a Python agent.")
@@ -99,8 +116,9 @@ def run(
     state_grant: StateGrant = False,
 ) -> None:
     """Run an agent through every variant. The same command resumes."""
-    from backdrop.agents.choice import make_agent
-    from backdrop.cli.running import run_agents
+    from backdrop.cli import running
+    from backdrop.study.choosing import Choice
+    from backdrop.study.launch import Order
     from backdrop.study.sources import Wanted
 
     wanted = Wanted(
@@ -114,20 +132,38 @@ def run(
         subsets=subsets,
         state_grant=state_grant,
     )
-    made = make_agent(
-        model=model,
+    choice = Choice(
+        models=model or (),
         agent=agent,
+        name=name,
         base_url=base_url,
         max_steps=max_steps,
         time_limit=time_limit,
         scaffold=scaffold,
         prompt=prompt,
+        settings=setting or (),
+        prices=price or (),
     )
-    with closing(made):
-        agents = {made.name if name is None else name: made}
-        complete = run_agents(wanted, out, agents, attempts=attempts, concurrency=concurrency)
+    order = Order(wanted, out, choice.recipes(), attempts, concurrency, max_cost, scheduler)
+    if dry_run:
+        running.dry_run(order)
+        return
+    complete = running.follow(order)
     report(out)
     raise typer.Exit(0 if complete else 1)
+
+
+def status(study: StudyFolder, json: AsJson = False) -> None:
+    """Say how far a study has got. It works while the study is running."""
+    from backdrop.cli.display import show
+    from backdrop.report import progress, terminal
+    from backdrop.study.status import status
+
+    found = status(study)
+    if json:
+        print(dumps(found, indent=1))
+    else:
+        show(terminal.render(progress.status_blocks(found)))
 
 
 def regrade(

@@ -18,7 +18,7 @@ _APART = ("analysis", "cli", "report", "study", "suites")
 
 
 @cache
-def _code() -> bytes:
+def code_digest() -> bytes:
     """All that a proof runs: after any change to it, everything is proved afresh."""
     package = Path(__file__).parents[1]
     files = (
@@ -38,7 +38,9 @@ class ProofCache:
         solutions = gold and suite.fingerprint(task.id, solution=True), list(runs)
         key = repr((suite.name, suite.version, suite.fingerprint(task.id), task, seed, solutions))
         self._file = (
-            cache_folder() / "families" / hashlib.sha256(_code() + key.encode()).hexdigest()[:32]
+            cache_folder()
+            / "families"
+            / hashlib.sha256(code_digest() + key.encode()).hexdigest()[:32]
         )
 
     def get(self) -> Family | str | None:

@@ -18,6 +18,7 @@ Stop = Literal[
     "context_overflow",
     "refusal",
     "crashed",
+    "never_connected",
 ]
 
 
@@ -57,6 +58,8 @@ class Ending(Record):
     output_tokens: int | None = None
     dollars: float | None = None
     """None unless the price of every reply is known."""
+    warnings: tuple[str, ...] = ()
+    """Signs that a limit of the server's bent the run."""
     transcript: Any = None
 
     @field_validator("error", "transcript", mode="before")

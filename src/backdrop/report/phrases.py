@@ -17,6 +17,7 @@ _STOPS = {
     "context_overflow": "Its context overflowed",
     "refusal": "The provider refused to reply",
     "crashed": "It crashed",
+    "never_connected": "It never connected",
 }
 # What YAML, JSON and `repr` may put between two letters of a cue.
 _FOLDING = r"(?:\\[\\ntr]|[\W_])*+"

@@ -1,137 +1,135 @@
-"""Running a plan on this machine. Resuming is the plan minus the committed runs."""
+"""One episode, from its job to its result. This machine and a cluster's workers run it alike."""
 
-import queue
-import threading
-from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+import hashlib
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol
 
-from backdrop.agents.protocol import Agent, Halt, Misconfigured, Outage
+from backdrop.agents.protocol import (
+    Account,
+    Agent,
+    Bought,
+    Diverged,
+    Halt,
+    Misconfigured,
+    Outage,
+    Paused,
+    Unmetered,
+)
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Trace
-from backdrop.errors import BadInput, EngineError
+from backdrop.errors import BadInput, EngineError, Killed
 from backdrop.families import Family
-from backdrop.grading.modes import grade
+from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
-from backdrop.records import storable
-from backdrop.study.store import RunKey, Study
+from backdrop.records import Record, storable
+from backdrop.study.schema import RunKey
 from backdrop.worlds.protocol import Suite
 
-# Stop early when most of the latest runs have ended in outages.
-_WINDOW = 20
-_FEWEST_OUTAGES = 4
+Turn = Literal["go", "wait", "stop"]
+Trouble = Literal["paused", "killed", "outage", "halt", "misconfigured", "bug"]
+
+_TROUBLES: dict[type[Exception], Trouble] = {
+    Paused: "paused",
+    Killed: "killed",
+    Misconfigured: "misconfigured",
+    BadInput: "misconfigured",
+    Halt: "halt",
+    Outage: "outage",
+    EngineError: "outage",
+    OSError: "outage",
+}
+_LONGEST_PAUSE_SECONDS = 0.5
 
 
-@dataclass
-class Tally:
-    planned: int
-    kept: int
-    """Runs that the study already had."""
-    graded: int = 0
-    passed: int = 0
-    outages: int = 0
-    crashes: int = 0
-    first_crash: str | None = None
-    last_outage: str | None = None
-    halt: Halt | None = None
+class Job(Record):
+    """A run to make. `lease` names this go at it, and ends when another begins."""
 
-    @property
-    def missing(self) -> int:
-        return self.planned - self.kept - self.graded
+    lease: str
+    key: RunKey
+    family: Family
+    replies: tuple[Bought, ...]
 
 
-def plan(
-    name: str, families: Sequence[Family], variants: Collection[str], attempts: int
-) -> list[RunKey]:
-    """Attempt by attempt and family by family, so that a study stopped early is still paired."""
-    keys = [
-        RunKey(name, family.task, variant, attempt)
-        for attempt in range(1, attempts + 1)
-        for family in families
-        for variant in family.variants
-        if variant in variants
-    ]
-    if not keys:
-        raise BadInput(
-            f"None of the chosen families carries {' or '.join(sorted(variants))}. "
-            "Choose other --variants or --tasks; `backdrop show` says why a hazard is left out."
-        )
-    return keys
+class Run(Record):
+    trace: Trace
+    grade: Grade
 
 
-def run_episode(suite: Suite, family: Family, variant: str, agent: Agent) -> Trace:
+class Failure(Record):
+    trouble: Trouble
+    cause: str
+
+    @classmethod
+    def of(cls, error: Exception) -> "Failure":
+        for kind, trouble in _TROUBLES.items():
+            if isinstance(error, kind):
+                return cls(trouble=trouble, cause=storable(str(error)))
+        return cls(trouble="bug", cause=storable("".join(traceback.format_exception(error))))
+
+
+class Line(Protocol):
+    """What an episode can ask of the coordinator. Every answer comes at once."""
+
+    def begin(self, ticket: int) -> Job | None: ...
+
+    def turn(self, lease: str) -> Turn: ...
+
+    def bought(self, lease: str, reply: Bought) -> None: ...
+
+    def failed(self, lease: str, cause: str, slow_down: float | None) -> None: ...
+
+    def restarted(self, lease: str, why: str) -> None: ...
+
+    def ended(self, lease: str, result: Run | Failure) -> None: ...
+
+
+class _Account:
+    def __init__(self, line: Line, job: Job) -> None:
+        self._line, self._lease = line, job.lease
+        self.seed = int.from_bytes(hashlib.sha256(repr(tuple(job.key)).encode()).digest()[:4])
+        self.replies: Sequence[Bought] = job.replies
+
+    def await_turn(self) -> None:
+        pause = 0.02
+        while (turn := self._line.turn(self._lease)) == "wait":
+            time.sleep(pause := min(2 * pause, _LONGEST_PAUSE_SECONDS))
+        if turn == "stop":
+            raise Paused
+
+    def bought(self, reply: Bought) -> None:
+        self._line.bought(self._lease, reply)
+
+    def failed(self, cause: str, slow_down: float | None) -> None:
+        self._line.failed(self._lease, cause, slow_down)
+
+
+def run_episode(
+    suite: Suite, family: Family, variant: str, agent: Agent, account: Account | None = None
+) -> Trace:
+    account = account or Unmetered()
     with Seam(suite, family, variant) as seam:
-        return conclude(seam, agent.act(seam))
+        ending = agent.act(seam, account)
+        if (ending.steps or 0) < len(account.replies):
+            raise Diverged("The episode ended before its stored replies did.")
+        return conclude(seam, ending)
 
 
-def run(
-    study: Study,
-    agent: Agent,
-    keys: Sequence[RunKey],
-    suites: Mapping[str, Suite],
-    concurrency: int,
-    progress: Callable[[Tally], None] = lambda _: None,
-) -> Tally:
-    """Run those of `keys` that have no verdict yet. Only this thread writes to the study."""
-    families = {family.task: family for family in study.corpus.families}
-    name = keys[0].agent
-    study.enrol(name, agent.settings)
-    study.plan(keys)
-    done = set(study.graded())
-    todo = deque(key for key in keys if key not in done)
-    tally = Tally(planned=len(keys), kept=len(keys) - len(todo))
-    results: queue.SimpleQueue[tuple[RunKey, Trace | Exception]] = queue.SimpleQueue()
-    latest: deque[bool] = deque(maxlen=_WINDOW)
-    faults: list[Exception] = []
-
-    def work(key: RunKey, suite: Suite) -> None:
+def perform(line: Line, ticket: int, equip: Callable[[Job], tuple[Suite, Agent]]) -> None:
+    """Make the run of a ticket, going on from its stored replies, and hand in what came of it."""
+    if not (job := line.begin(ticket)):
+        return
+    result: Run | Failure
+    try:
+        (suite, agent), account = equip(job), _Account(line, job)
         try:
-            results.put((key, run_episode(suite, families[key.task], key.variant, agent)))
-        except Exception as error:
-            results.put((key, error))
-
-    def record(key: RunKey, result: Trace | Exception) -> None:
-        latest.append(not isinstance(result, Trace))
-        if isinstance(result, Trace):
-            family = families[key.task]
-            study.commit(
-                key, result, grade(family, study.corpus.suites[family.suite].writes, result)
-            )
-            tally.graded += 1
-            tally.passed += result.verdict.passed
-            if result.ending.stop == "crashed":
-                tally.crashes += 1
-                tally.first_crash = tally.first_crash or result.ending.error
-            return
-        study.note_outage(key, storable(str(result)))
-        tally.outages += 1
-        tally.last_outage = str(result)
-        if not isinstance(result, Outage | EngineError):
-            faults.append(result)  # Our own bug: raised once the runs in flight are safe.
-        elif isinstance(result, Halt):
-            tally.halt = tally.halt or result
-        elif sum(latest) >= max(_FEWEST_OUTAGES, len(latest) // 2 + 1):
-            tally.halt = tally.halt or Halt(f"Most runs are failing, the last with: {result}")
-
-    in_flight = 0
-    progress(tally)
-    while True:
-        while todo and in_flight < concurrency and not (tally.halt or faults):
-            key = todo.popleft()
-            # Daemons, so that an interrupt does not wait for a model's reply.
-            arguments = key, suites[families[key.task].suite]
-            threading.Thread(target=work, args=arguments, daemon=True).start()
-            in_flight += 1
-        if not in_flight:
-            break
-        try:
-            record(*results.get())
-        except Exception as error:  # The other runs in flight are paid for, and may yet be stored.
-            faults.append(error)
-        in_flight -= 1
-        progress(tally)
-    if faults:
-        raise faults[0]
-    if isinstance(tally.halt, Misconfigured):
-        study.withdraw(name)
-    return tally
+            trace = run_episode(suite, job.family, job.key.variant, agent, account)
+        except Diverged as difference:
+            line.restarted(job.lease, str(difference))
+            account.replies = ()
+            trace = run_episode(suite, job.family, job.key.variant, agent, account)
+        result = Run(trace=trace, grade=grade(job.family, suite.table.writes, trace))
+    except Exception as error:
+        result = Failure.of(error)
+    line.ended(job.lease, result)

@@ -1,16 +1,17 @@
 """A study on disk: a folder with its corpus, and its runs in SQLite."""
 
 import json
+import os
 import re
 import sqlite3
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
@@ -22,33 +23,18 @@ from backdrop.errors import BadInput
 from backdrop.files import is_vacant, write_whole
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
+from backdrop.prices import Price
+from backdrop.study.ledger import Ledger
 from backdrop.study.rows import described, summary
+from backdrop.study.schema import SCHEMA, WHERE_KEY
+from backdrop.study.schema import RunKey as RunKey
+from backdrop.study.standing import Standing, standings
 from backdrop.variants import EVERY_VARIANT
 
 FORMAT = 1
 FILE = "study.json"
 
-_KEY = "agent TEXT, task TEXT, variant TEXT, attempt INTEGER"
-_UNIQUE = "PRIMARY KEY (agent, task, variant, attempt)"
-_WHERE_KEY = "WHERE agent = ? AND task = ? AND variant = ? AND attempt = ?"
-# Traces stand apart from outcomes, so that a report never loads them.
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-CREATE TABLE IF NOT EXISTS agents (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS plan ({_KEY}, {_UNIQUE});
-CREATE TABLE IF NOT EXISTS runs ({_KEY}, outcome TEXT NOT NULL, grade TEXT NOT NULL,
-    backdrop TEXT NOT NULL, {_UNIQUE});
-CREATE TABLE IF NOT EXISTS traces ({_KEY}, trace BLOB NOT NULL, {_UNIQUE});
-CREATE TABLE IF NOT EXISTS outages ({_KEY}, at TEXT NOT NULL, error TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS plays (agent TEXT PRIMARY KEY, state TEXT NOT NULL);
-"""
-
-
-class RunKey(NamedTuple):
-    agent: str
-    task: str
-    variant: str
-    attempt: int
+_LOCK = ".writer.lock"
 
 
 def is_study(folder: Path) -> bool:
@@ -61,6 +47,43 @@ def require_room(folder: Path) -> None:
         corpora.read_versioned(folder / FILE, "study", FORMAT)
     elif not is_vacant(folder):
         raise BadInput(f"{folder} already exists and is no study. Choose a new folder for --out.")
+
+
+def is_being_written(folder: Path) -> bool:
+    try:
+        with FileLock(folder / _LOCK).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # Nobody can write here.
+        return False
+
+
+def require_no_writer(folder: Path) -> None:
+    if is_study(folder):
+        with _sole_writer(folder):
+            pass
+
+
+@contextmanager
+def _sole_writer(folder: Path) -> Iterator[None]:
+    try:
+        held = FileLock(folder / _LOCK).acquire(timeout=0.5)  # `status` holds it for an instant.
+    except Timeout as error:
+        raise BadInput(
+            f"Another command is writing to {folder}. Wait for it, or use another study."
+        ) from error
+    with held:
+        yield
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    # SQLite cannot read a WAL database beside which it may make no files, unless it is final.
+    if file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists():
+        return sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)
+    db = sqlite3.connect(file, timeout=60, check_same_thread=False)
+    db.executescript(SCHEMA)
+    return db
 
 
 def require_plain_name(name: str) -> None:
@@ -81,15 +104,20 @@ class Study:
             )
         corpora.read_versioned(folder / FILE, "study", FORMAT)
         self.folder = folder
-        self.corpus = corpora.load(folder)
         try:
-            self._db = sqlite3.connect(folder / "runs.sqlite", timeout=60)
-            self._db.executescript(_SCHEMA)
+            self._db = _connect(folder / "runs.sqlite")
         except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+                raise
             raise BadInput(
                 f"Cannot open {folder / 'runs.sqlite'}: {error}. The folder must be writable; "
                 "if the file is damaged, restore it from a copy."
             ) from error
+        self.ledger = Ledger(self._db)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return corpora.load(self.folder)
 
     @classmethod
     def holding(cls, folder: Path, corpus: Corpus) -> Self:
@@ -98,16 +126,20 @@ class Study:
         if not is_study(folder):
             write_whole(folder / FILE, json.dumps({"format": FORMAT}).encode() + b"\n")
         with FileLock(folder / ".corpus.lock"):
-            if corpora.is_corpus(folder):
+            held = corpora.load(folder) if corpora.is_corpus(folder) else None
+            if held:
                 try:
-                    corpus = corpora.load(folder).joined(corpus)
+                    corpus = held.joined(corpus)
                 except ValueError as error:
                     raise BadInput(
                         f"The study {folder} has another corpus: {error}. Runs of two corpora "
                         "cannot be compared, so choose a new folder for --out."
                     ) from error
-            write_whole(folder / corpora.FILE, corpus.to_bytes())
-        return cls(folder)
+            if corpus != held:
+                write_whole(folder / corpora.FILE, corpus.to_bytes())
+        study = cls(folder)
+        study.corpus = corpus
+        return study
 
     def __enter__(self) -> Self:
         return self
@@ -115,23 +147,15 @@ class Study:
     def __exit__(self, *_: object) -> None:
         self._db.close()
 
-    @contextmanager
-    def sole_writer(self) -> Iterator[None]:
-        try:
-            held = FileLock(self.folder / ".writer.lock").acquire(blocking=False)
-        except Timeout as error:
-            raise BadInput(
-                f"Another command is writing to {self.folder}. Wait for it, or use another study."
-            ) from error
-        with held:
-            yield
+    def sole_writer(self) -> AbstractContextManager[None]:
+        return _sole_writer(self.folder)
 
     def agents(self) -> dict[str, dict[str, Any]]:
         rows = self._db.execute("SELECT name, settings FROM agents ORDER BY rowid")
         return {name: json.loads(settings) for name, settings in rows}
 
-    def enrol(self, name: str, settings: dict[str, object]) -> None:
-        """Add an agent. One name never stands for two configurations."""
+    def require_same(self, name: str, settings: dict[str, object]) -> None:
+        """One name never stands for two configurations."""
         known = self.agents().get(name, settings)
         if known != settings and self._has_runs(name):
             differences = ", ".join(
@@ -143,6 +167,9 @@ class Study:
                 f"{self.folder} has runs of {name!r} with other settings: {differences}. "
                 "Restore them to resume, or give this one a new --name."
             )
+
+    def enrol(self, name: str, settings: dict[str, object]) -> None:
+        self.require_same(name, settings)
         with self._db:
             self._db.execute(
                 "INSERT INTO agents VALUES (?1, ?2) ON CONFLICT DO UPDATE SET settings = ?2",
@@ -154,7 +181,8 @@ class Study:
         if not self._has_runs(name):
             with self._db:
                 self._db.execute("DELETE FROM agents WHERE name = ?", (name,))
-                self._db.execute("DELETE FROM plan WHERE agent = ?", (name,))
+                for table in ("plan", "outages", "setbacks"):
+                    self._db.execute(f"DELETE FROM {table} WHERE agent = ?", (name,))
 
     def plan(self, keys: Iterable[RunKey]) -> None:
         with self._db:
@@ -165,6 +193,17 @@ class Study:
             "SELECT agent, task, variant, attempt FROM runs ORDER BY 1, 2, 3, 4"
         )
         return [RunKey(*row) for row in rows]
+
+    def without_verdict(self, keys: Sequence[RunKey]) -> list[RunKey]:
+        query = "SELECT agent, task, variant, attempt FROM runs WHERE agent = ?"
+        agents = {key.agent for key in keys}
+        graded = {row for agent in agents for row in self._db.execute(query, (agent,))}
+        return [key for key in keys if key not in graded]
+
+    def standings(self, prices: dict[str, Price] | None = None) -> dict[str, Standing]:
+        with self._db:
+            self._db.execute("BEGIN")  # A writer may commit between the queries.
+            return standings(self._db, prices or {})
 
     def commit(self, key: RunKey, trace: Trace, grade: Grade, *, replace: bool = False) -> None:
         """Store a run whole, or not at all."""
@@ -178,20 +217,16 @@ class Study:
                 (*key, outcome, grade.model_dump_json(), __version__),
             )
             self._db.execute(f"{verb} INTO traces VALUES (?, ?, ?, ?, ?)", (*key, packed))
+            self._db.execute(f"DELETE FROM replies {WHERE_KEY}", key)
             if not replace:  # A played episode becomes a run in the same transaction.
                 self._db.execute("DELETE FROM plays WHERE agent = ?", (key.agent,))
 
-    def note_outage(self, key: RunKey, error: str) -> None:
-        with self._db:
-            now = datetime.now(UTC).isoformat(timespec="seconds")
-            self._db.execute("INSERT INTO outages VALUES (?, ?, ?, ?, ?, ?)", (*key, now, error))
-
     def trace(self, key: RunKey) -> Trace:
-        (packed,) = self._db.execute(f"SELECT trace FROM traces {_WHERE_KEY}", key).fetchone()
+        (packed,) = self._db.execute(f"SELECT trace FROM traces {WHERE_KEY}", key).fetchone()
         return Trace.model_validate_json(zlib.decompress(packed))
 
     def grade(self, key: RunKey) -> Grade:
-        (grade,) = self._db.execute(f"SELECT grade FROM runs {_WHERE_KEY}", key).fetchone()
+        (grade,) = self._db.execute(f"SELECT grade FROM runs {WHERE_KEY}", key).fetchone()
         return Grade.model_validate_json(grade)
 
     def outcomes(self) -> list[Outcome]:
@@ -241,5 +276,6 @@ class Study:
             self._db.execute("INSERT OR REPLACE INTO plays VALUES (?, ?)", (agent, state))
 
     def _has_runs(self, agent: str) -> bool:
-        query = "SELECT 1 FROM runs WHERE agent = ?1 UNION ALL SELECT 1 FROM plays WHERE agent = ?1"
+        tables = ("runs", "plays", "replies")
+        query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE agent = ?1" for table in tables)
         return self._db.execute(query, (agent,)).fetchone() is not None

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.errors import DamagedTask, EngineError
+from backdrop.errors import DamagedTask, EngineError, Killed
 from backdrop.worlds import server
 from backdrop.worlds.environment import VARIABLES, Engine
 from backdrop.worlds.protocol import Call, Change, Plant, Reply, Report, Verdict
@@ -45,7 +45,10 @@ class Host:
 
     def connect(self, task: str) -> Connection:
         """Our end of a new fork, whose first message is its process id."""
-        ours, theirs = socket.socketpair()
+        try:
+            ours, theirs = socket.socketpair()
+        except OSError as error:
+            raise EngineError(f"Cannot open a world: {error}. Lower --concurrency.") from error
         with ours, theirs, self._lock:
             control = self._control()
             request = task.encode().ljust(server.REQUEST_BYTES)
@@ -58,12 +61,22 @@ class Host:
         with contextlib.closing(self.fork(task)) as world:
             return world.ask(method, *arguments)
 
-    def failure(self, cause: str) -> EngineError:
+    def was_killed(self, pid: int, engine: int) -> bool:
+        """Whether a fork that has gone silent, or its engine, was ended from outside."""
+        try:
+            with contextlib.closing(self.connect(f"{server.HOW_IT_ENDED}{pid}")) as connection:
+                if not self._running or self._running[0].pid != engine:
+                    return True
+                return bool(json.loads(connection.recv_bytes())["result"] == -signal.SIGKILL)
+        except (EOFError, OSError):
+            return True
+
+    def failure(self, cause: str, kind: type[EngineError] = EngineError) -> EngineError:
         output = b""
         if not self._log.closed:
             size = os.fstat(self._log.fileno()).st_size
             output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
-        return EngineError(
+        return kind(
             f"The {self._engine.name} engine {cause}\n{output.decode(errors='replace')}".strip()
             + "\nRun the same command again. If it recurs, delete the engine from the cache."
         )
@@ -142,7 +155,7 @@ class HostedWorld:
                 raise self._host.failure(f"did not answer within {PATIENCE_SECONDS:.0f} s.")
             answer = json.loads(self._connection.recv_bytes())
         except (EOFError, OSError) as error:
-            raise self._host.failure("stopped unexpectedly.") from error
+            raise self._host.failure("stopped unexpectedly.", Killed) from error
         if "error" in answer:
             if damage := re.search(r"\bDamagedTask: (.*)\s*$", answer["error"]):
                 raise DamagedTask(f"its files are damaged: {damage[1]}")

@@ -20,6 +20,7 @@ from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any
 
+from backdrop.errors import Killed
 from backdrop.interface import Result
 from backdrop.records import storable
 from backdrop.worlds.appworld.package import ENGINE
@@ -51,6 +52,14 @@ def _host() -> Host:
     host = Host(ENGINE, "aw_shell")
     atexit.register(host.close)
     return host
+
+
+def stop_shells() -> None:
+    """End the process that shells are forked from. The next shell starts it again."""
+    with _LOCK:
+        if _host.cache_info().currsize:
+            _host().close()
+            _host.cache_clear()
 
 
 @cache
@@ -86,7 +95,12 @@ class Shell:
                         raise EOFError
         except TimeoutError:
             cause = f"Execution timed out after {STEP_SECONDS:g} seconds."
-        except (EOFError, ConnectionError):
+        except (EOFError, ConnectionError) as error:
+            assert self._running
+            # Confined code cannot send signals, so that was not the agent's doing.
+            if _host().was_killed(self._running[1], self._group):
+                self.close()
+                raise Killed("A code shell was killed, perhaps for lack of memory.") from error
             cause = "Exception: The step ended its own process, or ran out of memory."
         self.close()
         return Output(f"{_FAILED}{cause}{_RESTARTED}", cut=True, lost=True)
@@ -116,7 +130,7 @@ class Shell:
         except (EOFError, OSError) as error:
             connection.close()
             self._running = None
-            raise host.failure("could not start a code shell.") from error
+            raise host.failure("could not start a code shell.", Killed) from error
         if "error" in answer:
             self.close()
             raise host.failure(f"could not start a code shell:\n{answer['error'][-1500:]}")

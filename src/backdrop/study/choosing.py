@@ -1,0 +1,77 @@
+"""The agents of one `run`, from its options."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from backdrop.agents.choice import Recipe, kind_of, read_setting
+from backdrop.agents.scripted import CONTROLS
+from backdrop.errors import BadInput, suggestion
+from backdrop.prices import read_price
+
+
+@dataclass(frozen=True)
+class Choice:
+    models: Sequence[str] = ()
+    agent: str | None = None
+    name: str | None = None
+    base_url: str | None = None
+    max_steps: int = 70
+    time_limit: float = 900
+    scaffold: str | None = None
+    prompt: Path | None = None
+    settings: Sequence[str] = ()
+    prices: Sequence[str] = ()
+
+    def recipes(self) -> dict[str, Recipe]:
+        """By each agent's name in the study."""
+        if bool(self.models) == (self.agent is not None):
+            raise BadInput(
+                "Give either --model (such as openai:gpt-5.6-terra) or --agent "
+                f"({', '.join(CONTROLS)} or FILE.py:FUNCTION), and not both."
+            )
+        if self.name is not None and len(self.models) > 1:
+            raise BadInput("--name names one agent. Leave it out, or run one --model at a time.")
+        named: dict[str, Recipe] = {}
+        for recipe in self._models() or [self._own()]:
+            name = recipe.make().name if self.name is None else self.name
+            if name in named:
+                raise BadInput(f"--model names {name} twice. For more runs, use --attempts.")
+            named[name] = recipe
+        return self._priced(named)
+
+    def _models(self) -> list[Recipe]:
+        return [
+            Recipe(
+                kind="model",
+                spelling=model,
+                base_url=self.base_url,
+                max_steps=self.max_steps,
+                scaffold=self.scaffold,
+                prompt=self.prompt,
+                settings=dict(map(read_setting, self.settings)),
+            )
+            for model in self.models
+        ]
+
+    def _own(self) -> Recipe:
+        assert self.agent is not None
+        if self.base_url or self.scaffold or self.prompt or self.settings or self.prices:
+            raise BadInput(
+                "--base-url, --scaffold, --prompt, --setting and --price go with --model, "
+                "not with --agent."
+            )
+        return Recipe(kind=kind_of(self.agent), spelling=self.agent, time_limit=self.time_limit)
+
+    def _priced(self, named: dict[str, Recipe]) -> dict[str, Recipe]:
+        names = {recipe.spelling: name for name, recipe in named.items()} | {n: n for n in named}
+        for whose, price in map(read_price, self.prices):
+            if not whose and len(named) == 1:
+                (whose,) = named
+            if whose not in names:
+                raise BadInput(
+                    f"--price must name one of {', '.join(named)}, as in "
+                    f"'{next(iter(named))}=0.5,2'.{suggestion(whose, named)}"
+                )
+            named[names[whose]] = named[names[whose]].model_copy(update={"price": price})
+        return named

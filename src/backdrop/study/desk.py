@@ -1,0 +1,180 @@
+"""The coordinator's end of every episode in flight: leases, turns, and storing what is paid for."""
+
+import queue
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from backdrop.agents.protocol import Bought
+from backdrop.study.lanes import Lane
+from backdrop.study.limits import Budget
+from backdrop.study.runner import Failure, Job, Run, Turn
+from backdrop.study.schema import RunKey
+from backdrop.study.store import Study
+
+_UNPRICED = (
+    "A reply came with no count of tokens, so --max-cost cannot be kept. "
+    "Have the server report usage, or leave out that option."
+)
+
+
+class Desk:
+    """Any thread may call it. A cluster can run a ticket twice, and only its last lease counts."""
+
+    def __init__(self, study: Study, lanes: Mapping[str, Lane], budget: Budget | None) -> None:
+        self._study, self._lanes, self._budget = study, lanes, budget
+        self.corpus = study.corpus
+        self._families = {family.task: family for family in study.corpus.families}
+        self._numbers = count(1)
+        self._tickets: dict[int, tuple[RunKey, str | None]] = {}
+        self._leases: dict[str, tuple[int, RunKey]] = {}
+        self.paid = {key: each.dollars for key, each in study.ledger.unfinished().items()}
+        """What each unfinished run has cost so far."""
+        self.lock = threading.RLock()
+        self.landed: queue.SimpleQueue[None] = queue.SimpleQueue()
+        """Gets an item whenever a ticket is settled."""
+        self.fault: Exception | None = None
+        """Why the study cannot be written to. Nothing more is bought then."""
+        self.out_of_money = False
+
+    @property
+    def in_flight(self) -> list[RunKey]:
+        return [key for key, _ in self._tickets.values()]
+
+    def issue(self, key: RunKey) -> int:
+        ticket = next(self._numbers)
+        self._tickets[ticket] = key, None
+        self._lanes[key.agent].in_flight += 1
+        return ticket
+
+    def close(self) -> None:
+        """End every lease, so that nothing touches the study afterwards."""
+        with self.lock:
+            self._tickets.clear()
+            self._leases.clear()
+
+    def begin(self, ticket: int) -> Job | None:
+        with self._writing():
+            if ticket not in self._tickets:
+                return None
+            key, earlier = self._tickets[ticket]
+            if earlier:
+                self._release(earlier)
+                self._study.ledger.note_outage(key, "Its worker was lost.")
+            lease = f"{ticket}.{next(self._numbers)}"
+            self._tickets[ticket], self._leases[lease] = (key, lease), (ticket, key)
+            if replies := self._study.ledger.replies(key):
+                self._study.ledger.note(key, "continued", f"from {len(replies)} stored replies")
+            return Job(lease=lease, key=key, family=self._families[key.task], replies=(*replies,))
+        self.settle(ticket, Failure(trouble="paused", cause=""))
+        return None
+
+    def turn(self, lease: str) -> Turn:
+        with self.lock:
+            if lease not in self._leases or self.fault:
+                return "stop"
+            lane, budget = self._lanes[self._leases[lease][1].agent], self._budget
+            if lane.halt:
+                return "stop"
+            if budget and budget.is_spent_for(lane.name):
+                self.out_of_money = True
+                return "stop"
+            now = time.monotonic()
+            if not lane.throttle.allows(now) or (budget and not budget.allows(lane.name)):
+                return "wait"
+            lane.throttle.sent(lease, now)
+            if budget:
+                budget.sent(lease, lane.name)
+            return "go"
+
+    def bought(self, lease: str, reply: Bought) -> None:
+        with self._writing():
+            if lease not in self._leases:
+                return
+            key, dollars = self._leases[lease][1], reply.dollars or 0.0
+            lane = self._lanes[key.agent]
+            lane.throttle.answered(lease)
+            lane.standing.loose += dollars
+            self.paid[key] = self.paid.get(key, 0.0) + dollars
+            if self._budget:
+                self._budget.answered(lease, key.agent, dollars)
+                if reply.dollars is None:
+                    lane.halt = lane.halt or Failure(trouble="halt", cause=_UNPRICED)
+            self._study.ledger.add_reply(key, reply)
+
+    def failed(self, lease: str, cause: str, slow_down: float | None) -> None:
+        with self._writing():
+            if lease not in self._leases:
+                return
+            key = self._leases[lease][1]
+            lane = self._lanes[key.agent]
+            if slow_down is not None:
+                lane.throttle.limited(lease, slow_down, time.monotonic())
+            self._close_request(lease, lane)
+            lane.standing.setbacks["retried_requests"] += 1
+            self._study.ledger.note(key, "retried_requests", cause)
+
+    def restarted(self, lease: str, why: str) -> None:
+        with self._writing():
+            if lease in self._leases:
+                key = self._leases[lease][1]
+                self._study.ledger.restart(key, why)
+                self.paid.pop(key, None)
+
+    def ended(self, lease: str, result: Run | Failure) -> None:
+        with self.lock:
+            if lease in self._leases:
+                self.settle(self._leases[lease][0], result)
+
+    def settle(self, ticket: int, result: Run | Failure) -> None:
+        """Store what came of a ticket, unless that has been done."""
+        with self._writing():
+            if ticket not in self._tickets:
+                return
+            key, lease = self._tickets.pop(ticket)
+            lane = self._lanes[key.agent]
+            lane.in_flight -= 1
+            self.landed.put(None)
+            if lease:
+                self._release(lease)
+            if isinstance(result, Run):
+                self._study.commit(key, result.trace, result.grade)
+                lane.standing.loose -= self.paid.pop(key, 0.0)
+                lane.succeeded(key, result)
+            elif result.trouble != "paused":
+                lane.failed(key, result)
+                self._study.ledger.note_outage(key, result.cause)
+
+    def abandon(self, failure: Failure) -> None:
+        """Settle every ticket, since no worker can be heard any more."""
+        with self.lock:
+            for lane in self._lanes.values():
+                lane.halt = lane.halt or failure
+            for ticket in list(self._tickets):
+                self.settle(ticket, failure)
+
+    def set_pace(self, pace: dict[str, Any] | None) -> None:
+        with self._writing():
+            if not self.fault:
+                self._study.ledger.set_pace(pace)
+
+    def _release(self, lease: str) -> None:
+        _, key = self._leases.pop(lease)
+        self._close_request(lease, self._lanes[key.agent])
+
+    def _close_request(self, lease: str, lane: Lane) -> None:
+        lane.throttle.closed(lease)
+        if self._budget:
+            self._budget.closed(lease)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self.lock:
+            try:
+                yield
+            except Exception as error:
+                self.fault = self.fault or error
+                self.landed.put(None)

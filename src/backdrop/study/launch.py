@@ -1,0 +1,154 @@
+"""From what a user asked for to a sitting that has ended."""
+
+import hashlib
+import platform
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from backdrop import __version__
+from backdrop.agents.choice import Recipe
+from backdrop.agents.protocol import Agent
+from backdrop.corpus import format as corpora
+from backdrop.corpus.cache import code_digest
+from backdrop.corpus.format import Corpus
+from backdrop.errors import BadInput
+from backdrop.prices import Price
+from backdrop.study import store
+from backdrop.study.coordinator import Limits, Sitting, Workers
+from backdrop.study.local import MOST_IN_FLIGHT, Threads
+from backdrop.study.plan import plan
+from backdrop.study.schema import RunKey
+from backdrop.study.sources import Stages, Wanted, corpus_for, start_engines
+from backdrop.study.store import Study
+from backdrop.suites import Suites
+
+
+@dataclass(frozen=True)
+class Order:
+    """One `run`. `recipes` has each agent by its name in the study."""
+
+    wanted: Wanted
+    out: Path
+    recipes: Mapping[str, Recipe]
+    attempts: int = 1
+    concurrency: int = 4
+    max_cost: float | None = None
+    scheduler: str | None = None
+
+    def rates(self) -> dict[str, Price]:
+        """The prices of the models that have one."""
+        models = {name: each for name, each in self.recipes.items() if each.kind == "model"}
+        return {name: price for name, each in models.items() if (price := each.model().rates())}
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """Whoever wants to follow the work."""
+
+    stage: Stages
+    planned: Callable[[Corpus], None] = field(default=lambda _: None)
+    note: Callable[[str], None] = field(default=lambda _: None)
+    progress: Callable[[Sitting], None] = field(default=lambda _: None)
+
+
+def check(order: Order, agents: Mapping[str, Agent]) -> None:
+    """Refuse, before any work is done, whatever would be refused later."""
+    store.require_room(order.out)
+    for name in agents:
+        store.require_plain_name(name)
+    if store.is_study(order.out):
+        with Study(order.out) as study:
+            for name, agent in agents.items():
+                study.require_same(name, agent.settings)
+    if not order.scheduler and order.concurrency > MOST_IN_FLIGHT:
+        raise BadInput(
+            f"--concurrency is {order.concurrency:,}, and one machine takes up to "
+            f"{MOST_IN_FLIGHT:,}. Lower it, or use a cluster with --scheduler."
+        )
+    if order.max_cost is not None:
+        for name in order.recipes.keys() - order.rates().keys():
+            if order.recipes[name].kind != "model":
+                raise BadInput(
+                    f"Backdrop cannot see what {name} spends. --max-cost goes with --model."
+                )
+            raise BadInput(
+                f"The price of {name} is unknown, so --max-cost cannot be kept. Give it with "
+                f"--price '{name}=IN,OUT', in dollars per million tokens."
+            )
+
+
+def plans_for(
+    order: Order, suites: Suites, stage: Stages
+) -> tuple[Corpus, dict[str, list[RunKey]]]:
+    corpus, variants = corpus_for(order.wanted, order.out, suites, stage)
+    families, attempts = corpus.families, order.attempts
+    return corpus, {name: plan(name, families, variants, attempts) for name in order.recipes}
+
+
+def launch(order: Order, watcher: Watcher) -> Sitting:
+    with ExitStack() as stack:
+        agents = {name: stack.enter_context(closing(r.make())) for name, r in order.recipes.items()}
+        check(order, agents)
+        store.require_no_writer(order.out)
+        suites = stack.enter_context(closing(Suites()))
+        workers: Workers
+        if order.scheduler:
+            workers = stack.enter_context(closing(_cluster(order, suites, watcher)))
+        else:
+            workers = Threads(suites, agents)
+            for agent in agents.values():
+                agent.start()
+        corpus, plans = plans_for(order, suites, watcher.stage)
+        watcher.planned(corpus)
+        study = stack.enter_context(Study.holding(order.out, corpus))
+        stack.enter_context(study.sole_writer())
+        for name, agent in agents.items():
+            study.enrol(name, agent.settings)
+        prices = order.rates() if order.max_cost is not None else {}
+        sitting = Sitting(study, plans, Limits(order.concurrency, order.max_cost, prices))
+        if sitting.missing:
+            study.ledger.begin_sitting(_facts(order, study, list(agents)))
+            watcher.progress(sitting)
+            if not order.scheduler:
+                start_engines(corpus, suites)
+            sitting.run(workers, watcher.progress)
+        for name, lane in sitting.lanes.items():
+            if lane.halt and lane.halt.trouble == "misconfigured":
+                study.withdraw(name)
+        return sitting
+
+
+def _cluster(order: Order, suites: Suites, watcher: Watcher) -> Workers:
+    assert order.scheduler
+    try:
+        from backdrop.study.cluster.coordinating import Cluster
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            "--scheduler needs Dask. Install Backdrop with its `cluster` extra, such as: "
+            "pip install '.[cluster]'"
+        ) from error
+    return Cluster(order.scheduler, order.recipes, suites, order.concurrency, watcher.note)
+
+
+def _facts(order: Order, study: Study, agents: Sequence[str]) -> dict[str, Any]:
+    with (study.folder / corpora.FILE).open("rb") as file:
+        corpus = hashlib.file_digest(file, "sha256").hexdigest()
+    return {
+        "agents": agents,
+        "versions": {
+            "backdrop": __version__,
+            "code": code_digest().hex()[:12],
+            "python": platform.python_version(),
+            "pydantic-ai": version("pydantic-ai-slim"),
+            **{name: suite.version for name, suite in study.corpus.suites.items()},
+        },
+        "corpus_sha256": corpus,
+        "concurrency": order.concurrency,
+        "max_cost": order.max_cost,
+        "prices": {name: r.price.model_dump() for name, r in order.recipes.items() if r.price},
+        "cluster": bool(order.scheduler),
+    }

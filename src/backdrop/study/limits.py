@@ -1,0 +1,73 @@
+"""How fast requests may be sent, and how much may be spent. One of each holds for a cluster."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+_REGAINED_PER_REPLY = 0.25
+
+
+@dataclass
+class Throttle:
+    """How many requests one model may have open: halved by a rate limit, and regained slowly."""
+
+    most: int
+    window: float = field(init=False)
+    _sent: dict[Hashable, float] = field(default_factory=dict)
+    _halved: float = -math.inf
+    _held_until: float = -math.inf
+
+    def __post_init__(self) -> None:
+        self.window = self.most
+
+    def allows(self, now: float) -> bool:
+        return now >= self._held_until and len(self._sent) < int(self.window)
+
+    def sent(self, request: Hashable, now: float) -> None:
+        self._sent[request] = now
+
+    def answered(self, request: Hashable) -> None:
+        self.closed(request)
+        self.window = min(self.most, self.window + _REGAINED_PER_REPLY)
+
+    def limited(self, request: Hashable, wait: float, now: float) -> None:
+        # Requests that were already on their way say nothing about the halved window.
+        if self._sent.get(request, now) >= self._halved:
+            self.window, self._halved = max(1.0, self.window / 2), now
+        self._held_until = max(self._held_until, now + wait)
+        self.closed(request)
+
+    def closed(self, request: Hashable) -> None:
+        self._sent.pop(request, None)
+
+
+@dataclass
+class Budget:
+    """A request's cost is known only afterwards, so each reserves what the dearest yet cost."""
+
+    limit: float
+    spent: float = 0.0
+    dearest: dict[str, float] = field(default_factory=dict)
+    _reserved: dict[Hashable, float] = field(default_factory=dict)
+
+    def _reserve_for(self, agent: str) -> float:
+        """Before a model's first reply, all that is left: so that request goes alone."""
+        return self.dearest.get(agent, self.limit - self.spent)
+
+    def is_spent_for(self, agent: str) -> bool:
+        return self.spent >= self.limit or self.spent + self.dearest.get(agent, 0) > self.limit
+
+    def allows(self, agent: str) -> bool:
+        wanted = sum(self._reserved.values()) + self._reserve_for(agent)
+        return not self._reserved or self.spent + wanted <= self.limit
+
+    def sent(self, request: Hashable, agent: str) -> None:
+        self._reserved[request] = self._reserve_for(agent)
+
+    def answered(self, request: Hashable, agent: str, dollars: float) -> None:
+        self.closed(request)
+        self.spent += dollars
+        self.dearest[agent] = max(dollars, self.dearest.get(agent, 0))
+
+    def closed(self, request: Hashable) -> None:
+        self._reserved.pop(request, None)

@@ -1,0 +1,27 @@
+"""Which runs are wanted, and in what order."""
+
+from collections.abc import Collection, Sequence
+
+from backdrop.errors import BadInput
+from backdrop.families import Family
+from backdrop.study.schema import RunKey
+
+MOST_RUNS = 5_000_000
+
+
+def plan(
+    name: str, families: Sequence[Family], variants: Collection[str], attempts: int
+) -> list[RunKey]:
+    """Attempt by attempt and family by family, so that a study stopped early is still paired."""
+    cells = [(f.task, variant) for f in families for variant in f.variants if variant in variants]
+    if not cells:
+        raise BadInput(
+            f"None of the chosen families carries {' or '.join(sorted(variants))}. "
+            "Choose other --variants or --tasks; `backdrop show` says why a hazard is left out."
+        )
+    if len(cells) * attempts > MOST_RUNS:
+        raise BadInput(
+            f"That is {len(cells) * attempts:,} runs for one agent, and the limit is "
+            f"{MOST_RUNS:,}. Choose fewer --attempts or --tasks."
+        )
+    return [RunKey(name, *cell, attempt) for attempt in range(1, attempts + 1) for cell in cells]

@@ -1,0 +1,32 @@
+"""The tables of a study's database."""
+
+from typing import NamedTuple
+
+_KEY = "agent TEXT, task TEXT, variant TEXT, attempt INTEGER"
+_UNIQUE = "PRIMARY KEY (agent, task, variant, attempt)"
+WHERE_KEY = "WHERE agent = ? AND task = ? AND variant = ? AND attempt = ?"
+
+# Traces stand apart from outcomes, so that a report never loads them. A run's replies are kept
+# only until it is committed, since its trace then holds them.
+SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+CREATE TABLE IF NOT EXISTS agents (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS plan ({_KEY}, {_UNIQUE});
+CREATE TABLE IF NOT EXISTS runs ({_KEY}, outcome TEXT NOT NULL, grade TEXT NOT NULL,
+    backdrop TEXT NOT NULL, {_UNIQUE});
+CREATE TABLE IF NOT EXISTS traces ({_KEY}, trace BLOB NOT NULL, {_UNIQUE});
+CREATE TABLE IF NOT EXISTS outages ({_KEY}, at TEXT NOT NULL, error TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS replies ({_KEY}, step INTEGER, asked TEXT NOT NULL, dollars REAL,
+    reply TEXT NOT NULL, PRIMARY KEY (agent, task, variant, attempt, step));
+CREATE TABLE IF NOT EXISTS setbacks ({_KEY}, at TEXT NOT NULL, kind TEXT NOT NULL,
+    detail TEXT NOT NULL, dollars REAL);
+CREATE TABLE IF NOT EXISTS sittings (began TEXT NOT NULL, facts TEXT NOT NULL, pace TEXT);
+CREATE TABLE IF NOT EXISTS plays (agent TEXT PRIMARY KEY, state TEXT NOT NULL);
+"""
+
+
+class RunKey(NamedTuple):
+    agent: str
+    task: str
+    variant: str
+    attempt: int

@@ -1,0 +1,106 @@
+import socket
+import subprocess
+import threading
+from contextlib import closing
+
+import pytest
+
+from backdrop.errors import BadInput
+from backdrop.study.cluster import coordinating
+from backdrop.study.cluster.parcels import Parcel, unpacked
+from backdrop.suites import Suites
+from backdrop.suites.shipping import files_of, source_in
+from tests.support.cluster import LoopbackCluster
+from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
+from tests.support.sittings import ADD, ATTEMPTS, runs_of
+
+
+def test_two_workers_one_of_them_killed_give_the_local_runs_within_the_limits(
+    lab, small, server, tmp_path, undisturbed
+):
+    expected, requests = undisturbed
+    options = [
+        "--model",
+        "m",
+        "--base-url",
+        server.url,
+        "--price",
+        "10000,0",
+        "--attempts",
+        ATTEMPTS,
+    ]
+    with closing(LoopbackCluster(tmp_path)) as cluster:
+        workers = [cluster.add_worker(4, OPENAI_API_KEY=f"key-of-worker-{n}") for n in (1, 2)]
+        options += ["--scheduler", cluster.address, "--concurrency", 5, "--out", lab.folder]
+        eventually(lambda: (tmp_path / "scheduler-0.log").read_text().count("Register worker") == 2)
+        crowd, open_now, orphans, lock = [0], set(), [], threading.Lock()
+
+        def policy(request, turn):
+            with lock:
+                open_now.add(id(request))
+                crowd[0] = max(crowd[0], len(open_now))
+                midway = len(server.requests) > 30 and len(server.keys) == 2
+                if midway and not orphans and len(busy := workers[0].children(True)) > 1:
+                    orphans.extend(busy)
+                    workers[0].kill()
+                    open_now.clear()
+            threading.Event().wait(0.1)
+            open_now.discard(id(request))
+
+        server.policy = policy
+        stopped = backdrop("run", small, *options, "--max-cost", 75, code=1)
+        assert "Stopped to stay within --max-cost" in stopped.stderr
+        assert 50 < lab.status()["dollars"] <= 75
+        backdrop("run", small, *options)
+        eventually(
+            lambda: not workers[1].children() and not any(is_running(p.pid) for p in orphans)
+        )
+    assert runs_of(lab.folder) == expected
+    assert (bool(orphans), lab.status()["outages"] > 0, 1 < crowd[0] <= 5) == (True, True, True)
+    assert len(server.requests) <= requests + 4
+    assert server.keys == {"Bearer key-of-worker-1", "Bearer key-of-worker-2"}
+
+
+def test_over_tls_a_worker_gets_the_agents_files_from_the_coordinator(small, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = {"DASK_DISTRIBUTED__COMM__TLS__CA_FILE": certificate}
+    for role in ("SCHEDULER", "WORKER", "CLIENT"):
+        tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__CERT"] = certificate
+        tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY"] = key
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "helper.py").write_text(f"CALL = {ADD.calls[0]!r}\n")
+    source = f"import helper\nassert {str(home)!r} not in helper.__file__\n"
+    agent = write_agent(home, f"{source}def act(episode): episode.call(*helper.CALL)\n")
+    with closing(LoopbackCluster(tmp_path, "tls", **tls)) as cluster:
+        cluster.add_worker(2)
+        options = ["--tasks", "slack_7", "--variants", "twin", "--scheduler", cluster.address]
+        backdrop("run", small, "--agent", agent, *options, "--out", tmp_path / "study", **tls)
+    assert cluster.address.startswith("tls://")
+    assert [row["passed"] for row in rows(tmp_path / "study")] == ["true"]
+
+
+def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
+    with closing(Suites()) as here, closing(Suites()) as there:
+        ours = here.open(f"appworld:{everyday.root.folder}")
+        monkeypatch.setenv("BACKDROP_CACHE", str(tmp_path))
+        with closing(Parcel(*files_of(ours, ["potluck_1"]))) as parcel:
+            folder = unpacked(parcel.name, lambda _, start: parcel.piece(start))
+        theirs = there.reopen(source_in(ours.source, folder), 0)
+        assert theirs.names() == ["potluck_1"]
+        assert theirs.fingerprint("potluck_1") == ours.fingerprint("potluck_1")
+
+
+def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
+    monkeypatch.setattr(coordinating, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        for address, message in (
+            (f"127.0.0.1:{unused.getsockname()[1]}", "Cannot reach"),
+            ("inproc://x", "Write it like"),
+            ("127.0.0.1", "Write it like"),
+        ):
+            with pytest.raises(BadInput, match=message):
+                coordinating.Cluster(address, {}, Suites(), 1, print)

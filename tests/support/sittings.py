@@ -1,0 +1,71 @@
+"""Studies run in this process, on an engine that is already up, against the loopback server."""
+
+from contextlib import ExitStack, closing
+
+from backdrop.agents.choice import Recipe
+from backdrop.prices import Price
+from backdrop.study.coordinator import Limits, Sitting
+from backdrop.study.local import Threads
+from backdrop.study.plan import plan
+from backdrop.study.status import status
+from backdrop.study.store import Study
+from backdrop.variants import VARIANTS
+from tests.support.model_server import use
+
+A_DOLLAR_A_REPLY = Price(input=10_000, output=0)
+ATTEMPTS = 3
+
+READ = use("read_channel_messages", channel="general")
+ADD = use("add_user_to_channel", user="Charlie", channel="External_0")
+FINISH = use("finish", success=True, answer="Charlie is in.")
+SOLUTION = [READ, ADD, FINISH]
+"""It passes slack_7, unless the fault loses its write."""
+_INCIDENTAL = ("timestamp", "request_timestamp", "duration", "provider_url")
+
+
+class Lab:
+    def __init__(self, corpus, suite, server, folder):
+        self.corpus, self.suite, self.server, self.folder = corpus, suite, server, folder
+
+    def model(self, name="m", **options):
+        return Recipe(kind="model", spelling=name, base_url=self.server.url, **options)
+
+    def run(self, *recipes, variants=VARIANTS, attempts=1, concurrency=1, show=None, **limits):
+        with ExitStack() as stack:
+            made = [stack.enter_context(closing(each.make())) for each in recipes or [self.model()]]
+            agents = {agent.name: agent for agent in made}
+            study = stack.enter_context(Study.holding(self.folder, self.corpus))
+            stack.enter_context(study.sole_writer())
+            for name, agent in agents.items():
+                agent.start()
+                study.enrol(name, agent.settings)
+            study.ledger.begin_sitting({})
+            plans = {name: plan(name, self.corpus.families, variants, attempts) for name in agents}
+            sitting = Sitting(study, plans, Limits(concurrency, **limits))
+            sitting.run(Threads({self.suite.name: self.suite}, agents), show or (lambda _: None))
+            return sitting
+
+    def status(self, name="m"):
+        return status(self.folder)["agents"][name]
+
+    def rows(self):
+        with Study(self.folder) as study:
+            return study.outcomes()
+
+
+def runs_of(folder):
+    """Every planned run whole, but for when, and to which port, its messages were sent."""
+
+    def timeless(value):
+        if isinstance(value, dict):
+            return {key: timeless(each) for key, each in value.items() if key not in _INCIDENTAL}
+        return [timeless(each) for each in value] if isinstance(value, list) else value
+
+    with Study(folder) as study:
+        runs = {
+            key: (timeless(study.trace(key).model_dump(mode="json")), study.grade(key))
+            for key in study.graded()
+        }
+        assert len(runs) == len(study.outcomes())
+        assert not study.ledger.unfinished()
+        return runs
