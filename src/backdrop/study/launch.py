@@ -2,8 +2,9 @@
 
 import hashlib
 import platform
+import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +16,7 @@ from backdrop.agents.protocol import Agent
 from backdrop.corpus import format as corpora
 from backdrop.corpus.cache import code_digest
 from backdrop.corpus.format import Corpus
-from backdrop.errors import BadInput
+from backdrop.errors import BackdropError, BadInput
 from backdrop.prices import Price
 from backdrop.study import store
 from backdrop.study.coordinator import Limits, Sitting, Workers
@@ -25,6 +26,7 @@ from backdrop.study.schema import RunKey
 from backdrop.study.sources import Stages, Wanted, corpus_for, start_engines
 from backdrop.study.store import Study
 from backdrop.suites import Suites
+from backdrop.worlds.protocol import Suite
 
 
 @dataclass(frozen=True)
@@ -108,10 +110,15 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
         stack.enter_context(study.sole_writer())
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
+        # They load while the plan is checked against the study. Any failure shows again below.
+        for suite in () if order.scheduler else suites.values():
+            threading.Thread(target=_try_to_start, args=[suite], daemon=True).start()
         prices = order.rates() if order.max_cost is not None else {}
         sitting = Sitting(study, plans, Limits(order.concurrency, order.max_cost, prices))
         if sitting.missing:
             study.ledger.begin_sitting(_facts(order, study, list(agents)))
+            if kept := sum(lane.kept for lane in sitting.lanes.values()):
+                watcher.note(f"Resuming: {kept:,} runs are kept, and {sitting.missing:,} remain.")
             watcher.progress(sitting)
             if not order.scheduler:
                 start_engines(corpus, suites)
@@ -120,6 +127,11 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
             if lane.halt and lane.halt.trouble == "misconfigured":
                 study.withdraw(name)
         return sitting
+
+
+def _try_to_start(suite: Suite) -> None:
+    with suppress(BackdropError):
+        suite.start()
 
 
 def _cluster(order: Order, suites: Suites, watcher: Watcher) -> Workers:
