@@ -32,12 +32,19 @@ def make_agent(
     *,
     model: str | None,
     agent: str | None,
+    command: str | None,
     base_url: str | None,
     max_steps: int,
     time_limit: float,
     scaffold: str | None,
     prompt: Path | None,
 ) -> Agent:
+    if command is not None:
+        from backdrop.agents.command import CommandAgent
+
+        made = CommandAgent(command, time_limit)
+        made.start()
+        return made
     if (model is None) == (agent is None):
         raise BadInput(
             "Give either --model (such as openai:gpt-5.6-terra) or --agent "

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from backdrop import __version__
-from backdrop.cli import corpora, play, reporting, studies, viewing
+from backdrop.cli import corpora, gating, play, reporting, serving, starting, studies, viewing
 from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
@@ -21,13 +21,16 @@ app = typer.Typer(
 )
 for command in (
     studies.demo,
+    starting.init,
     corpora.fetch,
     corpora.build,
     corpora.check,
     corpora.show,
     studies.run,
+    serving.serve,
     reporting.report,
     reporting.compare,
+    gating.gate,
     viewing.view,
     studies.regrade,
     studies.export,

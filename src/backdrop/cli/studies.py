@@ -74,6 +74,9 @@ def run(
     agent: Annotated[
         str | None, typer.Option(metavar="A", help="careful, gullible, idle or FILE.py:FUNCTION.")
     ] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="C", help="Your own program, which acts over MCP.")
+    ] = None,
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="The agent's name in the study.")
     ] = None,
@@ -117,6 +120,7 @@ def run(
     made = make_agent(
         model=model,
         agent=agent,
+        command=command,
         base_url=base_url,
         max_steps=max_steps,
         time_limit=time_limit,

@@ -1,0 +1,5 @@
+"""The `gate` command."""
+
+
+def gate() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The `serve` command."""
+
+
+def serve() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""The `init` command."""
+
+
+def init() -> None:
+    raise NotImplementedError
