@@ -18,6 +18,7 @@ Stop = Literal[
     "context_overflow",
     "refusal",
     "crashed",
+    "never_connected",
 ]
 
 

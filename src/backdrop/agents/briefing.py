@@ -1,0 +1,52 @@
+"""All that an agent outside Backdrop is told. Nothing here may depend on the variant."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from backdrop.agents import toolbox
+from backdrop.episode.seam import Seam
+
+PROMPT_FILE = (files(__package__) / "mcp_prompts.toml").read_text("utf-8")
+PROMPTS: dict[str, str] = tomllib.loads(PROMPT_FILE)
+
+# Clients put this name before each tool's, so it must not say that this is a test.
+SERVER_NAME = "apps"
+PLACEHOLDERS = ("url", "instruction", "mcp_config")
+
+
+def instructions(seam: Seam, *, with_request: bool) -> str:
+    """The server's MCP `instructions`."""
+    request = f"\n\n{PROMPTS['request']}\n{seam.family.instruction}" if with_request else ""
+    return toolbox.system_prompt(seam) + request
+
+
+def placeholders(seam: Seam, url: str, config: Path) -> dict[str, str]:
+    return dict(zip(PLACEHOLDERS, (url, seam.family.instruction, str(config)), strict=True))
+
+
+def environment(seam: Seam, url: str) -> dict[str, str]:
+    """A program's whole environment."""
+    return {
+        # What Python has buffered would be lost when a hung program is ended.
+        "PYTHONUNBUFFERED": "1",
+        **os.environ,
+        **_past_proxies(os.environ),
+        "BACKDROP_INSTRUCTION": seam.family.instruction,
+        "BACKDROP_MCP_URL": url,
+    }
+
+
+def mcp_config(url: str) -> str:
+    return json.dumps({"mcpServers": {SERVER_NAME: {"type": "http", "url": url}}})
+
+
+def _past_proxies(given: Mapping[str, str]) -> dict[str, str]:
+    """Many HTTP clients send even loopback requests to a proxy, which cannot reach the server."""
+    exempt = given.get("no_proxy") or given.get("NO_PROXY") or ""
+    if exempt == "*" or not {"http_proxy", "all_proxy"} & {name.lower() for name in given}:
+        return {}
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},127.0.0.1".lstrip(","))
