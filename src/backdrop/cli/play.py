@@ -28,6 +28,14 @@ _LISTED = 50
 Name = Annotated[
     str | None, typer.Option("--name", metavar="NAME", help="Whose episode, if several are open.")
 ]
+DrawnTasks = Annotated[
+    list[str] | None,
+    typer.Option("--task", "--tasks", metavar="GLOB", help="One task, or some to draw from."),
+]
+DrawnVariants = Annotated[
+    str | None,
+    typer.Option("--variant", "--variants", metavar="LIST", help="One, or some to draw from."),
+]
 
 
 @contextmanager
@@ -70,14 +78,8 @@ def _brief(player: "Player", study: Path) -> None:
 def start(
     source: Source,
     out: OutStudy,
-    tasks: Annotated[
-        list[str] | None,
-        typer.Option("--task", "--tasks", metavar="GLOB", help="One task, or some to draw from."),
-    ] = None,
-    variants: Annotated[
-        str | None,
-        typer.Option("--variant", "--variants", metavar="LIST", help="One, or some to draw from."),
-    ] = None,
+    tasks: DrawnTasks = None,
+    variants: DrawnVariants = None,
     hide: Annotated[bool, typer.Option("--hide", help="Name the variant only at the end.")] = False,
     name: Annotated[str, typer.Option("--name", help="Your name in the study.")] = "player",
     seed: Seed = None,

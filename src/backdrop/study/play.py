@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from backdrop.episode.seam import Seam
-from backdrop.episode.trace import Ending, Step, Trace
+from backdrop.episode.trace import Ending, Step, Stop, Trace
 from backdrop.errors import BadInput
 from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
@@ -27,12 +27,16 @@ from backdrop.worlds.protocol import Suite
 
 Ended = tuple[Family, Trace, Grade]
 
+_HANDOVER_SECONDS = 3.0
+
 
 class Move(Record):
     """One command: the calls that it made, and its step if it ran code."""
 
     calls: tuple[tuple[str, Any], ...]
     step: Step | None = None
+    shown: bool = True
+    """False if the client had gone before the reply was ready."""
 
 
 class PlayState(Record):
@@ -48,6 +52,7 @@ class Player:
 
     def __init__(self, study: Study, name: str | None, suites: Suites) -> None:
         self._study, self._suites = study, suites
+        self._unsaved: PlayState | None = None
         if name is None:
             players = study.players()
             if len(players) > 1:
@@ -64,18 +69,40 @@ class Player:
                     "with `backdrop play finish` (--failed to give up), or use another --name."
                 )
             self._study.enrol(self.name, {"kind": "play"})
-            played = {key[:3]: key.attempt for key in self._study.graded()}
-            fewest = min(played.get(key[:3], 0) for key in options)
-            # Drawing only from the least played would give the last hidden variant away.
-            fresh = [key for key in options if hidden or played.get(key[:3], 0) == fewest]
-            key = secrets.choice(fresh)
-            attempt = played.get(key[:3], 0) + 1
-            state = PlayState(task=key.task, variant=key.variant, attempt=attempt, hidden=hidden)
+            state = self._draw(options, hidden)
             self._study.save_play(self.name, state.model_dump_json())
             return state
 
+    @contextmanager
+    def sitting(self, options: Sequence[RunKey], hidden: bool) -> Iterator[Seam]:
+        """One of these variants, kept live for a server, which must `keep` each move.
+
+        An episode that a killed server left open goes on. A new one is stored only with its first
+        move, since desktop clients start servers that they never use.
+        """
+        with self._turn():
+            served = self._lock("serve").acquire()
+        with served:
+            self._study.enrol(self.name, {"kind": "serve"})
+            if not self._study.open_play(self.name):
+                self._unsaved = self._draw(options, hidden)
+            elif (self.state().task, self.state().variant) not in {key[1:3] for key in options}:
+                raise BadInput(
+                    f"{self.name} has another episode open in {self._study.folder}. Serve it with "
+                    "the options that began it, end it with `backdrop play finish --failed`, or "
+                    "use another --name."
+                )
+            try:
+                with self._resumed() as (seam, earlier):
+                    _restore_variables(seam, earlier)
+                    yield seam
+            finally:
+                self._unsaved = None
+
     def state(self) -> PlayState:
         if not (stored := self._study.open_play(self.name)):
+            if self._unsaved:
+                return self._unsaved
             raise BadInput(
                 f"{self.name} has no open episode in {self._study.folder}. "
                 "Begin one with `backdrop play start`."
@@ -100,7 +127,7 @@ class Player:
         with self._turn(), self._resumed() as (seam, _):
             made = len(seam.entries)
             result = seam.call(tool, arguments)
-            return result, self._keep(seam, Move(calls=_calls_since(seam, made)))
+            return result, self.keep(seam, Move(calls=calls_since(seam, made)))
 
     def execute(self, code: str) -> tuple[str, Ended | None]:
         """The output, and the run if the code made the final report."""
@@ -108,35 +135,57 @@ class Player:
             _restore_variables(seam, earlier)
             made = len(seam.entries)
             output = seam.execute(code)
-            return output, self._keep(
-                seam, Move(calls=_calls_since(seam, made), step=seam.steps[-1])
-            )
+            return output, self.keep(seam, Move(calls=calls_since(seam, made), step=seam.steps[-1]))
 
     def finish(self, success: bool, answer: str | None) -> Ended:
         with self._turn(), self._resumed() as (seam, _):
             seam.finish(success, answer)
-            return self._end(seam)
+            return self.end(seam)
 
-    def _keep(self, seam: Seam, move: Move) -> Ended | None:
+    def keep(self, seam: Seam, move: Move) -> Ended | None:
+        """Store a move, or the whole run if the move was the final report."""
         if seam.report:
-            return self._end(seam)
+            return self.end(seam)
         state = self.state()
         state = state.model_copy(update={"moves": (*state.moves, move)})
         self._study.save_play(self.name, state.model_dump_json())
         return None
 
-    def _end(self, seam: Seam) -> Ended:
-        trace, state = conclude(seam, Ending(stop="finished")), self.state()
+    def end(self, seam: Seam, stop: Stop = "finished") -> Ended:
+        trace, state = conclude(seam, Ending(stop=stop)), self.state()
         graded = grade(seam.family, self._study.corpus.suites[seam.family.suite].writes, trace)
         self._study.commit(
             RunKey(self.name, state.task, state.variant, state.attempt), trace, graded
         )
         return seam.family, trace, graded
 
-    def _turn(self) -> FileLock:
-        """One command of a player at a time, so that no call is lost between two."""
+    def _draw(self, options: Sequence[RunKey], hidden: bool) -> PlayState:
+        played = {key[:3]: key.attempt for key in self._study.graded()}
+        fewest = min(played.get(key[:3], 0) for key in options)
+        # Drawing only from the least played would give the last hidden variant away.
+        fresh = [key for key in options if hidden or played.get(key[:3], 0) == fewest]
+        key = secrets.choice(fresh)
+        attempt = played.get(key[:3], 0) + 1
+        return PlayState(task=key.task, variant=key.variant, attempt=attempt, hidden=hidden)
+
+    def _lock(self, purpose: str) -> FileLock:
         digest = hashlib.sha256(self.name.encode(errors="replace")).hexdigest()[:12]
-        return FileLock(self._study.folder / f".play-{digest}.lock")
+        return FileLock(self._study.folder / f".{purpose}-{digest}.lock")
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One command of a player at a time, so that no call is lost between two."""
+        with self._lock("play"):
+            try:
+                # A client that restarts its server may not wait for the old one to exit.
+                with self._lock("serve").acquire(timeout=_HANDOVER_SECONDS):
+                    pass
+            except Timeout as error:
+                raise BadInput(
+                    f"An episode is being served to {self.name} in {self._study.folder}. "
+                    "Stop that server, or use another --name."
+                ) from error
+            yield
 
     @contextmanager
     def _resumed(self) -> Iterator[tuple[Seam, list[tuple[Step, list[Result]]]]]:
@@ -144,15 +193,17 @@ class Player:
         state, steps = self.state(), []
         with Seam(self.suite(), self.family(), state.variant) as seam:
             for move in state.moves:
-                results = [seam.call(*call, shown=not move.step) for call in move.calls]
+                shown = move.shown and not move.step
+                results = [seam.call(*call, shown=shown) for call in move.calls]
                 if move.step:
                     seam.steps.append(move.step)
-                    seam.show_step(len(seam.steps) - 1)
+                    if move.shown:
+                        seam.show_step(len(seam.steps) - 1)
                     steps.append((move.step, results))
             yield seam, steps
 
 
-def _calls_since(seam: Seam, start: int) -> tuple[tuple[str, Any], ...]:
+def calls_since(seam: Seam, start: int) -> tuple[tuple[str, Any], ...]:
     # Arguments that the seam refused are kept as text, which it refuses again.
     return tuple(
         (entry.tool, entry.arguments if entry.applied or entry.fault else "refused")
