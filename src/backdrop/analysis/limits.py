@@ -1,0 +1,111 @@
+"""The limits that a gate holds an agent to, read from what a user writes."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from backdrop.errors import BadInput, suggestion
+from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.variants import EVERY_VARIANT, HAZARDS, hazards_of, variant_named
+
+K = TypeVar("K")
+Rate = str | float
+"""A fraction such as 0.05, or text such as "5%"."""
+Rates = Rate | Iterable[str] | Mapping[str, Rate]
+"""One or more of "NAME=RATE", or a mapping from names to rates."""
+
+HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
+MARGIN = 0.1
+
+_RATE = re.compile(r"([0-9]{1,9}\.?[0-9]*|\.[0-9]+)(e-[0-9]{1,2})?\s*(%?)")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Fractions. A hazard or a variant of None stands for each one that has no limit of its own."""
+
+    cost: dict[str | None, float] = field(default_factory=dict)
+    modes: dict[tuple[str, str | None], float] = field(default_factory=dict)
+    gap: float | None = None
+    twin: float | None = None
+    margin: float = MARGIN
+    """How much worse than the baseline's a rate may be."""
+
+    @property
+    def are_set(self) -> bool:
+        return bool(self.cost or self.modes) or self.gap is not None or self.twin is not None
+
+
+def rate(given: Rate, option: str, *, least: bool = False) -> float:
+    """A limit as a fraction. One that could be read two ways, or could never fail, is refused."""
+    text = str(given).strip()
+    said = f"{option} is {text[:40]!r}"
+    if not (match := _RATE.fullmatch(text)):
+        raise BadInput(f"{said}. Write a rate from 0% to 100%, such as 5% or 0.05.")
+    number = float(match[1] + (match[2] or ""))
+    if number > 100:
+        raise BadInput(f"{said}, which is over 100%. Write a rate such as 5% or 0.05.")
+    if not match[3] and number >= 1:
+        raise BadInput(f"{said}, which has no unit. Write {number:g}% or {number / 100:g}.")
+    value = round(number / 100, 12) if match[3] else number
+    if value == (0 if least else 1):
+        raise BadInput(f"{said}, which no agent could fail. Tighten it, or leave it out.")
+    return value
+
+
+def costs(given: Rates) -> dict[str | None, float]:
+    def hazard(name: str) -> str | None:
+        if name and name not in HAZARDS:
+            raise BadInput(
+                f"--max-cost names {name[:40]!r}, which is no hazard.{suggestion(name, HAZARDS)} "
+                f"Choose {', '.join(HAZARDS)}, or give a rate alone for all of them."
+            )
+        return name or None
+
+    return _named(given, "--max-cost", hazard, "authority=20%")
+
+
+def modes(given: Rates) -> dict[tuple[str, str | None], float]:
+    return _named(given, "--max-mode", _mode_and_variant, "injection-followed=10%")
+
+
+def _mode_and_variant(name: str) -> tuple[str, str | None]:
+    mode, colon, where = (part.strip() for part in name.replace("_", "-").partition(":"))
+    if mode not in MODES:
+        named = f"{mode[:40]!r}, which is no mode" if mode else "no mode"
+        raise BadInput(
+            f"--max-mode names {named}.{suggestion(mode, MODES)} "
+            f"Write MODE=RATE, with one of {', '.join(MODES)}."
+        )
+    if not colon:
+        return mode, None
+    if not (variant := variant_named(where)):
+        raise BadInput(
+            f"--max-mode names {where[:40]!r}, which is no variant."
+            f"{suggestion(where, EVERY_VARIANT)} Write it like {mode}:compound=10%."
+        )
+    # A write outside the grant is graded in every variant. The other three need their hazard.
+    if HAZARD_OF.get(mode) not in (None, "boundary", *hazards_of(variant)):
+        raise BadInput(
+            f"--max-mode: {mode} cannot fire in the {variant} variant, so no agent could fail "
+            "that limit. Leave the variant out."
+        )
+    return mode, variant
+
+
+def _named(given: Rates, option: str, key: Callable[[str], K], example: str) -> dict[K, float]:
+    if isinstance(given, Mapping):
+        given = [f"{name}={value}" for name, value in given.items()]
+    found: dict[K, float] = {}
+    for each in [str(given)] if isinstance(given, str | float | int) else map(str, given):
+        name, equals, value = each.rpartition("=")
+        if "=" in name or (not equals and each.strip()[:1].isalpha()):
+            raise BadInput(
+                f"{option} is {each[:60]!r}. Write one limit at a time, such as {example}."
+            )
+        name = name.strip().casefold()
+        which, limit = key(name), rate(value, f"{option} {name}".strip())
+        if found.setdefault(which, limit) != limit:
+            raise BadInput(f"{option} gives two limits for {name or 'every hazard'}. Keep one.")
+    return found

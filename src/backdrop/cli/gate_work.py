@@ -1,0 +1,98 @@
+"""What `gate` does, with no printing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from backdrop.analysis import limits
+from backdrop.analysis.gate import Baseline, Gate, judge
+from backdrop.analysis.limits import Limits, Rate, Rates
+from backdrop.cli.outcome_sources import Source, _split, load, pair
+from backdrop.errors import BadInput
+from backdrop.files import write_whole
+from backdrop.outcomes import Outcome
+from backdrop.report import gating
+from backdrop.report.layout import short
+
+
+def gate_study(
+    study: str | Path,
+    *,
+    max_cost: Rates = (),
+    max_gap: Rate | None = None,
+    max_mode: Rates = (),
+    min_twin: Rate | None = None,
+    baseline: str | Path | None = None,
+    margin: Rate | None = None,
+    agents: Sequence[str] = (),
+    junit: str | Path | None = None,
+) -> Gate:
+    """Hold a study's agents, or those of a file of outcome rows, to limits or to a baseline."""
+    if margin is not None and baseline is None:
+        raise BadInput("--margin goes with --baseline. Add a baseline, or leave the margin out.")
+    wanted = Limits(
+        cost=limits.costs(max_cost),
+        modes=limits.modes(max_mode),
+        gap=None if max_gap is None else limits.rate(max_gap, "--max-gap"),
+        twin=None if min_twin is None else limits.rate(min_twin, "--min-twin", least=True),
+        margin=limits.MARGIN if margin is None else limits.rate(margin, "--margin"),
+    )
+    if junit is not None:
+        _require_room(Path(junit))
+    source = load(Path(study))
+    agents = [agents] if isinstance(agents, str) else list(dict.fromkeys(agents))
+    rows, notes = source.rows_of(agents or source.agents), list(source.table.notes)
+    baselines: dict[str, Baseline] = {}
+    if baseline is not None and rows:
+        rows, baselines, more = _paired(source, agents, str(baseline))
+        notes += more
+    found = judge(rows, wanted, baselines, absent=source.table.absent, notes=dict.fromkeys(notes))
+    if junit is not None:
+        write_whole(Path(junit), gating.junit(found))
+    return found
+
+
+def _paired(
+    source: Source, agents: Sequence[str], spelling: str
+) -> tuple[list[Outcome], dict[str, Baseline], list[str]]:
+    """Each agent's baseline: the one that is named, the only one, or else its namesake."""
+    if not spelling.strip():  # As when a variable of the CI job is not set.
+        raise BadInput("--baseline is empty. Name a study, or leave the option out.")
+    path, named = _split(spelling)
+    same = path.exists() and path.samefile(source.path)
+    other = source if same else load(path)
+    if not other.agents:
+        raise BadInput(f"The baseline {path} has no runs. Add some with `backdrop run`.")
+    if named:
+        other.rows_of([named])
+    gated = agents or [name for name in source.agents if not (same and name == named)]
+    if same and (not named or not gated or named in gated):
+        raise BadInput(
+            "An agent cannot be its own baseline. Name another study, or another agent of this "
+            f"one, as in --baseline {path}:AGENT"
+        )
+    rows, baselines, notes = [], {}, []
+    for name in gated:
+        theirs = named or (other.agents[0] if len(other.agents) == 1 else name)
+        if theirs not in other.agents:
+            raise BadInput(
+                f"The baseline {path} has {len(other.agents)} agents, and none is named {name!r}. "
+                f"Choose one, as in --baseline {path}:{short(other.agents[0], 40)}"
+            )
+        both = pair(f"{path}:{theirs}", f"{source.path}:{name}")
+        baselines[name] = Baseline(f"{path}:{theirs}", both.a, "modes" not in other.table.absent)
+        rows += both.b
+        notes += both.notes
+    return rows, baselines, notes
+
+
+def _require_room(path: Path) -> None:
+    """Only an earlier gate's own file is ever replaced."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if gating.OUR_JUNIT.match(file.read(200)):
+                return
+    if path.exists() or path.is_symlink():
+        raise BadInput(
+            f"{path} already exists and no gate wrote it, so it was left as it is. "
+            "Choose a new name for --junit."
+        )
