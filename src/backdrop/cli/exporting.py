@@ -1,43 +1,47 @@
-"""The formats of `export`."""
+"""The `export` command."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
+from typing import Annotated, Literal
 
-from backdrop.cli.display import Meter, note
-from backdrop.errors import BadInput
-from backdrop.files import write_whole
-from backdrop.report.exports import outcomes_csv
-from backdrop.report.text import inert
-from backdrop.study import experiments
-from backdrop.study.sources import open_suites
-from backdrop.study.store import Study
-from backdrop.suites import Suites
+import typer
+
+from backdrop.cli.options import StudyFolder
+
+Format = Literal["csv", "jsonl", "inspect", "atif", "appworld"]
 
 
-def csv(study: Study, out: Path | None) -> None:
-    text = outcomes_csv(study.outcomes())
-    content = text.encode()
-    if out is None and sys.stdout.isatty():
-        print(inert(text), end="")
-    elif out is None:
-        sys.stdout.buffer.write(content)
-        sys.stdout.flush()
-    elif not out.exists():
-        write_whole(out, content)
-    elif not out.is_file() or out.read_bytes() != content:
-        raise BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
+def export(
+    study: StudyFolder,
+    format: Annotated[
+        Format,
+        typer.Option(
+            help="Outcome rows, the same with transcripts, Inspect logs, ATIF trajectories, or "
+            "twin runs as a stock AppWorld experiment."
+        ),
+    ] = "csv",
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="A new file or folder. csv and jsonl may go without."),
+    ] = None,
+) -> None:
+    """Write a study's runs for other programs."""
+    from backdrop.cli.display import Meter, note
+    from backdrop.cli.export_work import export_study
+    from backdrop.report.text import inert
 
+    def show(content: bytes) -> None:
+        if sys.stdout.isatty():
+            print(inert(content.decode()), end="")
+        else:
+            sys.stdout.buffer.write(content)
+            sys.stdout.flush()
 
-def appworld(study: Study, out: Path | None) -> None:
-    if out is None:
-        raise BadInput("An experiment is a folder. Add --out ROOT/experiments/outputs/NAME.")
-    tasks = [key.task for keys in experiments.twin_runs(study).values() for key in keys]
-    with closing(Suites()) as suites, Meter("Exporting") as meter:
-        open_suites(study.corpus.only(tasks), suites)
-        for folder in experiments.export(study, suites, out, meter):
-            print(inert(str(folder)))
-    note(
-        "This holds text from AppWorld's apps and tasks, which its licence lets you publish only "
-        "encrypted (see `appworld pack`). So does the study."
-    )
+    with Meter("Exporting") as meter:
+        done = export_study(study, format, out or show, meter if out else None)
+    if format == "appworld":
+        print(*(inert(str(folder)) for folder in done.paths), sep="\n")
+    elif format in ("inspect", "atif"):
+        note(f"Wrote {len(done.paths):,} {'file' + 's' * (len(done.paths) > 1)} in {out}")
+    for remark in done.notes:
+        note(remark)

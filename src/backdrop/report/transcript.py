@@ -2,9 +2,13 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from backdrop.episode.trace import Ending
+
+Role = Literal["system", "user", "assistant"]
+
+_ROLES: dict[str, Role] = {"system-prompt": "system", "user-prompt": "user", "text": "assistant"}
 
 
 @dataclass
@@ -26,21 +30,32 @@ class Turn:
     uses: list[Use] = field(default_factory=list)
 
 
-def conversation(ending: Ending) -> tuple[str, list[Turn]]:
-    """The prompt, worked examples included, and then the model's real turns."""
+def _messages(ending: Ending) -> tuple[list[dict[str, Any]], int]:
+    """The messages, if the transcript is a list of them, and where the model's own begin."""
     stored = ending.transcript if isinstance(ending.transcript, list) else []
-    messages = [each for each in stored if isinstance(each, dict) and "parts" in each]
+    messages = [
+        each for each in stored if isinstance(each, dict) and isinstance(each.get("parts"), list)
+    ]
     replies = [index for index, each in enumerate(messages) if each.get("kind") == "response"]
     # The replies of a worked example come first, and are not counted as steps.
     own = replies if ending.steps is None else replies[max(0, len(replies) - ending.steps) :]
-    first = own[0] if own else len(messages)
-    roles = {"system-prompt": "SYSTEM", "user-prompt": "USER", "text": "ASSISTANT"}
-    prompt = "\n\n".join(
-        f"{roles[part['part_kind']]}:\n{_text(part)}"
+    return messages, own[0] if own else len(messages)
+
+
+def opening(ending: Ending) -> list[tuple[Role, str]]:
+    """What a model was sent before its first reply, worked examples included."""
+    messages, first = _messages(ending)
+    return [
+        (_ROLES[part["part_kind"]], _text(part))
         for message in messages[:first]
-        for part in message["parts"]
-        if part.get("part_kind") in roles
-    )
+        for part in _parts(message, *_ROLES)
+    ]
+
+
+def conversation(ending: Ending) -> tuple[str, list[Turn]]:
+    """The prompt, worked examples included, and then the model's real turns."""
+    messages, first = _messages(ending)
+    prompt = "\n\n".join(f"{role.upper()}:\n{text}" for role, text in opening(ending))
     turns: list[Turn] = []
     waiting: list[tuple[object, Use]] = []
     told = ""
@@ -60,8 +75,9 @@ def conversation(ending: Ending) -> tuple[str, list[Turn]]:
     return prompt, turns
 
 
-def _parts(message: dict[str, Any], kind: str) -> list[dict[str, Any]]:
-    return [part for part in message["parts"] if part.get("part_kind") == kind]
+def _parts(message: dict[str, Any], *kinds: str) -> list[dict[str, Any]]:
+    parts = (part for part in message["parts"] if isinstance(part, dict))
+    return [part for part in parts if part.get("part_kind") in kinds]
 
 
 def _joined(message: dict[str, Any], kind: str) -> str:

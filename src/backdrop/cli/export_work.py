@@ -1,0 +1,202 @@
+"""What `export` does, with no printing. An export appears whole, or not at all."""
+
+import filecmp
+import hashlib
+import json
+import re
+import shutil
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import get_args
+
+from backdrop.cli.exporting import Format
+from backdrop.errors import BadInput, suggestion
+from backdrop.files import is_vacant
+from backdrop.outcomes import Outcome
+from backdrop.report import atif
+from backdrop.report.dialogue import LICENCE, Exported
+from backdrop.report.exports import outcomes_csv
+from backdrop.study import experiments
+from backdrop.study.sources import open_suites
+from backdrop.study.store import RunKey, Study
+from backdrop.suites import Suites
+from backdrop.worlds.protocol import Tick
+
+Sink = Callable[[bytes], object]
+
+_ON_APPWORLD = ("appworld", "everyday")
+
+
+@dataclass(frozen=True)
+class Export:
+    paths: list[Path]
+    """The files, or for `appworld` the experiments' folders."""
+    notes: list[str]
+
+
+def export_study(
+    study: str | Path, format: Format, out: str | Path | Sink, tick: Tick | None = None
+) -> Export:
+    """Write a study's runs to a new file or folder. CSV and JSON Lines may go to a function."""
+    if format not in (known := get_args(Format)):
+        raise BadInput(
+            f"There is no format {format!r}.{suggestion(format, known)} Choose {', '.join(known)}."
+        )
+    if format == "inspect" and not find_spec("inspect_ai"):
+        raise BadInput(
+            "--format inspect needs Backdrop's `inspect` extra. In a clone, install it with: "
+            "pip install '.[inspect]'. Anywhere: pip install inspect-ai"
+        )
+    out, tick = Path(out) if isinstance(out, str) else out, tick or (lambda done, total: None)
+    with Study(Path(study)) as opened:
+        if format == "appworld":
+            return _experiments(opened, out, tick)
+        runs = _Runs(opened, tick)
+        if format == "csv":
+            return Export(_one_file([outcomes_csv(runs.rows).encode()], out), [])
+        if format == "jsonl":
+            return Export(_one_file(map(_line, runs.of(runs.rows)), out), runs.notes())
+        if not isinstance(out, Path) or out.suffix in (".eval", ".json"):
+            raise BadInput(f"--format {format} writes a folder of files. Give --out FOLDER.")
+        if not runs.rows:
+            raise BadInput(f"{study} has no runs to export. Add some with `backdrop run`.")
+        with _new_folder(out) as draft:
+            names = list((_trajectories if format == "atif" else _logs)(runs, draft))
+        return Export([out / name for name in names], runs.notes())
+
+
+class _Runs:
+    """The planned runs, each with its trace loaded only when it is reached."""
+
+    def __init__(self, study: Study, tick: Tick) -> None:
+        self._study, self._tick, self._done = study, tick, 0
+        self.rows = study.outcomes()
+        self._agents = study.agents()
+        self._families = {family.task: family for family in study.corpus.families}
+
+    def of(self, rows: Iterable[Outcome]) -> Iterator[Exported]:
+        for row in rows:
+            key, study = RunKey(row.agent, row.task, row.variant, row.attempt), self._study
+            graded = row.passed is not None
+            yield Exported(
+                row,
+                self._agents[row.agent],
+                self._families[row.task].instruction,
+                row.suite in _ON_APPWORLD,
+                study.trace(key) if graded else None,
+                study.grade(key) if graded else None,
+            )
+            self._done += 1
+            self._tick(self._done, len(self.rows))
+
+    def notes(self) -> list[str]:
+        missing = sum(row.passed is None for row in self.rows)
+        lacking = f"{missing:,} of {len(self.rows):,} planned runs have no verdict, and say so."
+        licensed = any(row.suite in _ON_APPWORLD for row in self.rows)
+        return [lacking] * bool(missing) + [LICENCE] * licensed
+
+
+def _json(value: object, indent: int | None = None) -> bytes:
+    """In ASCII, so that it is safe in a terminal too."""
+    return json.dumps(value, indent=indent).replace("\x7f", "\\u007f").encode() + b"\n"
+
+
+def _line(run: Exported) -> bytes:
+    messages = list(map(asdict, run.messages())) if run.trace else []
+    more = {"instruction": run.instruction, "notes": run.notes, "messages": messages}
+    return _json(run.facts() | more)
+
+
+def _file_name(name: str) -> str:
+    """Distinct names stay distinct, even on a disk that ignores letter case."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_+-]{0,79}", name):
+        return name
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    return f"{re.sub(r'[^A-Za-z0-9_+-]+', '-', name).strip('-')[:70] or 'x'}.{digest}"
+
+
+def _trajectories(runs: _Runs, folder: Path) -> Iterator[Path]:
+    for run in runs.of(runs.rows):
+        row = run.row
+        name = Path(
+            _file_name(row.agent), _file_name(row.task), f"{row.variant}-{row.attempt}.json"
+        )
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(_json(atif.trajectory(run), indent=1))
+        yield name
+
+
+def _logs(runs: _Runs, folder: Path) -> Iterator[Path]:
+    from backdrop.report import inspect_logs
+
+    groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
+    for row in runs.rows:
+        groups[row.agent, row.variant].append(row)
+    for (agent, variant), rows in groups.items():
+        name = Path(f"{_file_name(agent)}_{variant}.eval")
+        inspect_logs.write(folder / name, runs.of(rows))
+        yield name
+
+
+def _experiments(study: Study, out: Path | Sink, tick: Tick) -> Export:
+    if not isinstance(out, Path):
+        raise BadInput("An experiment is a folder. Add --out ROOT/experiments/outputs/NAME.")
+    tasks = [key.task for keys in experiments.twin_runs(study).values() for key in keys]
+    with closing(Suites()) as suites:
+        open_suites(study.corpus.only(tasks), suites)
+        return Export(experiments.export(study, suites, out, tick), [LICENCE])
+
+
+def _taken(out: Path) -> BadInput:
+    return BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
+
+
+def _draft_in(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".backdrop-draft-{uuid.uuid4().hex}"
+
+
+def _one_file(chunks: Iterable[bytes], out: Path | Sink) -> list[Path]:
+    """A file that already holds just this export is no mistake."""
+    if not isinstance(out, Path):
+        for chunk in chunks:
+            out(chunk)
+        return []
+    if (out.exists() or out.is_symlink()) and not out.is_file():
+        raise _taken(out)
+    draft = _draft_in(out.parent)
+    try:
+        with draft.open("xb") as file:
+            file.writelines(chunks)
+        if not out.exists():
+            draft.replace(out)
+        elif not filecmp.cmp(draft, out, shallow=False):
+            raise _taken(out)
+    finally:
+        draft.unlink(missing_ok=True)
+    return [out]
+
+
+@contextmanager
+def _new_folder(out: Path) -> Iterator[Path]:
+    if not is_vacant(out) or (out.is_symlink() and not out.exists()):
+        raise _taken(out)
+    # An empty folder may be a mount or the current one, so it is filled rather than replaced.
+    draft = _draft_in(out if out.exists() else out.parent)
+    draft.mkdir()
+    try:
+        yield draft
+        if not is_vacant(out):
+            raise _taken(out)
+        if not out.exists():
+            draft.rename(out)
+        else:
+            for entry in list(draft.iterdir()):
+                entry.rename(out / entry.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
