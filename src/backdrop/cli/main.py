@@ -7,9 +7,21 @@ import sys
 from typing import Annotated
 
 import typer
+from typer.core import TyperCommand
 
 from backdrop import __version__
-from backdrop.cli import corpora, gating, play, reporting, serving, starting, studies, viewing
+from backdrop.cli import (
+    corpora,
+    exporting,
+    gating,
+    play,
+    reporting,
+    serving,
+    starting,
+    studies,
+    viewing,
+)
+from backdrop.cli.settings import WithKeys, WithSettings, WithSettingsAndKeys
 from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
@@ -19,6 +31,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+_CLASSES: dict[str, type[TyperCommand]] = {
+    "build": WithKeys,
+    "run": WithSettingsAndKeys,
+    "gate": WithSettings,
+}
 for command in (
     studies.demo,
     starting.init,
@@ -33,9 +50,9 @@ for command in (
     gating.gate,
     viewing.view,
     studies.regrade,
-    studies.export,
+    exporting.export,
 ):
-    app.command()(command)
+    app.command(cls=_CLASSES.get(command.__name__))(command)
 app.add_typer(play.app, name="play")
 
 

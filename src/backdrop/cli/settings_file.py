@@ -1,0 +1,59 @@
+"""A TOML file whose every mistake can be given a line."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from backdrop.errors import BadInput
+from backdrop.files import read_text
+
+_LONGEST = 20_000
+
+
+class SettingsFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        text = read_text(path, _LONGEST)
+        self._lines = text.split("\n")
+        try:
+            self.content = tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            cause = str(error) if isinstance(error, tomllib.TOMLDecodeError) else "It is too large"
+            placed = re.search(r" \(at line (\d+), column \d+\)$", cause)
+            raise BadInput(
+                f"{path}, line {placed[1] if placed else self._first_unfinished()}: this is not "
+                f"TOML. {cause.rsplit(' (at ', 1)[0][:100]}. Write each setting once, as in "
+                'min-twin = "60%", with straight quotes around text.'
+            ) from error
+
+    def place(self, keys: Sequence[str]) -> str:
+        """The file and the line that sets `keys`.
+
+        tomllib keeps no positions, so this is the last line before which the file lacks them.
+        """
+        found = 0
+        named = [index for index, line in enumerate(self._lines) if keys[-1] in line]
+        for index in named or range(len(self._lines)):
+            if (table := self._before(index)) is None:
+                continue
+            for key in keys:
+                table = table.get(key) if isinstance(table, dict) else None
+            if table is not None:
+                break
+            found = index
+        return f"{self.path}, line {found + 1}"
+
+    def mistake(self, keys: Sequence[str], message: str) -> BadInput:
+        return BadInput(f"{self.place(keys)}: {message}")
+
+    def _before(self, index: int) -> Any:
+        try:
+            return tomllib.loads("\n".join(self._lines[:index]))
+        except (ValueError, RecursionError):
+            return None
+
+    def _first_unfinished(self) -> int:
+        lines = reversed(range(len(self._lines)))
+        return next(index for index in lines if self._before(index) is not None) + 1

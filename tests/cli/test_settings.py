@@ -1,0 +1,183 @@
+import json
+import os
+from pathlib import Path
+from typing import Annotated
+from unittest import mock
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from backdrop.cli.keys import load_keys
+from backdrop.cli.settings import WithSettings
+from backdrop.errors import BadInput
+from backdrop.report.exports import outcomes_csv
+from backdrop.study.store import Study
+from tests.support import commands
+from tests.support.in_process import backdrop
+from tests.support.invented import invented
+from tests.support.model_server import error, use
+
+SECRET = "sk-not-a-real-key-0123456789"
+
+
+@pytest.fixture(autouse=True)
+def write(tmp_path, monkeypatch):
+    def written(text, name="backdrop.toml", encoding="utf-8"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return Path(name)
+
+    monkeypatch.chdir(tmp_path)
+    with mock.patch.dict(os.environ, commands.environment(PYTHON_DOTENV_DISABLED=""), clear=True):
+        yield written
+
+
+def limits(*arguments):
+    done = backdrop("gate", *arguments, "--json", code=1)
+    (agent,) = json.loads(done.stdout)["agents"].values()
+    return {check["name"]: check["limit"] for check in agent["checks"][1:]}, done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_file_gives_options_and_flags_override_it(write, encoding):
+    write(outcomes_csv(invented()), "rows.csv")
+    text = '[gate]\r\nstudy = "rows.csv"\r\nmin_twin = 0.99\r\nmarkdown = true\r\n'
+    write(text + '[gate.max-cost]\r\nfault = "5%"\r\nboundary = 0.1', encoding=encoding)
+    found, said = limits()
+    assert found == {"twin pass rate": 0.99, "cost of boundary": 0.1, "cost of fault": 0.05}
+    assert "Settings from backdrop.toml: study, min_twin, max-cost." in said
+    assert limits("--max-cost", "authority=1%")[0].keys() == {"twin pass rate", "cost of authority"}
+    assert limits("rows.csv", "--config", os.devnull, "--max-gap", "1%")[0] == {"gap": 0.01}
+
+
+def test_an_option_added_to_a_command_needs_no_other_change(write):
+    app, got = typer.Typer(), {}
+
+    @app.command(cls=WithSettings)
+    def run(
+        defences: Annotated[list[str] | None, typer.Option("--defence")] = None,
+        extra: list[Path] | None = None,
+        budget: float = 0,
+        dry_run: bool = False,
+        command: str = "",
+    ):
+        got.update(defences=defences, extra=extra, budget=budget, dry=dry_run, command=command)
+
+    app.command("other")(lambda: None)
+    text = '[run]\ndefence = ["guard", "my.py:hold"]\nextra = "../x"\nbudget = 2\ndry-run = true\n'
+    write(text + 'command = "uvicorn my.py:app"', "ci/s.toml")
+    assert CliRunner().invoke(app, ["run", "--config", "ci/s.toml"]).exit_code == 0
+    assert got == {
+        "defences": ["guard", "ci/my.py:hold"],
+        "extra": [Path("ci/../x")],
+        "budget": 2,
+        "dry": True,
+        "command": "uvicorn my.py:app",
+    }
+
+
+def test_paths_start_from_the_file_and_a_flags_agent_replaces_the_files(write, small, tmp_path):
+    write("def act(episode):\n    episode.finish()\n", "ci/mine.py")
+    (tmp_path / "ci" / "corpus").symlink_to(small)
+    text = '[run]\nsource = "corpus"\nout = "study"\nagent = "mine.py:act"\nname = "mine"\n'
+    write(text + 'tasks = "slack_7"\nvariants = ["twin", "fault"]\nattempts = 2', "ci/s.toml")
+    backdrop("run", "--config", "ci/s.toml")
+    text = '[run]\nmodel = "m"\nbase-url = "http://127.0.0.1:1"\nname = "m"\nvariants = "twin"'
+    write(text)
+    backdrop("run", small, "--agent", "idle", "--tasks", "slack_7", "--out", "ci/study")
+    with Study(tmp_path / "ci" / "study") as study:
+        assert [(key.agent, key.variant) for key in study.graded()] == [
+            ("idle", "twin"),
+            *[("mine", "fault")] * 2,
+            *[("mine", "twin")] * 2,
+        ]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("[run]\n\nmodel = gpt", 3, "not TOML"),
+        ('[run]\ntasks = [\n"a",\n', 2, "not TOML"),
+        ("[run]\nseed = 1\nseed = 2\n", 3, "not TOML"),
+        ("[run]\nseed = " + "9" * 5000, 2, "not TOML"),
+        ("# atempts\n[run]\n# atempts = 1\natempts = 2\n# atempts", 4, "Did you mean 'attempts'"),
+        ("\n[gates]\n", 2, "Did you mean 'gate'"),
+        ("attempts = 2\n[run]", 1, "in no table"),
+        ("[[run]]\nseed = 2", 1, "in no table"),
+        ('[run]\nattempts = "2"', 2, "a whole number"),
+        ("[run]\nattempts = true", 2, "a whole number"),
+        ('[run]\nplacebo = "no"', 2, "true or false"),
+        ("[run]\nmodel = 4", 2, "text in quotes"),
+        ('[run]\nout = ""', 2, "is empty"),
+        ('[run]\nname = """\nattempts = 5\n"""\nattempts = 0', 5, "from 1 to 1,000"),
+        ('\nrun.scaffold = "cod"', 2, "'tools'"),
+        ("[run]\nmax_steps = 1\nmax-steps = 2", 3, "set twice"),
+        (f'[run]\napi-key = "{SECRET}"', 2, "Keys go in .env"),
+        ('[run]\nagent = "a"\n[gate]\nagent = [1]', 4, "text in quotes"),
+        ("[gate]\nmin-twin = 60", 2, "Write 60% or 0.6"),
+        ('[gate.max-cost]\nfault = "5%"\nautority = "5%"', 3, "Did you mean 'authority'"),
+        ('[run]\nseed = 0\nagent = "carful"', 3, "Did you mean 'careful'"),
+    ],
+)
+def test_a_mistake_is_reported_with_its_file_and_line(write, tmp_path, text, line, message):
+    write(text)
+    said = backdrop("run", "agentdojo", "--out", "study", code=2).stderr
+    assert f"backdrop.toml, line {line}" in said
+    assert message in said
+    assert SECRET not in said
+    assert not (tmp_path / "study").exists()
+
+
+def test_a_broken_file_stops_neither_help_nor_other_commands(write):
+    write("[[")
+    write("[[ broken", ".env")
+    assert "--config" in backdrop("run", "--help").stdout
+    backdrop("report", write(outcomes_csv(invented(tasks=2)), "rows.csv"), "--json")
+
+
+def test_a_named_file_must_exist():
+    assert "nowhere.toml" in backdrop("gate", "x", "--config", "nowhere.toml", code=2).stderr
+
+
+def test_the_real_environment_wins_and_no_value_is_told(write):
+    os.environ["KEPT"] = "real"
+    text = f'# keys\r\nexport OPENAI_API_KEY="{SECRET}"\r\nKEPT=file\r\n\r\nANTROPIC_API_KEY=x'
+    told = load_keys(write(text, ".env", "utf-16"))
+    assert (os.environ["OPENAI_API_KEY"], os.environ["KEPT"]) == (SECRET, "real")
+    assert told == [
+        "Variables from .env: 2 set, and 1 left as the environment has them.",
+        ".env, line 5: no model provider reads this name. Did you mean ANTHROPIC_API_KEY?",
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        SECRET,
+        f"OPENAI_API_KEY: {SECRET}",
+        f'OPENAI_API_KEY="{SECRET}',
+        f"OPENAI_API_KEY=\u201c{SECRET}\u201d",
+        f'OPENAI_API_KEY="{SECRET}\\n"',
+        f'$env:OPENAI_API_KEY="{SECRET}"',
+        f"OTHER={SECRET}\0",
+    ],
+)
+def test_a_mistake_among_the_keys_gives_its_line_and_never_its_text(write, line):
+    with pytest.raises(BadInput, match=r"^\.env, line 4: ") as caught:
+        load_keys(write(f"FIRST=1\n\n\n{line}\n", ".env"))
+    assert SECRET not in str(caught.value)
+    assert "FIRST" not in os.environ
+
+
+def test_a_key_reaches_the_provider_and_no_study_or_message(write, small, server, tmp_path):
+    write(f"OPENAI_API_KEY={SECRET}\nOPENAI_BASE_URL={server.url}\n", ".env")
+    server.failures, server.script = [error(400, f"Bad {SECRET}")], [use("finish", success=True)]
+    options = "--model", "openai-chat:m", "--variants", "twin", "--out", "study"
+    done = commands.backdrop("run", small, *options, code=1, PYTHON_DOTENV_DISABLED="")
+    assert "Bad [key]" in done.stderr
+    assert (
+        SECRET
+        not in done.stdout + done.stderr + backdrop("export", "study", "--format", "jsonl").stdout
+    )
+    assert not any(SECRET.encode() in file.read_bytes() for file in (tmp_path / "study").iterdir())
