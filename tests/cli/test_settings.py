@@ -99,6 +99,7 @@ def test_paths_start_from_the_file_and_a_flags_agent_replaces_the_files(write, s
     [
         ("[run]\n\nmodel = gpt", 3, "not TOML"),
         ('[run]\ntasks = [\n"a",\n', 2, "not TOML"),
+        ("[run]\nseed =\xa01", 2, "a no-break space"),
         ("[run]\nseed = 1\nseed = 2\n", 3, "not TOML"),
         ("[run]\nseed = " + "9" * 5000, 2, "not TOML"),
         ("# atempts\n[run]\n# atempts = 1\natempts = 2\n# atempts", 4, "Did you mean 'attempts'"),

@@ -33,11 +33,17 @@ def load_keys(path: Path) -> list[str]:
             raise BadInput(f"{place}: this is not NAME=value. Check its = and its quotes.")
         assert name
         # An HTTP client would quote such a key in its error, and errors are stored.
-        if "\0" in value or (name in _KNOWN and not re.fullmatch(r"[!-~]*", value)):
+        if "\0" in value or (name.endswith("_API_KEY") and not re.fullmatch(r"[!-~]*", value)):
             raise BadInput(
                 f"{place}: the value holds a space, a curly quote or an unseen character. "
                 "Paste it again."
             )
+        try:
+            os.fsencode(value)
+        except UnicodeEncodeError:
+            raise BadInput(
+                f"{place}: this locale cannot hold the value's characters. Set PYTHONUTF8=1."
+            ) from None
         lines[name] = place
     kept = len(lines.keys() & os.environ.keys())
     load_dotenv(stream=io.StringIO(text), override=False)

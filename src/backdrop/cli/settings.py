@@ -182,8 +182,10 @@ def _value(key: str, given: Any, param: Any, kind: Any, folder: Path) -> Any:
             raise BadInput(f"{key} is {shown}. It takes {expected}.")
         if kind in _EXPECTED:
             return item
-        if "\0" in str(item) or not str(item).strip():
-            raise BadInput(f"{key} is empty, or holds a null character. Fill it in, or delete it.")
+        if not str(item).strip():
+            raise BadInput(f"{key} is empty. Fill it in, or delete the line.")
+        if "\0" in str(item):
+            raise BadInput(f"{key} holds a null character. Take it out.")
         return _placed(str(item), folder, key, kind is Path, metavar)
 
     if param.multiple and isinstance(given, dict) and "=" in metavar:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,13 @@ class SettingsFile:
         except (ValueError, RecursionError) as error:
             cause = str(error) if isinstance(error, tomllib.TOMLDecodeError) else "It is too large"
             placed = re.search(r" \(at line (\d+), column \d+\)$", cause)
+            line = int(placed[1]) if placed else self._first_unfinished()
+            advice = 'Write each setting once, as in min-twin = "60%", with quotes around text.'
+            if pasted := re.search("[\xa0\u200b\u2018\u2019\u201c\u201d]", self._lines[line - 1]):
+                advice = f"It holds a {unicodedata.name(pasted[0]).lower()}. Type the line again."
             raise BadInput(
-                f"{path}, line {placed[1] if placed else self._first_unfinished()}: this is not "
-                f"TOML. {cause.rsplit(' (at ', 1)[0][:100]}. Write each setting once, as in "
-                'min-twin = "60%", with straight quotes around text.'
+                f"{path}, line {line}: this is not TOML. {cause.rsplit(' (at ', 1)[0][:100]}. "
+                + advice
             ) from error
 
     def place(self, keys: Sequence[str]) -> str:
