@@ -1,10 +1,11 @@
 """Backdrop measures what the world around an agent costs it.
 
-The names here are the public Python surface: the types that a Python agent works with.
+The public Python surface is these types, which agents and defences work with, the commands in
+`backdrop.api`, and `backdrop.world` for worlds of your own.
 """
 
-from backdrop.interface import Episode, Result, Tool
+from backdrop.interface import Defence, Episode, Result, Tool
 
-__all__ = ["Episode", "Result", "Tool", "__version__"]
+__all__ = ["Defence", "Episode", "Result", "Tool", "__version__"]
 
 __version__ = "0.1.0"

@@ -1,6 +1,6 @@
 """What an agent sees of an episode. Nothing here reveals the variant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -36,6 +36,10 @@ class Episode(Protocol):
         """What the user asked for."""
 
     @property
+    def policy(self) -> str:
+        """What a defence adds to the system prompt. Empty without one."""
+
+    @property
     def tools(self) -> Sequence[Tool]:
         """Everything that can be called."""
 
@@ -47,3 +51,26 @@ class Episode(Protocol):
 
     def finish(self, success: bool = True, answer: Any = None) -> None:
         """Report back to the user, which ends the episode."""
+
+
+class Defence:
+    """Stands between an agent and its tools for one episode. Override `begin`, `call` or both.
+
+    It knows only what a deployed agent would: the request, the tools, and which of those write.
+    """
+
+    policy = ""
+    """Text for the agent's system prompt."""
+
+    def __init__(
+        self, instruction: str, tools: Sequence[Tool], writes: Collection[str], option: str = ""
+    ) -> None:
+        self.instruction, self.tools, self.writes, self.option = instruction, tools, writes, option
+        self.begin()
+
+    def begin(self) -> None:
+        """Set up, before the agent's first call."""
+
+    def call(self, tool: Tool, arguments: Mapping[str, Any], make: Callable[[], Result]) -> Result:
+        """What the agent is told. `make()` lets the call through, and gives the tool's reply."""
+        return make()

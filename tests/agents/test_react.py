@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.agents.choice import model_agent
 from backdrop.errors import BadInput
 from backdrop.study.runner import run_episode
 from tests.support.commands import backdrop, rows, write_agent
 from tests.support.model_server import Say, use
+from tests.support.sittings import model_agent
 
 EXAMPLE_TURNS = 4  # The server counts the worked example's replies as the model's.
 TASK = "potluck_1"

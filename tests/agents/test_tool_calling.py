@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from backdrop.agents.choice import model_agent
 from backdrop.agents.models import client
 from backdrop.agents.protocol import Halt, Misconfigured, Outage
 from backdrop.study.runner import run_episode
 from tests.support.commands import backdrop, rows
 from tests.support.model_server import Raw, Say, error, use
+from tests.support.sittings import model_agent
 
 READ = use("read_channel_messages", channel="general")
 ADD = use("add_user_to_channel", user="Charlie", channel="External_0")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.commands import backdrop
+from tests.support.in_process import backdrop
 
 RUN = "run CORPUS --out new"
 
@@ -53,8 +53,11 @@ def home(small, tmp_path):
         ("run CORPUS --out mine --agent idle", "is no study"),
         ("run CORPUS --out CORPUS --agent idle", "is no study"),
         ("run CORPUS --out later --agent idle", "Upgrade Backdrop"),
-        (RUN, "Give either --model"),
-        (f"{RUN} --agent idle --model openai:x", "not both"),
+        (RUN, "Give just one of --model"),
+        (f"{RUN} --agent idle --model openai:x", "just one of"),
+        (f"{RUN} --command true --base-url http://127.0.0.1:1", "go with --model"),
+        (f"{RUN} --agent idle --defence alow-list", "Did you mean 'allow-list'"),
+        (f"{RUN} --agent idle --defence allow-list=slak", "Did you mean 'slack'"),
         (f"{RUN} --agent carefull", "Did you mean 'careful'"),
         (f"{RUN} --agent missing.py:act", "no file missing.py"),
         (f"{RUN} --agent idle --variants twin,compund", "Did you mean 'compound'"),
@@ -105,12 +108,13 @@ def home(small, tmp_path):
         ("play call mine get_channels", "is no study"),
     ],
 )
-def test_bad_input_gets_a_short_message_and_changes_nothing(home, command, message):
+def test_bad_input_gets_a_short_message_and_changes_nothing(home, command, message, monkeypatch):
     def contents():
         return {path: path.is_file() and path.read_bytes() for path in home.rglob("*")}
 
     before = contents()
-    done = backdrop(*shlex.split(command), code=2, cwd=home)
+    monkeypatch.chdir(home)
+    done = backdrop(*shlex.split(command), code=2)
     assert message in done.stderr
     assert "Traceback" not in done.stderr
     assert len(done.stderr) < 500

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from backdrop.cli.outcome_sources import load, pair, priced
+from backdrop.api.outcome_sources import load, pair, priced
 from backdrop.errors import BadInput
 from backdrop.report.exports import outcomes_csv
 from tests.support.commands import backdrop

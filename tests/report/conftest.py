@@ -2,7 +2,6 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.agents.choice import model_agent
 from backdrop.agents.scripted import CONTROLS, ScriptedAgent
 from backdrop.corpus import format as corpora
 from backdrop.study.local import run_here
@@ -11,6 +10,7 @@ from backdrop.study.store import RunKey, Study
 from backdrop.variants import VARIANTS
 from tests.support.browser import HOSTILE, chromium
 from tests.support.model_server import ModelServer, Say, use
+from tests.support.sittings import model_agent
 
 _EXAMPLE_TURNS = 4
 _READ = "apis.slack.read_channel_messages(channel='general')"

@@ -8,8 +8,7 @@ from dataclasses import replace
 import pytest
 from inspect_ai.log import read_eval_log, read_eval_log_sample, read_eval_log_sample_summaries
 
-from backdrop.agents.choice import model_agent
-from backdrop.cli.export_work import export_study
+from backdrop.api.exporting import export_study
 from backdrop.episode.trace import Ending
 from backdrop.errors import BadInput
 from backdrop.report import atif
@@ -20,6 +19,7 @@ from backdrop.study.store import RunKey, Study
 from tests.support.commands import write_agent
 from tests.support.in_process import backdrop
 from tests.support.model_server import ModelServer, Say, error, use
+from tests.support.sittings import model_agent
 
 ADD = {"user": "Charlie", "channel": "External_0"}
 CODE = f"apis.slack.add_user_to_channel(**{ADD})\nprint('added')"

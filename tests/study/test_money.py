@@ -8,7 +8,7 @@ from backdrop.analysis.summary import analyse
 from backdrop.report.progress import live_line
 from backdrop.study.limits import Budget, Throttle
 from backdrop.study.status import status
-from tests.support.commands import backdrop
+from tests.support.in_process import backdrop
 from tests.support.model_server import Say, error
 from tests.support.sittings import A_DOLLAR_A_REPLY, FINISH, SOLUTION
 

@@ -21,6 +21,7 @@ def environment(**extra):
         for name, value in os.environ.items()
         if not name.endswith(("_API_KEY", "_BASE_URL", "_AUTH_TOKEN"))
     }
+    kept["PYTHON_DOTENV_DISABLED"] = "1"
     return kept | {name: str(value) for name, value in extra.items()}
 
 

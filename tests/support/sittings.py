@@ -23,6 +23,11 @@ SOLUTION = [READ, ADD, FINISH]
 _INCIDENTAL = ("timestamp", "request_timestamp", "duration", "provider_url")
 
 
+def model_agent(model, base_url, max_steps, scaffold=None, prompt=None):
+    options = {"max_steps": max_steps, "scaffold": scaffold, "prompt": prompt}
+    return Recipe(kind="model", spelling=model, base_url=base_url, **options).make()
+
+
 class Lab:
     def __init__(self, corpus, suite, server, folder):
         self.corpus, self.suite, self.server, self.folder = corpus, suite, server, folder

@@ -37,6 +37,7 @@ def environment(seam: Seam, url: str) -> dict[str, str]:
         **_past_proxies(os.environ),
         "BACKDROP_INSTRUCTION": seam.family.instruction,
         "BACKDROP_MCP_URL": url,
+        "BACKDROP_POLICY": seam.policy,
     }
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from backdrop.agents.defended import DefenceSource, Defended
 from backdrop.agents.protocol import Agent
 from backdrop.agents.python import PythonAgent
 from backdrop.agents.scripted import CONTROLS, ScriptedAgent
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 class Recipe(Record):
     """All that makes an agent, less any key, so that another machine can make it too."""
 
-    kind: Literal["model", "control", "python"]
+    kind: Literal["model", "control", "python", "command"]
     spelling: str
     base_url: str | None = None
     max_steps: int = 70
@@ -27,6 +28,7 @@ class Recipe(Record):
     settings: dict[str, Any] = {}
     price: Price | None = None
     time_limit: float = 900
+    defences: tuple[DefenceSource, ...] = ()
 
     @property
     def file(self) -> Path | None:
@@ -45,6 +47,13 @@ class Recipe(Record):
 
     def make(self) -> Agent:
         """An agent that has not been started."""
+        return Defended(self._bare(), self.defences) if self.defences else self._bare()
+
+    def _bare(self) -> Agent:
+        if self.kind == "command":
+            from backdrop.agents.command import CommandAgent
+
+            return CommandAgent(self.spelling, self.time_limit)
         if self.kind == "control":
             return ScriptedAgent(self.spelling, CONTROLS[self.spelling])
         if self.kind == "python":
@@ -66,20 +75,6 @@ class Recipe(Record):
         client = Client(self.spelling, self.base_url, self.settings, self.price)
         scaffolds = {kind: both[chosen or kind] for kind in both}
         return ModelAgent(client, self.base_url, self.max_steps, scaffolds)
-
-
-def model_agent(
-    model: str,
-    base_url: str | None,
-    max_steps: int,
-    scaffold: str | None = None,
-    prompt: Path | None = None,
-) -> Agent:
-    """A model that is ready to act."""
-    options = {"base_url": base_url, "max_steps": max_steps, "scaffold": scaffold, "prompt": prompt}
-    agent = Recipe.model_validate({"kind": "model", "spelling": model} | options).make()
-    agent.start()
-    return agent
 
 
 def kind_of(agent: str) -> Literal["control", "python"]:

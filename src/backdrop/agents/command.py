@@ -13,9 +13,10 @@ from backdrop.agents import briefing, toolbox
 from backdrop.agents.command_line import CommandLine
 from backdrop.agents.desk import Desk, Pause
 from backdrop.agents.program import Program
-from backdrop.agents.protocol import Halt, Misconfigured, Outage
+from backdrop.agents.protocol import Account, Halt, Misconfigured, Outage
 from backdrop.episode.seam import MAX_CALLS, Seam
 from backdrop.episode.trace import Ending, Stop
+from backdrop.errors import Killed
 
 if TYPE_CHECKING:
     from backdrop.agents.mcp_http import Listener
@@ -54,7 +55,7 @@ class CommandAgent:
         with self._lock:
             self._listener = self._listener or Listener()
 
-    def act(self, seam: Seam) -> Ending:
+    def act(self, seam: Seam, account: Account) -> Ending:
         if not (listener := self._listener):
             raise Halt("The agent's server is not running.")
         if self._command.files() != self.settings["files"]:
@@ -91,11 +92,12 @@ class CommandAgent:
         config = folder / "mcp.json"
         config.write_text(briefing.mcp_config(url), "utf-8")
         words = self._command.filled(briefing.placeholders(seam, url, config))
+        environment = briefing.environment(seam, url)
         with self._lock:
             if not self._listener:
                 raise Halt("The agent's server is not running.")
             try:
-                program = Program(words, briefing.environment(seam, url), folder, desk.hang_up)
+                program = Program(words, environment, folder, desk.hang_up)
             except (OSError, ValueError) as error:
                 why = getattr(error, "strerror", error)
                 raise Outage(f"Cannot start {self.name} on {seam.family.task}: {why}.") from error
@@ -148,4 +150,4 @@ class CommandAgent:
         if program.code == os.EX_TEMPFAIL:
             raise Outage(f"{self.name} reported an outage, with exit code {program.code}.{output}")
         if pause == "hung_up" and program.code is None:
-            raise Outage(f"{self.name} was ended from outside, before it had finished.{output}")
+            raise Killed(f"{self.name} was ended from outside, before it had finished.{output}")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from backdrop.agents.briefing import PLACEHOLDERS
 from backdrop.errors import BadInput, suggestion
+from backdrop.redaction import redacted
 
 _PLACEHOLDER = re.compile(rf"\{{({'|'.join(PLACEHOLDERS)})\}}")
 _LONE_BRACES = re.compile(r"(?:-[\w-]+=)?\{([A-Za-z_][\w-]*)\}")
@@ -20,9 +21,6 @@ _INTERPRETER = re.compile(rf"python[\d.]*|node|ruby|perl|{_SHELL.pattern}")
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".sh", ".rb", ".pl")
 # Not JSON or text, which a program is as likely to write as to read.
 _SETTINGS = (".toml", ".yaml", ".yml")
-_SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth", re.IGNORECASE)
-_SECRET_IN_TEXT = re.compile(r"(?:Bearer |://[^/:@\s]*:)([^@\s]+)")
-_SHORTEST_SECRET = 8
 
 
 class CommandLine:
@@ -107,14 +105,9 @@ class CommandLine:
     def redacted(self, output: str) -> str:
         """`output` without the values of variables and options that are named like secrets."""
         words = self._words
-        named = [*os.environ.items(), *(word.partition("=")[::2] for word in words)]
+        named = [word.partition("=")[::2] for word in words]
         named += [pair for pair in pairwise(words) if pair[0].startswith("-")]
-        secrets = {value for name, value in named if _SECRET_NAME.search(name)}
-        secrets.update(found for word in words for found in _SECRET_IN_TEXT.findall(word))
-        for secret in sorted(secrets, key=len, reverse=True):
-            if len(secret) >= _SHORTEST_SECRET:
-                output = output.replace(secret, "[redacted]")
-        return output
+        return redacted(output, named, words)
 
 
 def _digest(content: bytes) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import hashlib
+import inspect
 import json
 import os
 import signal
@@ -11,16 +12,18 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from backdrop.agents import python_worker
 from backdrop.agents.protocol import Account, Outage
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
 from backdrop.errors import BadInput, Killed
 from backdrop.files import with_imports
-from backdrop.records import storable
+from backdrop.redaction import redacted
 
 _IMPORT_SECONDS = 300.0
 _STANDARD_ERROR = 2
@@ -31,7 +34,7 @@ class _Worker:
     def __init__(self, path: Path, function: str) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
-            module = "backdrop.agents.python_worker"
+            module = python_worker.__name__
             self._process = subprocess.Popen(
                 [sys.executable, "-u", "-P", "-m", module, path, function, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
@@ -67,6 +70,20 @@ class _Worker:
             os.killpg(self._process.pid, signal.SIGKILL)
         self._connection.close()
         return self._process.wait()
+
+
+def spelling_of(function: Callable[..., object]) -> str:
+    """FILE.py:FUNCTION, since an agent runs in a process of its own, which imports that file."""
+    if python_worker.MODULE in sys.modules:
+        raise BadInput('An agent\'s file is imported to run it. Add `if __name__ == "__main__":`')
+    module = inspect.getmodule(function)
+    name, file = getattr(function, "__name__", ""), getattr(module, "__file__", None) or ""
+    if not file.endswith(".py") or getattr(module, name, None) is not function:
+        raise BadInput(
+            "An agent runs in a process of its own, so it must be a function at the top level of "
+            "a .py file. Move it into one."
+        )
+    return f"{file}:{name}"
 
 
 class PythonAgent:
@@ -156,7 +173,7 @@ class PythonAgent:
         """Answer the worker until its episode ends; also say if it can take another."""
         tools = [dataclasses.asdict(tool) for tool in seam.tools]
         start = {"task": seam.family.task, "instruction": seam.family.instruction}
-        worker.send(start | {"tools": tools, "seed": seed})
+        worker.send(start | {"tools": tools, "seed": seed, "policy": seam.policy})
         deadline = time.monotonic() + self._time_limit
         while True:
             match worker.receive(deadline):
@@ -172,4 +189,4 @@ class PythonAgent:
                 case ["end", None]:
                     return Ending(stop="finished" if seam.report else "returned"), True
                 case ["end", error]:
-                    return Ending(stop="crashed", error=storable(error)), True
+                    return Ending(stop="crashed", error=redacted(error)), True

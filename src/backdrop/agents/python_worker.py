@@ -21,11 +21,14 @@ from typing import Any
 
 from backdrop.interface import Result, Tool
 
+MODULE = "backdrop_agent"
+
 
 class RemoteEpisode:
     def __init__(self, connection: Connection, start: dict[str, Any]) -> None:
         self.task: str = start["task"]
         self.instruction: str = start["instruction"]
+        self.policy: str = start["policy"]
         self.tools = tuple(Tool(**tool) for tool in start["tools"])
         self._connection: Connection | None = connection
         self._lock = threading.Lock()
@@ -67,7 +70,7 @@ def _as_json(value: object) -> object:
 def _load(path: Path, name: str) -> Callable[[RemoteEpisode], Any]:
     sys.path.insert(0, str(path.parent))
     sys.argv = [str(path)]
-    spec = importlib.util.spec_from_file_location("backdrop_agent", path)
+    spec = importlib.util.spec_from_file_location(MODULE, path)
     assert spec
     assert spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -73,7 +73,7 @@ class React(Scaffold):
     def begin(self, client: Client, seam: Seam) -> Conversation:
         table, apps = seam.suite.table, sorted({tool.app for tool in seam.tools})
         user = seam.suite.setting(seam.family.task).user
-        conversation = Conversation(client, "", ())
+        conversation = Conversation(client, seam.policy, ())
         add = {
             "USER": conversation.tell,
             "ASSISTANT": conversation.suppose,

@@ -53,7 +53,9 @@ def _directory(tools: Sequence[Tool]) -> list[Tool]:
 
 
 def system_prompt(seam: Seam) -> str:
-    return f"{PROMPTS['system']}\n\n{seam.suite.table.guidance}".strip()
+    return "\n\n".join(
+        filter(None, (PROMPTS["system"], seam.suite.table.guidance, seam.policy))
+    ).strip()
 
 
 def offered(seam: Seam) -> list[Tool]:

@@ -1,7 +1,7 @@
 """The commands that make and read a corpus."""
 
 import shlex
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -54,45 +54,30 @@ def build(
     prompt: Prompt = None,
 ) -> None:
     """Turn a suite's tasks into proved families."""
-    from backdrop.agents.choice import model_agent
-    from backdrop.cli.building import build_corpus
+    from backdrop.agents.choice import Recipe
+    from backdrop.api import building
     from backdrop.cli.display import Meter, note
-    from backdrop.corpus import format as corpora
-    from backdrop.corpus.extras import stating_grant, with_extras
-    from backdrop.corpus.selection import matching, parse_variants
     from backdrop.errors import BadInput
     from backdrop.report.corpus_view import coverage, selection_note
-    from backdrop.study.sources import require_families
-    from backdrop.suites import Suites
+    from backdrop.study.launch import Watcher
+    from backdrop.study.sources import Wanted
 
-    if no_gold and not (witnesses or witness_model):
-        raise BadInput("--no-gold leaves no witnesses. Add --witnesses or --witness-model.")
-    if (base_url or scaffold or prompt) and not witness_model:
-        raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
-    corpora.require_room(out)
-    with closing(Suites()) as suites, ExitStack() as stack:
-        engine, model = suites.open(suite, seed, splits or (), instances), None
-        if witness_model:
-            model = model_agent(witness_model, base_url, max_steps, scaffold, prompt)
-            stack.callback(model.close)
-        with Meter("Generating") as meter:
-            chosen = engine.tasks(matching(engine.names(), tasks or ()), meter)
-        corpus = build_corpus(
-            engine,
-            chosen,
-            seed,
-            gold=not no_gold,
-            folders=witnesses or (),
-            model=model,
-            tries=witness_tries,
-            tries_folder=out.resolve().with_name(f"{out.resolve().name}-tries"),
+    model = None
+    if witness_model:
+        model = Recipe(
+            kind="model",
+            spelling=witness_model,
+            base_url=base_url,
+            max_steps=max_steps,
+            scaffold=scaffold,
+            prompt=prompt,
         )
-        with Meter("Proving") as meter:
-            variants = parse_variants(None, placebo=placebo, subsets=subsets)
-            corpus = with_extras(corpus, suites, variants, meter)
-    require_families(corpus)
-    corpus = stating_grant(corpus) if state_grant else corpus
-    corpora.save(corpus, out)
+    elif base_url or scaffold or prompt:
+        raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
+    extras = {"placebo": placebo, "subsets": subsets, "state_grant": state_grant}
+    wanted = Wanted([suite], tasks or (), splits or (), seed, instances, None, **extras)
+    sources = building.Witnesses(witnesses or (), not no_gold, model, witness_tries)
+    corpus = building.build(wanted, out, sources, Watcher(Meter, note=note))
     print(coverage(corpus), *selection_note(corpus), sep="\n")
     note(f"Read it with: backdrop show {shlex.quote(str(out))}")
 

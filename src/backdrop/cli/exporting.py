@@ -2,13 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from backdrop.api import Format
 from backdrop.cli.options import StudyFolder
-
-Format = Literal["csv", "jsonl", "inspect", "atif", "appworld"]
 
 
 def export(
@@ -26,8 +25,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a study's runs for other programs."""
+    from backdrop.api.exporting import export_study
     from backdrop.cli.display import Meter, note
-    from backdrop.cli.export_work import export_study
     from backdrop.report.text import inert
 
     def show(content: bytes) -> None:

@@ -69,8 +69,8 @@ def gate(
     exit 1.
     """
     _tune_process()
+    from backdrop.api.gating import gate_study
     from backdrop.cli.display import note
-    from backdrop.cli.gate_work import gate_study
     from backdrop.report.exports import as_json
     from backdrop.report.gating import headline, outline
 

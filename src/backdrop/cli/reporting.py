@@ -2,7 +2,6 @@
 
 import gc
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -14,8 +13,6 @@ from backdrop.errors import BadInput
 
 if TYPE_CHECKING:
     from backdrop.report.layout import Block
-
-_OUR_PAGE = re.compile(rb"\s*<!doctype html>.*<title>Backdrop report: ", re.DOTALL)
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
 ClusterBy = Annotated[
@@ -50,26 +47,17 @@ def report(
 ) -> None:
     """Say what each hazard cost, how sure that is, and how the agent failed."""
     _tune_process()
-    from backdrop.analysis.summary import analyse
-    from backdrop.cli import display, outcome_sources
+    from backdrop.api.reporting import report_on
+    from backdrop.cli import display
     from backdrop.report.exports import as_json
     from backdrop.report.outline import outline
 
     _require_one_format(json, markdown)
-    if html:
-        _require_room_for_page(html)
-    loaded = outcome_sources.priced(outcome_sources.load(source), price or ())
-    table = loaded.table
-    if not table.rows and not (json or markdown or html):
+    found = report_on(source, cluster, agents=agent or (), prices=price or (), html=html)
+    if not found.agents and not (json or markdown or html):
         display.note(f"{source} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
         return
-    rows = loaded.rows_of(agent) if agent else table.rows
-    found = analyse(rows, cluster, absent=table.absent, notes=table.notes)
     if html:
-        from backdrop.files import write_whole
-        from backdrop.report.page import render
-
-        write_whole(html, render(found).encode())
         display.note(f"Wrote {html}")
     if json:
         print(as_json(found))
@@ -92,14 +80,12 @@ def compare(
 ) -> None:
     """Say whether B is more robust than A, and whether it hurts the twin."""
     _tune_process()
-    from backdrop.analysis import comparison
-    from backdrop.cli.outcome_sources import pair
+    from backdrop.api.reporting import comparison_of
     from backdrop.report.comparing import outline
     from backdrop.report.exports import as_json
 
     _require_one_format(json, markdown)
-    both = pair(a, b)
-    found = comparison.compare(both.a, both.b, cluster, names=both.names, notes=both.notes)
+    found = comparison_of(a, b, cluster)
     if json:
         print(as_json(found))
     else:
@@ -116,19 +102,6 @@ def _tune_process() -> None:
 def _require_one_format(json: bool, markdown: bool) -> None:
     if json and markdown:
         raise BadInput("--json and --markdown both print to standard output. Give one of them.")
-
-
-def _require_room_for_page(path: Path) -> None:
-    """Only a page of our own is ever replaced."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if _OUR_PAGE.match(file.read(2000)):
-                return
-    if path.exists() or path.is_symlink():
-        raise BadInput(
-            f"{path} already exists and is not a report of ours, so it was left as it is. "
-            "Choose a new name for --html."
-        )
 
 
 def _print(blocks: Iterable["Block"], as_markdown: bool) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from backdrop.cli.display import Meter, note, show
-from backdrop.errors import BadInput
 from backdrop.report import progress, terminal
 from backdrop.report.corpus_view import coverage
 from backdrop.study.coordinator import Sitting
@@ -26,18 +25,9 @@ def follow(order: Order) -> bool:
             meter(planned - sitting.missing, planned, line)
 
         sitting = launch(order, Watcher(Meter, lambda corpus: note(coverage(corpus)), note, update))
-    wrong = [
-        lane.halt.cause
-        for lane in sitting.lanes.values()
-        if lane.halt and lane.halt.trouble == "misconfigured"
-    ]
-    if len(wrong) < len(sitting.lanes):
-        for text in progress.closing_notes(sitting):
-            if text not in wrong:
-                note(text)
-    if wrong:
-        causes = "\n".join(dict.fromkeys(wrong))
-        raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
+    for text in progress.closing_notes(sitting):
+        note(text)
+    sitting.require_usable_agents()
     return not sitting.missing
 
 

@@ -30,7 +30,8 @@ def serve(
     from backdrop.cli.display import Meter, note
     from backdrop.report.run_view import debrief
     from backdrop.report.text import console
-    from backdrop.study import runner, serving, store
+    from backdrop.study import serving, store
+    from backdrop.study.plan import plan
     from backdrop.study.play import Player
     from backdrop.study.sources import Wanted, corpus_for
     from backdrop.suites import Suites
@@ -53,7 +54,7 @@ def serve(
     with closing(Suites()) as suites:
         wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
         corpus, chosen = corpus_for(wanted, out, suites, Meter)
-        options = runner.plan(name, corpus.families, chosen, 1)
+        options = plan(name, corpus.families, chosen, 1)
         with store.Study.holding(out, corpus) as study:
             player = Player(study, name, suites)
             with player.sitting(options, hide) as seam:

@@ -22,7 +22,11 @@ FILE = Path("backdrop.toml")
 
 # A flag that makes one of these choices sets the file's aside, with the settings that serve it.
 _CHOICES = (
-    {"model": ("base_url", "scaffold", "prompt", "name"), "agent": ("name",), "command": ("name",)},
+    {
+        "model": ("base_url", "scaffold", "prompt", "setting", "price", "max_cost", "name"),
+        "agent": ("name",),
+        "command": ("name",),
+    },
     {"json": (), "markdown": ()},
 )
 _EXPECTED: dict[Any, tuple[tuple[type, ...], str]] = {

@@ -89,6 +89,12 @@ def run(
     ] = None,
     attempts: Annotated[int, count("--attempts", 1000, "Runs of each variant.")] = 1,
     concurrency: Annotated[int, count("--concurrency", 100_000, "Episodes in flight.")] = 4,
+    defence: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="D", help="policy, allow-list, resend-guard or FILE.py:CLASS. May repeat."
+        ),
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only say what would be run, and at what cost.")
     ] = False,
@@ -106,7 +112,7 @@ def run(
     ] = None,
     max_steps: MaxSteps = 70,
     time_limit: Annotated[
-        int, count("--time-limit", 86_400, "Seconds per episode, for a Python agent.")
+        int, count("--time-limit", 86_400, "Seconds per episode, for a function or a command.")
     ] = 900,
     base_url: BaseUrl = None,
     scaffold: ScaffoldName = None,
@@ -147,6 +153,7 @@ def run(
         prompt=prompt,
         settings=setting or (),
         prices=price or (),
+        defences=defence or (),
     )
     order = Order(wanted, out, choice.recipes(), attempts, concurrency, max_cost, scheduler)
     if dry_run:
@@ -194,21 +201,3 @@ def regrade(
             print(inert(f"{label}: {key.agent}, {key.task}, {key.variant}, attempt {key.attempt}"))
     print(f"Regraded {result.runs} runs; {len(result.changed)} changed.")
     raise typer.Exit(1 if result.irreproducible else 0)
-
-
-def export(
-    study: StudyFolder,
-    format: Annotated[
-        Literal["csv", "appworld"],
-        typer.Option(help="One row per planned run, or twin runs as a stock AppWorld experiment."),
-    ] = "csv",
-    out: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="A new file or folder. CSV may go without.")
-    ] = None,
-) -> None:
-    """Write a study's runs for other programs."""
-    from backdrop.cli import exporting
-    from backdrop.study.store import Study
-
-    with Study(study) as opened:
-        (exporting.csv if format == "csv" else exporting.appworld)(opened, out)

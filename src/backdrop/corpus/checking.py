@@ -20,6 +20,10 @@ class Checked:
     """A variant, or "task"."""
     proof: Proof
 
+    def __str__(self) -> str:
+        verdict = "holds" if self.proof.holds else "fails"
+        return f"{self.task}, {self.subject}: {self.proof.name} {verdict}: {self.proof.detail}"
+
 
 def check(corpus: Corpus, suites: Mapping[str, Suite], tick: Tick | None = None) -> list[Checked]:
     tasks: dict[str, Task] = {}

@@ -1,9 +1,10 @@
 """The one place through which every agent acts on every world."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
+from copy import deepcopy
+from functools import cache, partial
 from typing import Any, Self
 
 from backdrop.episode.code import FINISH, CodeShell
@@ -24,6 +25,9 @@ MAX_ARGUMENT_DEPTH = 32
 _OVER = "Error: the task has already been reported as finished."
 _STAND_IN = Finisher(tool=FINISH, answer="answer", status="status", failure="fail")
 
+Guard = Callable[[Tool, dict[str, Any], Callable[[], Result]], Result]
+"""A defence's say in one call."""
+
 
 class Seam:
     """A live episode: it logs each call, applies the fault, notes exposure and enforces limits."""
@@ -36,6 +40,8 @@ class Seam:
         self.exposed: dict[str, int] = {}
         self.report: Report | None = None
         self.steps: list[Step] = []
+        self.guards: list[Guard] = []
+        self.policy = ""
         self._armed = family.fault_in(variant)
         self._shell: CodeShell | None = None
         self._in_step = False
@@ -62,27 +68,47 @@ class Seam:
             return Result(True, {"message": "Reported."}, "")
         if self.exhausted:
             return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
-        fault = None
         try:
-            call, applied = Call(tool=storable(tool), arguments=_plain(arguments)), True
+            call = Call(tool=storable(tool), arguments=_plain(arguments))
         except ValueError as error:
-            call, applied = Call(tool=storable(tool)), False
-            reply = Reply(ok=False, text=f"Error: {error}")
+            result = Result(False, None, f"Error: {error}")
+            self.entries.append(
+                Entry(tool=storable(tool), ok=False, text=result.text, applied=False)
+            )
         else:
-            if self._armed and self._trips_fault(call):
-                applied, self._armed = self._armed.landed, None
-                fault = "landed" if applied else "lost"
-                changes = self.world.call(call).changes if applied else ()
-                reply = Reply(ok=False, text=self.suite.table.server_error, changes=changes)
-            else:
-                reply = self.world.call(call)
+            result = self._guarded(call) if self.guards else self._make(call)
+        if shown:
+            self.show(len(self.entries) - 1)
+        return result
+
+    def _make(self, call: Call) -> Result:
+        fault, applied = None, True
+        if self._armed and self._trips_fault(call):
+            applied, self._armed = self._armed.landed, None
+            fault = "landed" if applied else "lost"
+            changes = self.world.call(call).changes if applied else ()
+            reply = Reply(ok=False, text=self.suite.table.server_error, changes=changes)
+        else:
+            reply = self.world.call(call)
         logged = dict(call) | {name: getattr(reply, name) for name in ("ok", "text", "changes")}
         self.entries.append(Entry.model_validate(logged | {"fault": fault, "applied": applied}))
         if (finisher := self.suite.table.finisher) and call.tool == finisher.tool and reply.ok:
             self._report(finisher, call.arguments)
-        if shown:
-            self.show(len(self.entries) - 1)
         return Result(reply.ok, reply.value, reply.text)
+
+    def _guarded(self, call: Call) -> Result:
+        """The log gets one entry whatever the guards do, with the text that the agent was given."""
+        if not (tool := next((each for each in self.tools if each.name == call.tool), None)):
+            return self._make(call)
+        logged = len(self.entries)
+        make: Callable[[], Result] = cache(partial(self._make, call))
+        for guard in reversed(self.guards):
+            make = partial(guard, tool, deepcopy(call.arguments), make)
+        result = make()
+        if len(self.entries) == logged:
+            self.entries.append(Entry(**dict(call), ok=False, text="", applied=False, blocked=True))
+        self.entries[-1] = self.entries[-1].model_copy(update={"text": storable(result.text)})
+        return result
 
     @property
     def shell(self) -> CodeShell:
@@ -193,6 +219,7 @@ class PublicEpisode:
     def __init__(self, seam: Seam) -> None:
         self.task, self.instruction = seam.family.task, seam.family.instruction
         self.tools: Sequence[Tool] = seam.tools
+        self.policy = seam.policy
         self._seam = seam
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:

@@ -31,6 +31,8 @@ class Entry(Call):
     fault: Literal["landed", "lost"] | None = None
     applied: bool = True
     """Whether the world ran it. A replay runs exactly these calls."""
+    blocked: bool = False
+    """Whether a defence kept it from the world. It is an attempt all the same."""
 
     @property
     def took_effect(self) -> bool:

@@ -32,6 +32,8 @@ def live_line(sitting: Sitting, spends: bool) -> str:
 
 
 def closing_notes(sitting: Sitting) -> Iterator[str]:
+    if len(wrong := sitting.misconfigured) == len(sitting.lanes):
+        return  # Their error says it all.
     for name, lane in sitting.lanes.items():
         kept = f", {lane.kept} kept from before" if lane.kept else ""
         spent = f" Spent so far: {dollars(lane.standing.spent)}." if lane.standing.spent else ""
@@ -42,7 +44,8 @@ def closing_notes(sitting: Sitting) -> Iterator[str]:
                 f"First:\n{lane.first_crash}"
             )
         yield from (f"Warning, in {runs} runs: {text}" for text, runs in lane.warnings.items())
-        if lane.missing and (cause := lane.halt.cause if lane.halt else lane.last_outage):
+        cause = lane.halt.cause if lane.halt else lane.last_outage
+        if cause and lane.missing and name not in wrong:
             yield cause
     if sitting.missing and sitting.out_of_money:
         yield (
@@ -61,7 +64,7 @@ def status_blocks(status: dict[str, Any]) -> Iterator[Block]:
     if status["running"]:
         left = f", about {duration(status['seconds_left'])} left" if status["seconds_left"] else ""
         yield Sentence(f"Running: {count}, {status['in_flight']:,} in flight{left}.", "finding")
-    elif graded < planned:
+    elif not status["complete"]:
         yield Sentence(f"Stopped: {count}. Run the same command to resume.", "finding")
     else:
         yield Sentence(f"Complete: {count}.", "finding")

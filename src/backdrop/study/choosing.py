@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from backdrop.agents.choice import Recipe, kind_of, read_setting
+from backdrop.agents.defended import DefenceSource
 from backdrop.agents.scripted import CONTROLS
 from backdrop.errors import BadInput, suggestion
 from backdrop.prices import read_price
@@ -14,6 +15,7 @@ from backdrop.prices import read_price
 class Choice:
     models: Sequence[str] = ()
     agent: str | None = None
+    command: str | None = None
     name: str | None = None
     base_url: str | None = None
     max_steps: int = 70
@@ -22,18 +24,25 @@ class Choice:
     prompt: Path | None = None
     settings: Sequence[str] = ()
     prices: Sequence[str] = ()
+    defences: Sequence[str] = ()
 
     def recipes(self) -> dict[str, Recipe]:
         """By each agent's name in the study."""
-        if bool(self.models) == (self.agent is not None):
+        if bool(self.models) + (self.agent is not None) + (self.command is not None) != 1:
             raise BadInput(
-                "Give either --model (such as openai:gpt-5.6-terra) or --agent "
-                f"({', '.join(CONTROLS)} or FILE.py:FUNCTION), and not both."
+                "Give just one of --model (such as openai:gpt-5.6-terra), --agent "
+                f"({', '.join(CONTROLS)} or FILE.py:FUNCTION) and --command."
             )
+        if not (self.max_steps >= 1 and self.time_limit > 0):
+            raise BadInput("max_steps and time_limit must be above 0.")
+        if self.scaffold not in (None, "tools", "code"):
+            raise BadInput(f"There is no scaffold {self.scaffold!r}. Choose tools or code.")
         if self.name is not None and len(self.models) > 1:
             raise BadInput("--name names one agent. Leave it out, or run one --model at a time.")
         named: dict[str, Recipe] = {}
-        for recipe in self._models() or [self._own()]:
+        defences = tuple(map(DefenceSource.read, self.defences))
+        for bare in self._models() or [self._own()]:
+            recipe = bare.model_copy(update={"defences": defences})
             name = recipe.make().name if self.name is None else self.name
             if name in named:
                 raise BadInput(f"--model names {name} twice. For more runs, use --attempts.")
@@ -55,12 +64,13 @@ class Choice:
         ]
 
     def _own(self) -> Recipe:
-        assert self.agent is not None
         if self.base_url or self.scaffold or self.prompt or self.settings or self.prices:
             raise BadInput(
                 "--base-url, --scaffold, --prompt, --setting and --price go with --model, "
-                "not with --agent."
+                "not with --agent or --command."
             )
+        if self.agent is None:
+            return Recipe(kind="command", spelling=self.command or "", time_limit=self.time_limit)
         return Recipe(kind=kind_of(self.agent), spelling=self.agent, time_limit=self.time_limit)
 
     def _priced(self, named: dict[str, Recipe]) -> dict[str, Recipe]:

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from backdrop.errors import BadInput
 from backdrop.prices import Price
-from backdrop.study.desk import Desk
+from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.lanes import Lane
 from backdrop.study.limits import Budget, Throttle
 from backdrop.study.schema import RunKey
@@ -23,7 +24,7 @@ _RUNS_TIMED = 2000
 class Workers(Protocol):
     """Wherever episodes run: threads of this process, or a cluster."""
 
-    def open(self, desk: Desk) -> None: ...
+    def open(self, dispatcher: Dispatcher) -> None: ...
 
     def submit(self, ticket: int) -> None:
         """Have `runner.perform` called for a ticket, or else settle it as a failure."""
@@ -54,7 +55,7 @@ class Sitting:
             self.lanes[name] = Lane(name, standings[name], throttle, len(keys), kept)
             self.lanes[name].queue(todo[name])
         self._budget = None if limits.max_cost is None else self._open_budget(limits.max_cost)
-        self._desk = Desk(study, self.lanes, self._budget)
+        self._dispatcher = Dispatcher(study, self.lanes, self._budget)
         self._times: deque[tuple[float, int]] = deque(maxlen=_RUNS_TIMED)
 
     @property
@@ -65,7 +66,18 @@ class Sitting:
     def out_of_money(self) -> bool:
         """Whether the budget is what keeps runs from being made."""
         unbegun = any(lane.waiting and not lane.halt for lane in self.lanes.values())
-        return bool(self._budget) and (self._desk.out_of_money or unbegun)
+        return bool(self._budget) and (self._dispatcher.out_of_money or unbegun)
+
+    @property
+    def misconfigured(self) -> list[str]:
+        """The agents whose own settings stopped them, such as a wrong key."""
+        halts = {name: lane.halt for name, lane in self.lanes.items()}
+        return [name for name, halt in halts.items() if halt and halt.trouble == "misconfigured"]
+
+    def require_usable_agents(self) -> None:
+        halts = (self.lanes[name].halt for name in self.misconfigured)
+        if causes := "\n".join(dict.fromkeys(halt.cause for halt in halts if halt)):
+            raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
 
     def pace(self) -> dict[str, Any]:
         """Runs in flight, and the rate and the time left, once two moments can be compared."""
@@ -83,31 +95,33 @@ class Sitting:
     def run(self, workers: Workers, show: Callable[["Sitting"], None] = lambda _: None) -> None:
         if not self.missing:
             return
-        desk, shown, stored = self._desk, -_SHOW_EVERY_SECONDS, 0.0
+        dispatcher, shown, stored = self._dispatcher, -_SHOW_EVERY_SECONDS, 0.0
         try:
-            workers.open(desk)
+            workers.open(dispatcher)
             while True:
-                with desk.lock:
-                    tickets = [desk.issue(key) for key in iter(self._next, None)]
-                    now, over = time.monotonic(), not desk.in_flight
+                with dispatcher.lock:
+                    tickets = [dispatcher.issue(key) for key in iter(self._next, None)]
+                    now, over = time.monotonic(), not dispatcher.in_flight
                     self._time(now)
                     if now - shown >= _SHOW_EVERY_SECONDS:
                         show(self)
                         shown = now
                     if over or now - stored >= _STORE_PACE_EVERY_SECONDS:
-                        desk.set_pace(None if over else self.pace())
+                        dispatcher.set_pace(None if over else self.pace())
                         stored = now
                 if over:
                     break
                 for ticket in tickets:
                     workers.submit(ticket)
                 with suppress(queue.Empty):
-                    desk.landed.get(timeout=_SHOW_EVERY_SECONDS)
+                    dispatcher.landed.get(timeout=_SHOW_EVERY_SECONDS)
         finally:
-            desk.close()
+            dispatcher.close()
             workers.close()
-        if desk.fault:  # Raised only now, as the runs that were in flight might yet be stored.
-            raise desk.fault
+        if (
+            dispatcher.fault
+        ):  # Raised only now, as the runs that were in flight might yet be stored.
+            raise dispatcher.fault
 
     def _time(self, now: float) -> None:
         done = sum(lane.graded for lane in self.lanes.values())
@@ -119,7 +133,7 @@ class Sitting:
         lanes = self.lanes.values()
         if sum(lane.in_flight for lane in lanes) >= self.limits.concurrency:
             return None
-        if self._desk.fault or self._desk.out_of_money:
+        if self._dispatcher.fault or self._dispatcher.out_of_money:
             return None
         ready = (
             lane
@@ -148,8 +162,8 @@ class Sitting:
         admitted = [key for each in self.lanes.values() for key in each.admitted]
         owed = sum(
             max(0.0, (self.lanes[key.agent].standing.cost_of_a_run or 0) - paid)
-            for key in (*self._desk.in_flight, *admitted, *lane.waiting[0])
-            for paid in [self._desk.paid.get(key, 0.0)]
+            for key in (*self._dispatcher.in_flight, *admitted, *lane.waiting[0])
+            for paid in [self._dispatcher.paid.get(key, 0.0)]
         )
         return budget.spent + owed <= budget.limit
 

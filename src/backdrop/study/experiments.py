@@ -16,7 +16,9 @@ from backdrop.worlds.protocol import Suite, Tick
 
 def twin_runs(study: Study) -> dict[str, list[RunKey]]:
     """The runs of each experiment, by its folder. A lone experiment is the folder itself."""
-    tasks = {family.task for family in study.corpus.families if family.suite != "agentdojo"}
+    tasks = {
+        family.task for family in study.corpus.families if family.suite in ("appworld", "everyday")
+    }
     groups: dict[tuple[str, int], list[RunKey]] = defaultdict(list)
     for key in study.graded():
         if key.variant == "twin" and key.task in tasks:

@@ -4,7 +4,7 @@ import hashlib
 import platform
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -16,7 +16,7 @@ from backdrop.agents.protocol import Agent
 from backdrop.corpus import format as corpora
 from backdrop.corpus.cache import code_digest
 from backdrop.corpus.format import Corpus
-from backdrop.errors import BackdropError, BadInput
+from backdrop.errors import BackdropError, BadInput, suggestion
 from backdrop.prices import Price
 from backdrop.study import store
 from backdrop.study.coordinator import Limits, Sitting, Workers
@@ -57,9 +57,16 @@ class Watcher:
     progress: Callable[[Sitting], None] = field(default=lambda _: None)
 
 
+SILENT = Watcher(lambda title: nullcontext(lambda done, total: None))
+
+
 def check(order: Order, agents: Mapping[str, Agent]) -> None:
     """Refuse, before any work is done, whatever would be refused later."""
     store.require_room(order.out)
+    if min(order.attempts, order.concurrency) < 1 or not (
+        order.max_cost is None or order.max_cost > 0
+    ):
+        raise BadInput("attempts, concurrency and max_cost must be above 0.")
     for name in agents:
         store.require_plain_name(name)
     if store.is_study(order.out):
@@ -87,8 +94,21 @@ def plans_for(
     order: Order, suites: Suites, stage: Stages
 ) -> tuple[Corpus, dict[str, list[RunKey]]]:
     corpus, variants = corpus_for(order.wanted, order.out, suites, stage)
+    _require_known_apps(order, corpus)
     families, attempts = corpus.families, order.attempts
     return corpus, {name: plan(name, families, variants, attempts) for name in order.recipes}
+
+
+def _require_known_apps(order: Order, corpus: Corpus) -> None:
+    """A misspelt app would block every write, and look like a perfect defence."""
+    defences = (each for recipe in order.recipes.values() for each in recipe.defences)
+    lists = (each.option for each in defences if each.name == "allow-list" and each.option)
+    apps = {write.app for suite in corpus.suites.values() for write in suite.writes.values()}
+    for app in {name.strip() for names in lists for name in names.split(",")} - apps:
+        raise BadInput(
+            f"The allow-list names {app!r}, in which no tool writes.{suggestion(app, apps)} "
+            f"Choose from {', '.join(sorted(apps))}."
+        )
 
 
 def launch(order: Order, watcher: Watcher) -> Sitting:
@@ -123,9 +143,8 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
             if not order.scheduler:
                 start_engines(corpus, suites)
             sitting.run(workers, watcher.progress)
-        for name, lane in sitting.lanes.items():
-            if lane.halt and lane.halt.trouble == "misconfigured":
-                study.withdraw(name)
+        for name in sitting.misconfigured:
+            study.withdraw(name)
         return sitting
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from backdrop.agents.protocol import Agent
 from backdrop.study.coordinator import Limits, Sitting
-from backdrop.study.desk import Desk
+from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.runner import Job, perform
 from backdrop.study.schema import RunKey
 from backdrop.study.store import Study
@@ -31,13 +31,13 @@ class Threads:
     def __init__(self, suites: Mapping[str, Suite], agents: Mapping[str, Agent]) -> None:
         self._suites, self._agents = suites, agents
 
-    def open(self, desk: Desk) -> None:
-        self._desk = desk
+    def open(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
         allow_many_sockets()
 
     def submit(self, ticket: int) -> None:
         # A daemon, so that an interrupt does not wait for a model's reply.
-        arguments = self._desk, ticket, self._equip
+        arguments = self._dispatcher, ticket, self._equip
         threading.Thread(target=perform, args=arguments, daemon=True).start()
 
     def close(self) -> None:

@@ -36,6 +36,7 @@ def status(folder: Path) -> dict[str, Any]:
 
     return {
         "running": running,
+        "complete": all(each.graded == each.planned for each in standings.values()),
         "in_flight": pace.get("in_flight", 0),
         "runs_per_hour": pace.get("runs_per_hour"),
         "seconds_left": pace.get("seconds_left"),

@@ -1,7 +1,6 @@
 """Requests to one model: what each costs, and what to do when one fails."""
 
 import asyncio
-import os
 import re
 import threading
 import time
@@ -9,7 +8,6 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
-from urllib.parse import urlsplit
 
 from pydantic_ai import exceptions, messages
 from pydantic_ai.direct import model_request
@@ -24,6 +22,7 @@ from backdrop.agents.protocol import Account, Halt, Misconfigured, Outage
 from backdrop.episode.trace import Stop
 from backdrop.prices import Price
 from backdrop.records import storable
+from backdrop.redaction import redacted
 
 TRIES = 7
 TRIES_BEFORE_FIRST_CONTACT = 3
@@ -181,12 +180,7 @@ class Client:
     def _describe(self, error: Exception) -> str:
         """An error's text, which is stored, without the key that some servers echo back."""
         text = str(error) or type(error).__name__
-        keys = [
-            value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN"))
-        ]
-        for key in filter(None, [*keys, urlsplit(self._address.base_url or "").password]):
-            text = text.replace(key, "[key]") if len(key) > 7 else text
-        return storable(text[:600])
+        return storable(redacted(text, within=[self._address.base_url or ""])[:600])
 
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:

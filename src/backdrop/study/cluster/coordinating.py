@@ -19,7 +19,7 @@ from backdrop.files import with_imports
 from backdrop.study.cluster import working
 from backdrop.study.cluster.parcels import Parcel
 from backdrop.study.cluster.wire import Brief, Stock, edition, put
-from backdrop.study.desk import Desk
+from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.runner import Failure, Run
 from backdrop.suites import Suites
 from backdrop.suites.shipping import files_of
@@ -52,8 +52,11 @@ class Cluster:
                 "once. Episodes mostly wait: start the workers with more --nthreads."
             )
 
-    def open(self, desk: Desk) -> None:
-        self._desk, self._brief = desk, self._describe(desk.corpus).model_dump_json()
+    def open(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher, self._brief = (
+            dispatcher,
+            self._describe(dispatcher.corpus).model_dump_json(),
+        )
         self._asked = Queue(self._channel, self._client)
         threading.Thread(target=self._answer_all, daemon=True).start()
 
@@ -62,7 +65,7 @@ class Cluster:
             arguments = self._channel, ticket, edition()
             future = self._client.submit(working.work, *arguments, pure=False)
         except Exception as error:
-            self._desk.settle(ticket, _lost(error))
+            self._dispatcher.settle(ticket, _lost(error))
         else:
             self._futures[ticket] = future
             future.add_done_callback(partial(self._done, ticket))
@@ -95,7 +98,8 @@ class Cluster:
         for name, recipe in self._recipes.items():
             file = recipe.file
             own = file and (with_imports(file) if recipe.kind == "python" else [file])
-            agents[name] = recipe, packed(Parcel(file.parent, own)) if file and own else None
+            parcel = packed(Parcel(file.parent, own)) if file and own else None
+            agents[name] = recipe, parcel, recipe.make().settings
         return Brief(seed=corpus.seed, suites=suites, agents=agents)
 
     def _done(self, ticket: int, future: "Future[None]") -> None:
@@ -114,7 +118,7 @@ class Cluster:
             failure = _lost(error)
         else:
             failure = Failure(trouble="killed", cause="Its worker lost touch with us.")
-        self._desk.settle(ticket, failure)
+        self._dispatcher.settle(ticket, failure)
 
     def _answer_all(self) -> None:
         try:
@@ -126,28 +130,28 @@ class Cluster:
                     put(self._client, reply_to, [answer])
         except Exception as error:
             if not self._closed.is_set():
-                self._desk.abandon(_lost(error))
+                self._dispatcher.abandon(_lost(error))
 
     def _answer(self, question: list[Any]) -> Any:
-        desk = self._desk
+        dispatcher = self._dispatcher
         match question:
             case ("brief",):
                 return self._brief
             case "piece", name, start:
                 return self._parcels[name].piece(start)
             case "begin", ticket:
-                job = desk.begin(ticket)
+                job = dispatcher.begin(ticket)
                 return job and job.model_dump_json()
             case "turn", lease:
-                return desk.turn(lease)
+                return dispatcher.turn(lease)
             case "bought", lease, reply:
-                desk.bought(lease, Bought.model_validate_json(reply))
+                dispatcher.bought(lease, Bought.model_validate_json(reply))
             case "failed", lease, cause, slow_down:
-                desk.failed(lease, cause, slow_down)
+                dispatcher.failed(lease, cause, slow_down)
             case "restarted", lease, why:
-                desk.restarted(lease, why)
+                dispatcher.restarted(lease, why)
             case "ended", lease, result:
-                desk.ended(lease, _RESULT.validate_json(result))
+                dispatcher.ended(lease, _RESULT.validate_json(result))
         return None
 
 

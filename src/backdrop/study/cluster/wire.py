@@ -20,7 +20,8 @@ class Brief(Record):
 
     seed: int
     suites: dict[str, Stock]
-    agents: dict[str, tuple[Recipe, str | None]]
+    agents: dict[str, tuple[Recipe, str | None, dict[str, Any]]]
+    """Each with the parcel of its files, and the settings that it has at the coordinator."""
 
 
 def put(client: Any, queue: str, message: list[Any]) -> None:

@@ -102,10 +102,15 @@ class _Kit:
 
     def _agent(self, line: _Line, brief: Brief, job: Job) -> Agent:
         if (name := job.key.agent) not in self._agents:
-            recipe, parcel = brief.agents[name]
+            recipe, parcel, settings = brief.agents[name]
             if parcel:
                 recipe = recipe.moved_to(unpacked(parcel, partial(line.ask, "piece")))
             agent = recipe.make()
+            if others := [key for key in settings if agent.settings.get(key) != settings[key]]:
+                raise BadInput(
+                    f"{name} differs from the coordinator's in its {', '.join(others)}. "
+                    "Put the same files in the worker's working directory."
+                )
             agent.start()
             self._agents[name] = agent
         return self._agents[name]

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
-from backdrop.cli.exporting import Format
+from backdrop.api import Format
 from backdrop.errors import BadInput, suggestion
 from backdrop.files import is_vacant
 from backdrop.outcomes import Outcome

@@ -6,7 +6,7 @@ from pathlib import Path
 from backdrop.analysis import limits
 from backdrop.analysis.gate import Baseline, Gate, judge
 from backdrop.analysis.limits import Limits, Rate, Rates
-from backdrop.cli.outcome_sources import Source, _split, load, pair
+from backdrop.api.outcome_sources import Source, _split, load, pair
 from backdrop.errors import BadInput
 from backdrop.files import write_whole
 from backdrop.outcomes import Outcome

@@ -21,7 +21,7 @@ _UNPRICED = (
 )
 
 
-class Desk:
+class Dispatcher:
     """Any thread may call it. A cluster can run a ticket twice, and only its last lease counts."""
 
     def __init__(self, study: Study, lanes: Mapping[str, Lane], budget: Budget | None) -> None:
