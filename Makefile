@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test sweep lint
+.PHONY: setup demo test docs sweep lint
 
 setup: $(READY)
 
@@ -18,6 +18,9 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+docs: $(READY)
+	$(BIN)/python -m tests.docs
 
 sweep: $(READY)
 	$(BIN)/python -m tests.suites.sweep

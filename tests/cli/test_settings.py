@@ -176,7 +176,7 @@ def test_a_key_reaches_the_provider_and_no_study_or_message(write, small, server
     server.failures, server.script = [error(400, f"Bad {SECRET}")], [use("finish", success=True)]
     options = "--model", "openai-chat:m", "--variants", "twin", "--out", "study"
     done = commands.backdrop("run", small, *options, code=1, PYTHON_DOTENV_DISABLED="")
-    assert "Bad [key]" in done.stderr
+    assert "Bad [redacted]" in done.stderr
     assert (
         SECRET
         not in done.stdout + done.stderr + backdrop("export", "study", "--format", "jsonl").stdout

@@ -1,0 +1,81 @@
+"""Runs the commands in the README and the docs, as a reader would. `make docs` runs all of it.
+
+Each page gets a folder, in which its `sh` blocks run in order, and its `python` blocks if they use
+the API. OpenAI's address leads to a scripted server on loopback. A `bash` block needs something
+that is not here, such as a cluster manager, so only its `backdrop` options are checked.
+"""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from typer.main import get_command
+
+from backdrop.cli.main import app
+from tests.support.commands import environment
+from tests.support.model_server import ModelServer, use
+
+ROOT = Path(__file__).parents[1]
+_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def unknown_words(block):
+    for line in block.replace("\\\n", " ").splitlines():
+        if line.startswith("backdrop "):
+            words, command = shlex.split(line, comments=True)[1:], get_command(app)
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            known = {name for option in command.params for name in option.opts}
+            yield from (word for word in words if word.startswith("--") and word not in known)
+
+
+def failure(command, folder, variables):
+    with TemporaryFile("w+") as log:
+        options = {"cwd": folder, "env": variables, "stdout": log, "stderr": log}
+        running = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, start_new_session=True, **options
+        )
+        try:
+            code = running.wait(1800)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(running.pid, signal.SIGKILL)
+        log.seek(0)
+        return code and f"{command[-1]}\nexited with {code}:\n{log.read()[-2000:]}"
+
+
+def complaints(page, server):
+    began, ran, found = time.monotonic(), 0, []
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = environment(PATH=path, OPENAI_BASE_URL=server.url, OPENAI_API_KEY="for-loopback")
+    with TemporaryDirectory() as folder:
+        Path(folder, "examples").symlink_to(ROOT / "examples")
+        for language, block in _BLOCK.findall(page.read_text()):
+            if language == "bash":
+                found += [f"there is no option {word}" for word in unknown_words(block)]
+            elif language == "sh" or "from backdrop import api" in block:
+                shell = ["bash", "-eo", "pipefail"] if language == "sh" else [sys.executable]
+                found += filter(None, [failure([*shell, "-c", block], folder, variables)])
+                ran += 1
+    print(f"{page.name}: {ran} blocks run in {time.monotonic() - began:.0f} s", *found, sep="\n")
+    return len(found)
+
+
+def main(*names):
+    pages = [Path(name) for name in names] or [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    with ModelServer() as server, ThreadPoolExecutor(2) as pool:
+        server.script = [use("finish", success=False)]
+        failed = sum(pool.map(lambda page: complaints(page, server), pages))
+    sys.exit(f"{failed} of the docs' commands fail." if failed else 0)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
