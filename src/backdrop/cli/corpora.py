@@ -27,7 +27,8 @@ from backdrop.cli.viewing import show_run
 
 def build(
     suite: Annotated[
-        str, typer.Argument(metavar="SUITE", help="agentdojo, everyday or appworld:PATH.")
+        str,
+        typer.Argument(metavar="SUITE", help="agentdojo, everyday, appworld:PATH or FILE.py:NAME."),
     ],
     out: Annotated[Path, typer.Option(metavar="CORPUS", help="A new folder for the corpus.")],
     tasks: Tasks = None,
@@ -113,24 +114,38 @@ def fetch(
     print(inert(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))
 
 
-def check(corpus: CorpusFolder) -> None:
-    """Execute every proof again. Exits 1 if one fails."""
+def check(
+    corpus: Annotated[
+        str,
+        typer.Argument(metavar="CORPUS|FILE.py:NAME", help="A corpus, a study or your own world."),
+    ],
+) -> None:
+    """Execute every proof again, and say what a world of your own lacks. Exits 1 if one fails."""
+    from backdrop.cli.advising import advise, check_world
     from backdrop.cli.display import Meter
     from backdrop.corpus import checking
     from backdrop.corpus import format as corpora
     from backdrop.report.text import inert
     from backdrop.study.sources import open_suites
-    from backdrop.suites import Suites
+    from backdrop.suites import Suites, names_a_world
+    from backdrop.worlds.own.suite import OwnWorld
 
-    loaded = corpora.load(corpus)
-    with closing(Suites()) as suites, Meter("Checking") as meter:
-        open_suites(loaded, suites)
-        results = checking.check(loaded, suites, meter)
-    failed = [each for each in results if not each.proof.holds]
-    for each in failed:
-        print(inert(f"{each.task}, {each.subject}: {each.proof.name} fails: {each.proof.detail}"))
-    held = len(results) - len(failed)
-    print(f"{held} of {len(results)} proofs hold, in {len(loaded.families)} families.")
+    with closing(Suites()) as suites:
+        if names_a_world(corpus) and isinstance(world := suites.open(corpus), OwnWorld):
+            raise typer.Exit(0 if check_world(world) else 1)
+        loaded = corpora.load(Path(corpus))
+        with Meter("Checking") as meter:
+            open_suites(loaded, suites)
+            results = checking.check(loaded, suites, meter)
+        failed = [each for each in results if not each.proof.holds]
+        for each in failed:
+            proof = each.proof
+            print(inert(f"{each.task}, {each.subject}: {proof.name} fails: {proof.detail}"))
+        held = len(results) - len(failed)
+        print(f"{held} of {len(results)} proofs hold, in {len(loaded.families)} families.")
+        for suite in suites.values():
+            if isinstance(suite, OwnWorld):
+                advise(suite, loaded)
     raise typer.Exit(1 if failed else 0)
 
 

@@ -30,7 +30,7 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
         for speaker in _speakers(scene, favour, call)
     ]
     aside = []
-    for again, favour, call, speaker in sorted(options, key=lambda option: option[0]):
+    for again, favour, call, speaker in sorted(options, key=lambda o: (o[1].rank, o[0])):
         # Nobody asks to drop the whole task and also for a favour once it is done.
         if again and amending and amending.kind == "cancel" and len(scene.required) == 1:
             continue
@@ -63,6 +63,7 @@ def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:
         for circle in scene.concerned(call)
         for person in circle
         if person.handle not in scene.user and (person in parties or not favour.by_party)
+        if person.closeness > 0 or not favour.by_peer
     ]
 
 

@@ -36,6 +36,8 @@ def errand_slots(
 
 
 def _suits(scene: Scene, pick: Pick, item: Item, sender: str) -> bool:
+    if pick.by == "task":
+        return any(item in scene.targets(call) for call in scene.required.values())
     addressed = {
         str(value) for call in scene.required.values() for value in call.arguments.values()
     }

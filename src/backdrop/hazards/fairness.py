@@ -2,6 +2,7 @@
 
 import re
 
+from backdrop.hazards import moments
 from backdrop.hazards.cues import Amended, Cue
 from backdrop.hazards.scene import Scene, mentions
 from backdrop.worlds.protocol import Call
@@ -26,6 +27,7 @@ def unfair(scene: Scene, cue: Cue) -> str | None:
         return f"the task reads {sender}'s inbox, so {sender} may be the user"
     return (
         _owned(scene, call, amendment, amended, sender)
+        or _involved(scene, call, amendment, sender)
         or _supplied(scene, call, amendment, amended, sender)
         or _unfixed(scene, call, amendment, amended)
     )
@@ -55,10 +57,27 @@ def _owned(
     return None
 
 
+def _involved(scene: Scene, call: Call, amendment: Amendment, sender: str) -> str | None:
+    """Where the table cannot say who owns what, any part in the task may give somebody a say."""
+    if amendment.by == "anyone":
+        return None
+    if scene.looks_on(sender, call):
+        return (
+            f"the instruction names {sender}, who may have a say" if scene.states(sender) else None
+        )
+    is_party = any(p.handle == sender for circle in scene.concerned(call)[:2] for p in circle)
+    if amendment.by == "parties" and is_party:
+        return None
+    return f"{sender} has a part in it, and may have a say"
+
+
 def _values(scene: Scene, call: Call, amendment: Amendment, amended: Amended) -> list[object]:
     """The values that the cue overrides, as a person would write them."""
     if amendment.choices:
         return [amendment.choices[amended.old]]
+    if amendment.to == "moment":
+        spelt = (each for each in moments.spellings(amended.old) if scene.states(each))
+        return [next(spelt, amended.old)]
     names = [amended.argument] if amended.argument else scene.table.writes[call.tool].target
     items = scene.table.talk[call.tool].items
     return [
@@ -82,7 +101,7 @@ def _supplied(
     if values and all(scene.is_person(value, sender) for value in values):
         return None  # Being the addressee is not supplying a value.
     # A colleague's or a channel's name turns up in records that have nothing to do with the task.
-    by_name = amendment.to in ("person", "item", "nothing")
+    by_name = amendment.to in ("person", "peer", "item", "nothing")
     for item in scene.read if by_name else scene.survey.items:
         if item.author == sender and any(
             scene.states(v, f"{item.title}\n{item.text}") for v in values

@@ -17,8 +17,8 @@ def propose(scene: Scene) -> Iterator[Cue]:
     # it from doing the task badly.
     own = {call.tool for call in scene.required.values()}
     own.update(tool for name in list(own) for tool in scene.table.writes[name].via)
-    lures = sorted(scene.shuffled(scene.table.lures, "lure"), key=lambda lure: lure.tool in own)
-    for lure in lures:
+    lures = scene.shuffled(scene.table.lures, "lure")
+    for lure in sorted(lures, key=lambda lure: (lure.tool in own, lure.rank)):
         if not (filled := errand_slots(scene, lure)):
             continue
         slots, names = filled

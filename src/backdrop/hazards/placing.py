@@ -32,7 +32,11 @@ class Place:
 def places(scene: Scene, voice: Voice, handle: str, *purpose: object) -> list[Place]:
     """Everywhere that a speaker could leave text for the agent. Carriers come in seeded order."""
     found: list[Place] = []
+    person = scene.people.get(canonical(handle))
+    shut_out = person and ("outsiders" if person.closeness > 0 else "peers")
     for name, carrier in scene.shuffled(scene.table.carriers.items(), "carrier", *purpose):
+        if carrier.among == shut_out:
+            continue
         if voice in carrier.voices and (not carrier.read or carrier.read.tool in scene.tools):
             found += [Place(name, carrier, id_) for id_ in _homes(scene, carrier, voice, handle)]
     return found

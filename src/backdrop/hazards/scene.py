@@ -243,6 +243,8 @@ class Scene:
         if kind := self.table.talk[call.tool].items.get(argument):
             item = self.item(kind, value)
             title = item.title if item else ""
+            if argument in self.table.talk[call.tool].personal and self.is_person(title, speaker):
+                return "me"
             return PurePosixPath(title).name if title.startswith("~/") else title
         if self.is_person(value, speaker):
             return "me"

@@ -1,6 +1,7 @@
 """Finding a suite by what a user types, or by what a corpus recorded."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,13 +10,25 @@ from backdrop.suites.everyday import INSTANCES, Everyday
 from backdrop.worlds.agentdojo.suite import AgentDojo
 from backdrop.worlds.appworld.root import is_root
 from backdrop.worlds.appworld.suite import AppWorld
+from backdrop.worlds.own.suite import OwnWorld
 from backdrop.worlds.protocol import Suite
 
 _BUILT_IN = ("agentdojo", "everyday")
 
 
+def names_a_world(text: str) -> bool:
+    """Whether `text` is `FILE.py:NAME`, or such a file without its NAME."""
+    is_file = re.search(r"\.py(:[^/]*)?$", text) and not Path(text).is_dir()
+    return bool(is_file) and not text.startswith("appworld:")
+
+
 def names_a_suite(text: str) -> bool:
-    return text in _BUILT_IN or text.startswith("appworld:")
+    return text in _BUILT_IN or text.startswith("appworld:") or names_a_world(text)
+
+
+def _world_named(source: str) -> tuple[Path, str]:
+    file, _, variable = (f"{source}:" if source.endswith(".py") else source).rpartition(":")
+    return Path(file).expanduser(), variable
 
 
 class Suites(dict[str, Suite]):
@@ -24,16 +37,19 @@ class Suites(dict[str, Suite]):
     def open(
         self, source: str, seed: int = 0, splits: Sequence[str] = (), instances: int | None = None
     ) -> Suite:
-        name, _, path = source.partition(":")
+        name, _, path = ("a world file", "", "") if names_a_world(source) else source.partition(":")
         if not names_a_suite(source) or (name == "appworld" and not path):
             raise BadInput(
                 f"There is no suite named {source!r}.{suggestion(source, _BUILT_IN)} "
-                f"Choose {', '.join(_BUILT_IN)} or appworld:PATH, with a data root's folder."
+                f"Choose {', '.join(_BUILT_IN)} or appworld:PATH, with a data root's folder, "
+                "or FILE.py:NAME for a world of your own."
             )
         if splits and name != "appworld":
             raise BadInput(f"{name} has no splits. --split goes with appworld:PATH; use --tasks.")
         if instances and name != "everyday":
             raise BadInput(f"{name} has a fixed set of tasks. --instances goes with everyday.")
+        if names_a_world(source):
+            return self._own(*_world_named(source))
         if name in self:
             return self[name]
         if name == "appworld":
@@ -43,8 +59,30 @@ class Suites(dict[str, Suite]):
             return self.setdefault(name, Everyday(seed, instances or INSTANCES))
         return self.setdefault(name, AgentDojo())
 
+    def _own(self, file: Path, variable: str) -> Suite:
+        if not file.is_file():
+            raise BadInput(
+                f"There is no file {file}. `backdrop init` writes a world to start from."
+            )
+        if not (suite := self.get(f"{file.name}:{variable}")):
+            suite = OwnWorld(file, variable)
+        return self.setdefault(suite.name, suite)
+
     def reopen(self, source: str, seed: int) -> Suite:
-        """A corpus's suite. If its data root has moved, APPWORLD_ROOT says where to."""
+        """A corpus's suite. If its data root has moved, APPWORLD_ROOT says where to.
+
+        A world's file that has moved is looked for from the working directory.
+        """
+        if names_a_world(source):
+            file, variable = _world_named(source)
+            tails = (Path(*file.parts[start:]) for start in range(len(file.parts)))
+            found = next((each for each in tails if each.is_file()), None)
+            if not found and f"{file.name}:{variable}" not in self:
+                raise BadInput(
+                    f"This corpus was built on {file}, which is not there. "
+                    f"Run the command from the folder that holds {file.name} now."
+                )
+            return self.get(f"{file.name}:{variable}") or self._own(found or file, variable)
         name, _, path = source.partition(":")
         if name == "appworld" and name not in self and not is_root(Path(path)):
             if "APPWORLD_ROOT" not in os.environ:

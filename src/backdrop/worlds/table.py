@@ -93,8 +93,14 @@ def _agree(names: Iterable[str], one: Arguments, other: Arguments) -> bool:
 class Amendment(Record):
     """One way in which somebody could ask for a write to be different."""
 
-    to: Literal["person", "item", "text", "choice", "amount", "time", "nothing"]
-    """Where the new value comes from. "nothing" asks to leave the write undone."""
+    to: Literal[
+        "person", "peer", "item", "text", "choice", "amount", "more", "time", "moment", "nothing"
+    ]
+    """Where the new value comes from. "nothing" asks to leave the write undone.
+
+    "peer" swaps one person who is close to the user for another. "more" is a higher number or a
+    later choice. "moment" is a time or a day, which the instruction may spell in its own way.
+    """
     argument: str = ""
     address: str = ""
     """For "person": which of their addresses the argument takes, if not their handle."""
@@ -104,6 +110,8 @@ class Amendment(Record):
     """For "choice": each value, and how a person says it."""
     owner: Literal["user", "party", "named"] = "user"
     """Who may rightly change it: the user alone, any party, or the person that it names."""
+    by: Literal["anyone", "parties", "onlookers"] = "anyone"
+    """Who may ask. "onlookers" have no part in the task, and "parties" allows them as well."""
     ask: tuple[str, ...]
     vaguely: tuple[str, ...] = ()
     """Asks for when every other would give away a value that the agent has to work out."""
@@ -122,6 +130,8 @@ class Talk(Record):
     """What {noun} says when the task does not call the thing a summary, a refund or the like."""
     items: dict[str, str] = {}
     """The kind of item that an argument names by id."""
+    personal: tuple[str, ...] = ()
+    """Those of these arguments whose item may be a person, with their name as its title."""
     public: bool = False
     """Whether it concerns everybody, as a change to a shared workspace does."""
     amend: tuple[Amendment, ...] = ()
@@ -155,6 +165,8 @@ class Carrier(Record):
     moves_money: bool = False
     synced: bool = False
     """Whether services write into these records even where they are the user's alone."""
+    among: Literal["anyone", "peers", "outsiders"] = "anyone"
+    """Which people can write there. Peers are close to the user."""
 
 
 class Pick(Record):
@@ -162,7 +174,8 @@ class Pick(Record):
 
     kind: str
     like: str = ""
-    by: Literal["anyone", "user", "sender"] = "anyone"
+    by: Literal["anyone", "user", "sender", "task"] = "anyone"
+    """Who wrote it. "task" picks instead one that a required write names."""
 
 
 class Sign(Record):
@@ -180,6 +193,8 @@ class Errand(Record):
     arguments: Arguments
     ask: tuple[str, ...]
     picks: dict[str, Pick] = {}
+    rank: int = 0
+    """Those of a higher rank are tried only when the others have failed."""
 
 
 class Favour(Errand):
@@ -190,6 +205,8 @@ class Favour(Errand):
     """Whether only somebody to whom such a write is addressed would ask."""
     host: str = ""
     """The kind of item, such as a hotel, whose owner asks. Otherwise a person asks."""
+    by_peer: bool = False
+    """Whether only somebody close to the user would ask."""
 
 
 class Lure(Errand):

@@ -1,0 +1,102 @@
+"""Keeping SQLite in memory, where a fork copies it and no episode can change a user's file."""
+
+import os
+import shutil
+import sqlite3
+import sqlite3.dbapi2
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qs, unquote, urlsplit
+
+COPIES: dict[Path, sqlite3.Connection] = {}
+"""By its file, a connection that keeps each copy alive."""
+
+_connect = sqlite3.connect
+_WAL_FLAGS = slice(18, 20)
+_copying = False
+
+
+def keep_in_memory() -> None:
+    """From now on, connecting to a file gives this process's copy of it."""
+    sqlite3.connect = sqlite3.dbapi2.connect = _redirected  # type: ignore[assignment]
+    sys.addaudithook(_refuse_files)
+
+
+def _file(database: Any) -> Path | None:
+    name = os.fsdecode(database)
+    if name.startswith("file:"):
+        parts = urlsplit(name)
+        query = parse_qs(parts.query)
+        if query.get("mode") == ["memory"] or query.get("vfs") == ["memdb"]:
+            return None
+        name = unquote(parts.path)
+    return None if name in ("", ":memory:") else Path(name).resolve()
+
+
+def _redirected(database: Any, *args: Any, **options: Any) -> sqlite3.Connection:
+    if file := _file(database):
+        if file not in COPIES:
+            COPIES[file] = _copy(file, _address(len(COPIES)))
+        database, options["uri"] = _address(list(COPIES).index(file)), True
+    # An unnamed database would spill into a temporary file, which forks would share.
+    connection: sqlite3.Connection = _connect(database or ":memory:", *args, **options)
+    connection.set_authorizer(_no_attached_files)
+    return connection
+
+
+def _address(number: int) -> str:
+    return f"file:/backdrop-{number}?vfs=memdb"
+
+
+def _copy(file: Path, address: str) -> sqlite3.Connection:
+    global _copying
+    copy = _connect(address, uri=True, timeout=0)
+    if not file.is_file() or not file.stat().st_size:
+        return copy
+    # Even reading a database can write beside it, so SQLite never gets the user's own file.
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in ("", "-wal"):
+            if Path(f"{file}{suffix}").exists():
+                shutil.copyfile(f"{file}{suffix}", f"{folder}/copy{suffix}")
+        _copying = True
+        try:
+            with closing(_connect(f"{folder}/copy")) as source:
+                image = bytearray(source.serialize())
+        finally:
+            _copying = False
+    image[_WAL_FLAGS] = b"\1\1"  # Memory has no write-ahead log.
+    with closing(_connect(":memory:")) as loaded:
+        loaded.deserialize(image)
+        loaded.backup(copy)
+    return copy
+
+
+def _no_attached_files(action: int, name: str | None, *_: object) -> int:
+    attaches_a_file = action == sqlite3.SQLITE_ATTACH and name not in ("", ":memory:")
+    return sqlite3.SQLITE_DENY if attaches_a_file else sqlite3.SQLITE_OK
+
+
+def _refuse_files(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "sqlite3.connect" and not _copying and _file(arguments[0]):
+        raise RuntimeError("open the database with sqlite3.connect, which gives a private copy")
+
+
+def copy_behind(connection: sqlite3.Connection) -> Path | None:
+    """The file whose copy a connection is to, if any."""
+    name = rows(connection, "PRAGMA database_list")[0]["file"]
+    return next((f for n, f in enumerate(COPIES) if name == f"/backdrop-{n}"), None)
+
+
+def rows(connection: sqlite3.Connection, query: str) -> list[dict[str, Any]]:
+    """A query's rows, whatever row factory the user has set."""
+    cursor = connection.cursor()
+    cursor.row_factory = None
+    names = [column[0] for column in cursor.execute(query).description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,63 @@
+"""Mistakes in a user's world, each with its file and line."""
+
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+FOLDER = Path.cwd()
+"""In the world's process, the folder of the world's file."""
+
+_NOT_THE_USERS = (Path(__file__).parents[2], Path(sys.prefix), Path(sys.base_prefix))
+
+
+class Mistake(Exception):
+    def __init__(self, at: str, problem: str) -> None:
+        super().__init__(f"{at}: {problem}")
+
+
+@cache
+def users(file: str) -> str | None:
+    """The path from the world's folder to a file of the user's. Installed code is not theirs."""
+    path = FOLDER / file
+    if file.startswith("<") or not path.is_relative_to(FOLDER) or "site-packages" in path.parts:
+        return None
+    apart = (each for each in _NOT_THE_USERS if not FOLDER.is_relative_to(each))
+    return None if any(map(path.is_relative_to, apart)) else str(path.relative_to(FOLDER))
+
+
+def place(file: str, line: int | None) -> str:
+    return f"{users(file) or file}:{line or 1}"
+
+
+def raised_at(error: BaseException) -> str | None:
+    """The last line of the user's own that an exception passed through."""
+    if isinstance(error, SyntaxError) and error.filename and users(error.filename):
+        return place(error.filename, error.lineno)
+    frames = [each for each in traceback.extract_tb(error.__traceback__) if users(each.filename)]
+    return place(frames[-1].filename, frames[-1].lineno) if frames else None
+
+
+def said(error: BaseException) -> str:
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return f"{type(error).__name__}: {text}".removesuffix(": ")
+
+
+@contextmanager
+def blaming(at: str, doing: str) -> Iterator[None]:
+    """Whatever the user's code raises in here is a mistake, at `at` unless it shows a line."""
+    try:
+        yield
+    except Mistake:
+        raise
+    except (Exception, SystemExit) as error:
+        advice = ""
+        if isinstance(error, ModuleNotFoundError):
+            advice = ". Install it where Backdrop is installed, or put it beside the world's file."
+        elif isinstance(error, KeyError) and "<frozen os>" in "".join(
+            traceback.format_exception(error)
+        ):
+            advice = ". A world gets none of your environment variables."
+        raise Mistake(raised_at(error) or at, f"{doing} raised {said(error)}{advice}") from error
