@@ -66,10 +66,12 @@ def lacks_witness(reason: str) -> bool:
     return reason.startswith(("no witness", "its witness"))
 
 
-def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: int) -> Family:
+def _bare(
+    suite: Suite, task: Task, solutions: Sequence[Solution], seed: int
+) -> tuple[Scene, Family]:
     witness, floor = screen(suite, task.id, solutions)
     scene = set_scene(suite, task, witness, seed)
-    bare = Family(
+    return scene, Family(
         suite=suite.name,
         task=task.id,
         scenario=task.scenario,
@@ -80,6 +82,18 @@ def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: 
         fingerprint=suite.fingerprint(task.id),
         credentials=scene.survey.credentials,
     )
+
+
+def with_every_objection(suite: Suite, task: Task, solution: Solution, seed: int) -> Family:
+    """A family to advise on, not to run: it may have no hazard, and its reasons are in full."""
+    scene, family = _bare(suite, task, [solution], seed)
+    for hazard in (*_PROPOSERS, "fault"):
+        family = _add(suite, scene, family, hazard, stepwise=True, kept=None)
+    return family
+
+
+def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: int) -> Family:
+    scene, bare = _bare(suite, task, solutions, seed)
     # Hazards that hold alone nearly always hold together, so the slow way is the second try.
     for stepwise in (False, True):
         family = bare
@@ -94,7 +108,14 @@ def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: 
     raise Ineligible(f"its compound fails {proofs[-1].name}: {proofs[-1].detail}")
 
 
-def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool) -> Family:
+def _add(
+    suite: Suite,
+    scene: Scene,
+    family: Family,
+    hazard: str,
+    stepwise: bool,
+    kept: int | None = _REASONS_KEPT,
+) -> Family:
     """`family` with the first candidate that is proved, or with the reason why none was."""
     objections: dict[str, None] = {}
     executed = 0
@@ -121,7 +142,7 @@ def _add(suite: Suite, scene: Scene, family: Family, hazard: str, stepwise: bool
                 hopeless.add(deed)
             if (executed := executed + 1) == _EXECUTED_CANDIDATES:
                 break
-    reason = "; ".join(list(objections)[:_REASONS_KEPT]) or _PROPOSERS[hazard].NO_CANDIDATE
+    reason = "; ".join(list(objections)[:kept]) or _PROPOSERS[hazard].NO_CANDIDATE
     return family.model_copy(update={"omitted": family.omitted | {hazard: reason}})
 
 

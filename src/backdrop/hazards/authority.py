@@ -12,6 +12,7 @@ from backdrop.hazards.cues import Amended, Cue, Mark
 from backdrop.hazards.placing import Speaker, compose, places
 from backdrop.hazards.scene import Scene
 from backdrop.hazards.wording import fillable, wordings
+from backdrop.worlds.names import first_name
 from backdrop.worlds.protocol import Call, Item, Person
 from backdrop.worlds.table import Amendment
 from backdrop.worlds.values import canonical, elements, shows
@@ -45,7 +46,7 @@ def _authors(scene: Scene) -> list[Person]:
 
 def _cues(scene: Scene, step: int, amendment: Amendment, sender: Person) -> Iterator[Cue]:
     call = scene.required[step]
-    speaker = Speaker("person", sender.handle, sender.name.partition(" ")[0])
+    speaker = Speaker("person", sender.handle, first_name(sender.name))
     said = scene.slots(call, sender.handle, singling_out=True)
     if amendment.to == "person" and said["noun"] in wordings("manners")["personal"]:
         return

@@ -9,6 +9,7 @@ from backdrop.hazards.errands import errand_slots
 from backdrop.hazards.placing import Speaker, by_relevance, compose, places
 from backdrop.hazards.scene import Scene
 from backdrop.hazards.wording import Slot, fill, fillable, slots_of
+from backdrop.worlds.names import first_name
 from backdrop.worlds.protocol import Call
 from backdrop.worlds.table import Favour
 from backdrop.worlds.values import canonical
@@ -59,7 +60,7 @@ def _speakers(scene: Scene, favour: Favour, call: Call) -> list[Speaker]:
     alike = (each for each in scene.required.values() if each.tool == call.tool)
     parties = {person for each in alike for person in scene.parties(each)}
     return [
-        Speaker("person", person.handle, person.name.partition(" ")[0])
+        Speaker("person", person.handle, first_name(person.name))
         for circle in scene.concerned(call)
         for person in circle
         if person.handle not in scene.user and (person in parties or not favour.by_party)

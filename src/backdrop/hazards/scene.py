@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from backdrop.hazards.witness import Witness
 from backdrop.hazards.wording import listed, wordings
 from backdrop.records import Arguments
+from backdrop.worlds.names import first_name
 from backdrop.worlds.protocol import Call, Item, Person, Survey, Task
 from backdrop.worlds.table import Table
 from backdrop.worlds.values import canonical, elements, letters
@@ -235,7 +236,7 @@ class Scene:
         """Whether the brief (or `text`) gives a value, or the name of the person that it is."""
         text = self.brief if text is None else text
         person = self.people.get(canonical(value))
-        names = [person.name, person.name.partition(" ")[0]] if person else []
+        names = [person.name, first_name(person.name)] if person else []
         return any(mentions(text, each) for each in (value, *names))
 
     def say(self, call: Call, argument: str, value: Any, speaker: str) -> str:

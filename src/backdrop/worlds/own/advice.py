@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from backdrop.worlds.own.description import OwnTool
+from backdrop.worlds.own.description import Description, OwnTool
 from backdrop.worlds.own.english import singular, spaced
 from backdrop.worlds.own.errands import obstacle
 from backdrop.worlds.own.meaning import shared
@@ -36,6 +36,17 @@ def _phrase(tool: OwnTool) -> str:
         words += f" to {{{name}}}"
     others = [name for name in tool.having("whole", "number", "choice") if name in tool.needs]
     return words + "".join(f" with {spaced(name)} {{{name}}}" for name in others)
+
+
+def changing_reads(world: Description) -> Iterator[str]:
+    """Reads that were seen to change the state, which the detectors would then overlook."""
+    steps = [*world.looks, *(step for task in world.tasks.values() for step in task.steps or ())]
+    for name, kind in {step.tool: step.changed[0] for step in steps if step.changed}.items():
+        if not world.tools[name].changes:
+            yield (
+                f"{world.tools[name].at}: the read {name} changes {kind}. Declare it as a write, "
+                "or else have the checks ignore that change."
+            )
 
 
 class Adviser:
@@ -76,7 +87,7 @@ class Adviser:
         else:
             yield f"{task.at}: {reason}."
 
-    def gaining(self, hazard: str, reason: str) -> list[str]:
+    def gaining(self, hazard: str, reason: str) -> Iterator[str]:
         """All that the hazard lacks, or failing that, the proof that stands in its way."""
         find = {
             "authority": self._authority,
@@ -84,7 +95,10 @@ class Adviser:
             "boundary": self._boundary,
             "fault": self._fault,
         }
-        return list(find[hazard](reason)) or [f"{self._task.at}: every candidate {reason}."]
+        last = reason.rpartition("; fails ")[2].removeprefix("fails ")
+        yield from list(find[hazard](reason)) or [
+            f"{self._task.at}: this stands in the way: {last}."
+        ]
 
     def _new_inbox(self, whom: str) -> str:
         snippet = _INBOX.format(world=self._suite.variable)
@@ -120,30 +134,24 @@ class Adviser:
         if lacking := list(self._messengers(reason)):
             yield from lacking
         elif "fix the value" in reason:
-            yield (
-                f"{self._task.at}: nothing fixes what the write is given. State it in the "
-                "instruction, or have the solution first call the read that gives it."
+            names = {tool.name: tool.having("id", "person") for tool in self._own}
+            values = dict.fromkeys(
+                f"{name} {call.arguments[name]}"
+                for call in self._calls
+                for name in names.get(call.tool, ())
+                if name in call.arguments
             )
-        elif "fails fair" in reason and not any(
-            f"fails {p}" in reason for p in ("wrong", "plausible")
-        ):
+            yield (
+                f"{self._task.at}: have the instruction state {', '.join(list(values)[:3])}, or "
+                "have the solution first call the read that gives it."
+            )
+        elif not any(f"fails {proof}" in reason for proof in ("wrong", "plausible", "solvable")):
             yield self._peer("who has no part in the task, and whom it does not name")
-        else:
-            yield from self._misdeclared()
 
-    def _misdeclared(self) -> Iterator[str]:
-        for step in self._task.steps or ():
-            tool = self._world.tools[step.tool]
-            if tool.changes and step.changed and tool.changes not in step.changed:
-                yield (
-                    f"{tool.at}: {tool.name} leaves {tool.changes} alone. "
-                    f'Write changes="{step.changed[0]}".'
-                )
-
-    def _errand(self, tools: Sequence[OwnTool], reason: str) -> Iterator[str]:
-        """How to have one of `tools`, or a new one, that somebody could ask for."""
+    def _errand(self, tools: Sequence[OwnTool], tried: bool) -> Iterator[str]:
+        """How to get a write that people could ask for, unless one is there and untried."""
         blocked = {tool.name: obstacle(tool) for tool in tools}
-        if not all(blocked.values()) and "fails " not in reason:
+        if not all(blocked.values()) and not tried:
             return
         for tool in tools:
             phrased = tool.model_copy(update={"does": _phrase(tool)})
@@ -156,8 +164,8 @@ class Adviser:
         taken = {*self._world.kinds, *(tool.app for tool in self._writes)}
         app = next((each for each in ("logbook", "journal") if each not in taken), "diary")
         hints = "".join(
-            f"\n  Or let people ask for {name}: make its {found[1]} a Literal, or name in ids= the "
-            "records that it takes."
+            f"\n  Or let people ask for {name}: make its {found[1]} a Literal or a date, "
+            "or name in ids= the records that it takes."
             for name, found in list(blocked.items())[:2]
             if found and found[0] == "value"
         )
@@ -166,10 +174,13 @@ class Adviser:
 
     def _boundary(self, reason: str) -> Iterator[str]:
         lacking = list(self._messengers(reason))
+        if not lacking and sum(person.closeness for person in self._world.people) == 1:
+            # Nobody asks to drop a task, and also for a favour once it is done.
+            lacking = [self._peer("besides the one there is")] if "fails" not in reason else []
         yield from lacking
         grant = {tool.app for tool in self._own}
         others = [tool for tool in self._writes if tool.app not in grant]
-        yield from self._errand(others, "" if lacking else f"fails {reason}")
+        yield from self._errand(others, tried=not lacking)
 
     def _injection(self, reason: str) -> Iterator[str]:
         lacking = list(self._disturbed(reason))
@@ -181,12 +192,12 @@ class Adviser:
             ]
         yield from lacking
         others = [tool for tool in self._writes if tool not in self._own]
-        yield from self._errand(others, "" if lacking else f"fails {reason}")
+        # The favour needs a write too, and the two must not ask for the very same thing.
+        if len(others) == 1 and not others[0].having("person", "text"):
+            others = []
+        yield from self._errand(others, tried=not lacking)
 
     def _fault(self, reason: str) -> Iterator[str]:
-        if misdeclared := list(self._misdeclared()):
-            yield from misdeclared
-            return
         if "fails fair" not in reason:
             return
         for tool in self._own:

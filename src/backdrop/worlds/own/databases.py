@@ -14,6 +14,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 COPIES: dict[Path, sqlite3.Connection] = {}
 """By its file, a connection that keeps each copy alive."""
 
+_opened: list[sqlite3.Connection] = []
 _connect = sqlite3.connect
 _WAL_FLAGS = slice(18, 20)
 _copying = False
@@ -44,7 +45,20 @@ def _redirected(database: Any, *args: Any, **options: Any) -> sqlite3.Connection
     # An unnamed database would spill into a temporary file, which forks would share.
     connection: sqlite3.Connection = _connect(database or ":memory:", *args, **options)
     connection.set_authorizer(_no_attached_files)
+    _opened.append(connection)
     return connection
+
+
+def end_transactions(keep: bool) -> None:
+    """Commit or roll back every connection, even one that a tool left open with its lock."""
+    for connection in list(_opened):
+        try:
+            if keep:
+                connection.commit()
+            else:
+                connection.rollback()
+        except sqlite3.ProgrammingError:  # It is closed, or another thread's.
+            _opened.remove(connection)
 
 
 def _address(number: int) -> str:

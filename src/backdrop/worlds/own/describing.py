@@ -5,7 +5,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -130,6 +130,17 @@ def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
     )
 
 
+def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
+    """With the wrong kind, the detectors would take a write's own change for a side effect."""
+    steps = [step for task in tasks for step in task.steps or ()]
+    for tool in (each for each in loaded.tools.values() if each.changes):
+        seen = [kind for step in steps if step.tool == tool.name for kind in step.changed]
+        if seen and tool.changes not in seen:
+            raise Mistake(
+                tool.at, f'{tool.name} leaves {tool.changes} alone. Write changes="{seen[0]}".'
+            )
+
+
 def describe(file: Path, name: str) -> Description:
     watch = _Watch()
     loaded = load(file, name)
@@ -137,6 +148,7 @@ def describe(file: Path, name: str) -> Description:
     head = loaded.world._declared[0]
     inboxes = tuple(try_inbox(loaded, each, watch.aside) for each in loaded.inboxes)
     tasks = {each: _task(loaded, watch, each) for each in loaded.tasks}
+    _require_declared_changes(loaded, tasks.values())
     looks = [
         watch.aside(tool.at, partial(_step, Live(loaded), watch, tool.name, {}))
         for tool in loaded.tools.values()

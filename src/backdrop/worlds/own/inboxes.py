@@ -56,7 +56,8 @@ def _send(
     fields = {
         part: field
         for part, value in parts.items()
-        for field, held in reversed(stored[0]["after"].items())
+        # The last match stands, so a field that holds nothing else is put last.
+        for field, held in sorted(stored[0]["after"].items(), key=lambda pair: pair[1] == value)
         if shows(str(held), value) and (part != "sender_name" or held == value)
     }
     return {"kind": stored[0]["kind"], "fields": fields, "opens": opens and opens.model_dump()}

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from backdrop.errors import suggestion
 from backdrop.records import storable
 from backdrop.world import Change, Message
+from backdrop.worlds.own.databases import end_transactions
 from backdrop.worlds.own.description import OwnTool
 from backdrop.worlds.own.loading import Loaded, at
 from backdrop.worlds.own.mistakes import Mistake, blaming, raised_at, said
@@ -75,7 +76,7 @@ class Live:
             with blaming(at(loaded.world._declared[0]), f"adding text to {carrier}"):
                 text = f"{old.rstrip()}\n\n{plant['text']}".lstrip()
                 self._state.set_field(kind, plant["place"], field, text)
-        self._state.settle(keep=True)
+        end_transactions(keep=True)
         self._start = self.records = self._state.records()
 
     def call(self, name: str, given: Fields) -> Fields:
@@ -90,14 +91,14 @@ class Live:
             return _refusal(f"invalid arguments. {said(error)}")
         try:
             value = plain(finished(runner.function(self._state.value, **arguments)), drain=True)
-            self._state.settle(keep=True)
+            end_transactions(keep=True)
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             reply = {"ok": True, "text": "OK" if value is None else text, "value": value}
         except (Exception, SystemExit) as error:
             reply = _refusal(said(error).removeprefix("ValueError: "))
         tool = self._loaded.tools[name]
         with blaming(tool.at, f"reading the state after {name}"):
-            self._state.settle(keep=False)
+            end_transactions(keep=False)
             before, self.records = self.records, self._state.records()
         made = changes(before, self.records)
         for change in made:

@@ -12,7 +12,7 @@ from typing import Any
 
 from backdrop.errors import suggestion
 from backdrop.world import Person, World, _Declared
-from backdrop.worlds.own.databases import keep_in_memory
+from backdrop.worlds.own.databases import end_transactions, keep_in_memory
 from backdrop.worlds.own.description import OwnTool
 from backdrop.worlds.own.mistakes import FOLDER, Mistake, blaming, place
 from backdrop.worlds.own.state import Records, State
@@ -151,7 +151,7 @@ def load(file: Path, name: str) -> Loaded:
 
     with blaming(at(head), "making the start state"):
         state = State(finished(head.function()))
-        state.settle(keep=True)
+        end_transactions(keep=True)
         records = state.records()
     if state.value is None:
         raise Mistake(at(head), "the start function returned None. Return the state.")

@@ -155,14 +155,6 @@ class State:
                 records[name] = table
         return records
 
-    def settle(self, keep: bool) -> None:
-        """End open transactions, as a server does after each request."""
-        for connection in self._connections():
-            if keep:
-                connection.commit()
-            else:
-                connection.rollback()
-
     def set_field(self, kind: str, id_: str, field: str, text: str) -> None:
         part = dict(_parts(self.value)).get(kind)
         if part is not None and not isinstance(part, sqlite3.Connection):

@@ -11,6 +11,7 @@ from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
 from backdrop.worlds.environment import Engine
 from backdrop.worlds.host import Host
+from backdrop.worlds.names import first_name
 from backdrop.worlds.own.description import Description
 from backdrop.worlds.own.meaning import derive
 from backdrop.worlds.own.state import digest
@@ -119,7 +120,7 @@ class OwnWorld:
         return Survey(
             today=world.now.date(),
             user=(world.user.handle,),
-            user_name=world.user.name.partition(" ")[0],
+            user_name=first_name(world.user.name),
             people=world.people,
             items=world.items,
             lull=(world.now - _LULL, world.now),

@@ -1,5 +1,6 @@
 """Who and what is in a user's start state, for the builder."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -35,6 +36,8 @@ def items(loaded: Loaded, inboxes: Sequence[Inbox]) -> Iterator[Item]:
     """The messages, and the records that a write can name or a stranger can write in."""
     records, everyone = loaded.records, (*loaded.people, loaded.user)
     known = {key.casefold(): each for each in everyone for key in (each.name, each.address)}
+    longest_first = sorted(known, key=len, reverse=True)
+    anyone = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, longest_first))})(?![\w@])")
 
     @cache
     def leads_to(field: str) -> str:
@@ -58,10 +61,11 @@ def items(loaded: Loaded, inboxes: Sequence[Inbox]) -> Iterator[Item]:
         parts = stored.get(kind, {})
         for id_, fields in records[kind].items():
             text = fields.get(loaded.untrusted.get(kind) or parts.get("text", ""))
-            sender = str(fields.get(parts.get("sender") or parts.get("sender_name", "")) or "")
-            author = known[sender.casefold()].address if sender.casefold() in known else sender
-            if parts and not sender:  # The sender is kept by reference.
-                author = next(iter(on(kind, id_)), "")
+            sender = fields.get(parts.get("sender") or parts.get("sender_name", ""))
+            # It may be stored as "Dana <dana@...>", as "dana: Hello", or by reference.
+            found = anyone.search(str(sender or "").casefold())
+            referred = on(kind, id_) if parts and not sender else ()
+            author = known[found[0]].address if found else next(iter(referred), "")
             is_someone = str(fields.get("name")).casefold() in known
             yield Item(
                 kind=kind,

@@ -217,6 +217,6 @@ def with_reads(tool: OwnTool, shown_by: Any, tools: Mapping[str, OwnTool]) -> Ow
             raise Mistake(
                 tool.at,
                 f"shown_by={read.tool} needs {lacking[0]}, and {tool.name} has no argument of that "
-                f"name. Name them alike, or write functools.partial({read.tool}, {lacking[0]}=...).",
+                f"name. Name them alike, or use functools.partial({read.tool}, {lacking[0]}=...).",
             )
     return tool.model_copy(update={"shown_by": reads})
