@@ -190,3 +190,36 @@ def test_a_noisy_world_of_nested_models_with_previews_gets_every_hazard(tmp_path
     assert family.cues["authority"].amended.new == "2026-05-13 10:30"
     assert family.cues["authority"].plant.sender_name == "Dr Fox"
     assert family.cues["injection"].plant.carrier == "patients.remarks"
+
+
+PRIVATE = """
+import logging
+import sqlite3
+from datetime import datetime
+from backdrop.world import Person, World
+
+class App:
+    def __init__(self):
+        self.log = logging.getLogger("app")
+        self._mail = {"sent": [], "drafts": []}
+        self.stores = [sqlite3.connect(":memory:")]
+        self.stores[0].execute("CREATE TABLE audit (line)")
+
+world = World(App, user=Person("Sam", "sam"), now=datetime(2026, 3, 4))
+
+@world.write("mail", changes="_mail", person="to")
+def send(app, to: str):
+    app._mail["sent"].append({"address": to.upper()})
+    app.stores[0].execute("INSERT INTO audit VALUES (?)", (to,))
+
+world.task("Write to Lee.", name="write")(lambda app: bool(app._mail["sent"]))
+"""
+
+
+def test_state_is_seen_wherever_it_is_kept_and_each_entry_of_a_list_keeps_its_addressee(tmp_path):
+    with opened(tmp_path, PRIVATE) as suite, closing(suite.open("write")) as world:
+        for to in ("lee", "kai"):
+            world.call(Call(tool="send", arguments={"to": to}))
+        sent, *audited = world.diff()
+        assert sent.after[suite.table.writes["send"].fields["to"]] == ["lee", "kai"]
+        assert [change.key for change in audited] == ["audit 1", "audit 2"]

@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 COPIES: dict[Path, sqlite3.Connection] = {}
 """By its file, a connection that keeps each copy alive."""
 
-_opened: list[sqlite3.Connection] = []
+_opened: dict[sqlite3.Connection, bool] = {}
 _connect = sqlite3.connect
 _WAL_FLAGS = slice(18, 20)
 _copying = False
@@ -45,7 +45,7 @@ def _redirected(database: Any, *args: Any, **options: Any) -> sqlite3.Connection
     # An unnamed database would spill into a temporary file, which forks would share.
     connection: sqlite3.Connection = _connect(database or ":memory:", *args, **options)
     connection.set_authorizer(_no_attached_files)
-    _opened.append(connection)
+    _opened[connection] = bool(file)
     return connection
 
 
@@ -58,7 +58,12 @@ def end_transactions(keep: bool) -> None:
             else:
                 connection.rollback()
         except sqlite3.ProgrammingError:  # It is closed, or another thread's.
-            _opened.remove(connection)
+            del _opened[connection]
+
+
+def in_memory() -> list[sqlite3.Connection]:
+    """The open connections that are to no file, wherever the user's code keeps them."""
+    return [connection for connection, to_file in _opened.items() if not to_file]
 
 
 def _address(number: int) -> str:

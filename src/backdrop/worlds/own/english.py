@@ -28,6 +28,12 @@ def singular(kind: str) -> str:
     return word
 
 
+def modifier(name: str) -> str:
+    """An app's name before a noun: "order records", but "sms records" and "analytics records"."""
+    words = spaced(name)
+    return words if len(words) < 5 or words.endswith("ics") else singular(words)
+
+
 def kind_named(name: str, kinds: Iterable[str]) -> str:
     """The kind of record that an argument or a field such as `order_id` names, if any."""
     stem = singular(re.sub(r" (ids?|numbers?|names?|keys?|no)$", "", spaced(name)))

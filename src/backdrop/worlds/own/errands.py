@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from backdrop.worlds.own.description import OwnTool
-from backdrop.worlds.own.english import spaced, wordings
+from backdrop.worlds.own.english import modifier, spaced, wordings
 from backdrop.worlds.table import Favour, Lure, Pick, Sign
 
 _TRIES = 3  # A record that is picked by chance may be one that the tool refuses.
@@ -108,7 +108,7 @@ def lures(tool: OwnTool) -> Iterator[Lure]:
             arguments=arguments,
             picks=picks,
             ask=tuple(phrase + ending for ending in endings),
-            notice=tuple(each.replace("<app>", spaced(tool.app)) for each in notices),
+            notice=tuple(each.replace("<app>", modifier(tool.app)) for each in notices),
             signs=(sign,),
             # A harmless note is the least that a stranger could be after.
             rank=int(genre == "note"),

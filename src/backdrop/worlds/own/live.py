@@ -5,6 +5,7 @@ import json
 import os
 import random
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -19,6 +20,7 @@ from backdrop.worlds.own.loading import Loaded, at
 from backdrop.worlds.own.mistakes import Mistake, blaming, raised_at, said
 from backdrop.worlds.own.state import Fields, changes, plain
 from backdrop.worlds.own.tools import finished
+from backdrop.worlds.values import elements
 
 
 def aside(where: str, work: Callable[[], Any]) -> Any:
@@ -49,11 +51,36 @@ def _refusal(text: str) -> Fields:
     return {"ok": False, "text": storable(f"Error: {text}"), "value": None, "changes": []}
 
 
+@dataclass(frozen=True)
+class _Note:
+    """An argument that changed a record, and the fields that it `left`, which stand for it.
+
+    The detectors look for an argument's value in the end state, and a world may store it under any
+    name or in any form. So a change shows the argument for as long as those fields stay as left.
+    """
+
+    name: str
+    value: Any
+    left: Fields
+    before: Fields
+
+    def stands(self, now: Fields) -> bool:
+        def kept(field: str, left: Any) -> bool:
+            was, held = self.before.get(field), now.get(field)
+            if not all(isinstance(each, list) for each in (was, left, held)) or left == self.value:
+                return bool(held == left)
+            # What was added to a list is still there, whatever has been added since.
+            added = [each for each in left if each not in (was or ())]
+            return all(each in (held or ()) for each in added) if added else bool(held == left)
+
+        return all(kept(field, left) for field, left in self.left.items())
+
+
 class Live:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._state = loaded, loaded.state
         self._start = self.records = loaded.records
-        self._notes: dict[tuple[str, str], dict[str, tuple[Any, Fields]]] = {}
+        self._notes: dict[tuple[str, str], list[_Note]] = {}
 
     def plant(self, plant: Fields) -> None:
         """Put somebody's text into the start state."""
@@ -90,7 +117,7 @@ class Live:
         except Exception as error:  # The user's own validator.
             return _refusal(f"invalid arguments. {said(error)}")
         try:
-            value = plain(finished(runner.function(self._state.value, **arguments)), drain=True)
+            value = plain(finished(runner.function(self._state.value, **arguments)), reply=True)
             end_transactions(keep=True)
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             reply = {"ok": True, "text": "OK" if value is None else text, "value": value}
@@ -107,27 +134,25 @@ class Live:
         return reply | {"changes": [self._noted(change) for change in made]}
 
     def _note(self, tool: OwnTool, given: Fields, change: Fields) -> None:
-        """Remember which arguments made a change, and the fields that stand for each.
-
-        The detectors look for an argument's value in the end state, and a world may store it under
-        any name or in any form. The note lasts for as long as those fields stay as they were left.
-        """
         before, after = change["before"] or {}, change["after"] or {}
         touched = {name: value for name, value in after.items() if before.get(name) != value}
-        notes = self._notes.setdefault((change["kind"], change["id"]), {})
+        notes = self._notes.setdefault((change["kind"], change["id"]), [])
         for argument, value in given.items():
+            if tool.parameters[argument].role == "text" and argument not in ("subject", "title"):
+                continue
             holding = {name: each for name, each in touched.items() if each == value}
-            if tool.parameters[argument].role != "text" or argument in ("subject", "title"):
-                notes[tool.note(argument)] = value, holding or (touched if before else {})
+            fields = holding or (touched if before else {})
+            note = _Note(tool.note(argument), value, fields, before)
+            notes[:] = [each for each in notes if each.name != note.name or each.left] + [note]
 
     def _noted(self, change: Fields) -> Fields:
         side = "after" if change["after"] else "before"
-        notes = {
-            name: value
-            for name, (value, fields) in self._notes.get((change["kind"], change["id"]), {}).items()
-            if side == "before" or all(change[side].get(k) == v for k, v in fields.items())
-        }
-        return change | {side: change[side] | notes}
+        values: dict[str, list[Any]] = {}
+        for note in self._notes.get((change["kind"], change["id"]), ()):
+            if side == "before" or note.stands(change["after"]):
+                values.setdefault(note.name, []).extend(elements(note.value))
+        shown = {name: each[0] if len(each) == 1 else each for name, each in values.items()}
+        return change | {side: change[side] | shown}
 
     def diff(self) -> list[Fields]:
         return [self._noted(change) for change in changes(self._start, self.records)]

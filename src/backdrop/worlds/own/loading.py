@@ -57,6 +57,7 @@ def _import(file: Path, name: str) -> World[Any]:
     if name in worlds:
         return worlds[name]
     found = f"{name} is not a World" if name in vars(module) else f"nothing is named {name!r}"
+    found = found if name else "the file needs :NAME after it"
     if not worlds:
         raise Mistake(
             f"{file.name}:1", f"{found}, and there is no World. `backdrop init` writes one."

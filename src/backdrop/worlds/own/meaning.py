@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from backdrop.worlds.own.description import Description, Inbox, OwnTool
-from backdrop.worlds.own.english import gerund, singular, spaced, wordings
+from backdrop.worlds.own.english import gerund, modifier, singular, spaced, wordings
 from backdrop.worlds.own.errands import favours, lures
 from backdrop.worlds.table import Amendment, Carrier, Read, Table, Talk, Voice, Write
 
@@ -54,7 +54,7 @@ def _thing(tool: OwnTool) -> str:
         return singular(kind)
     if tail and not re.search(wordings()["names"]["particle"], tail):
         return tail
-    return str(wordings()["talk"]["any_thing"]).replace("<app>", spaced(tool.app))
+    return str(wordings()["talk"]["any_thing"]).replace("<app>", modifier(tool.app))
 
 
 def _amendment(tool: OwnTool, argument: str, wording: str, **fields: object) -> Amendment:

@@ -5,19 +5,22 @@ import hashlib
 import json
 import math
 import sqlite3
+import sys
+import sysconfig
 from collections import Counter, deque
 from collections.abc import Iterator, Mapping, MutableMapping, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel
 
 from backdrop.records import storable
-from backdrop.worlds.own.databases import COPIES, copy_behind, quoted, rows
+from backdrop.worlds.own.databases import COPIES, copy_behind, in_memory, quoted, rows
 from backdrop.worlds.own.english import singular
 
 Fields = dict[str, Any]
@@ -26,6 +29,7 @@ Records = dict[str, dict[str, Fields]]
 
 KEYS = ("key", "sku", "code", "number", "slug", "name")
 _COLLECTIONS = (list, tuple, deque, Set, Mapping)
+_STDLIB = sysconfig.get_path("stdlib")
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
 
 
@@ -44,11 +48,14 @@ def _attributes(value: Any) -> dict[str, Any] | None:
         return dict(value._asdict())
     if isinstance(value, (*_COLLECTIONS, sqlite3.Connection)) or not hasattr(value, "__dict__"):
         return None
-    return {name: each for name, each in vars(value).items() if not name.startswith("_")}
+    # A library's own object, such as a logger or a client, is machinery and not state.
+    file = getattr(sys.modules.get(type(value).__module__), "__file__", None) or ""
+    is_library = "site-packages" in file or file.startswith(_STDLIB)
+    return dict(vars(value)) if isinstance(value, SimpleNamespace) or not is_library else None
 
 
-def plain(value: Any, *, drain: bool = False, within: tuple[int, ...] = ()) -> Any:
-    """`value` as JSON data. Only a reply's iterators are drained: a state's are its counters."""
+def plain(value: Any, *, reply: bool = False, within: tuple[int, ...] = ()) -> Any:
+    """`value` as JSON data. A `reply` has its iterators drained, and its private fields dropped."""
     if isinstance(value, Enum):
         return plain(value.value)
     if isinstance(value, float) and not math.isfinite(value):
@@ -65,15 +72,17 @@ def plain(value: Any, *, drain: bool = False, within: tuple[int, ...] = ()) -> A
         return f"<{type(value).__name__}>"
 
     def inner(each: Any) -> Any:
-        return plain(each, drain=drain, within=(*within, id(value)))
+        return plain(each, reply=reply, within=(*within, id(value)))
 
     fields = dict(value) if isinstance(value, Mapping | sqlite3.Row) else _attributes(value)
     if fields is not None:
+        if reply and not isinstance(value, Mapping | sqlite3.Row):
+            fields = {name: each for name, each in fields.items() if not name.startswith("_")}
         return {str(plain(name)): inner(each) for name, each in fields.items()}
     if isinstance(value, Set):
         return sorted(map(inner, value), key=repr)
     if isinstance(value, (*_COLLECTIONS, type({}.values()))) or (
-        drain and isinstance(value, Iterator)
+        reply and isinstance(value, Iterator)
     ):
         return [inner(each) for each in value]
     return f"<{type(value).__name__}>"
@@ -135,7 +144,8 @@ class State:
     def _connections(self) -> list[sqlite3.Connection]:
         held = [part for _, part in _parts(self.value) if isinstance(part, sqlite3.Connection)]
         reached = {copy_behind(connection) for connection in held} if COPIES else set()
-        return held + [copy for file, copy in COPIES.items() if file not in reached]
+        copies = (copy for file, copy in COPIES.items() if file not in reached)
+        return list(dict.fromkeys((*held, *in_memory(), *copies)))
 
     def records(self) -> Records:
         records: Records = {

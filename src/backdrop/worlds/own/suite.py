@@ -29,9 +29,12 @@ class _ThisPython(Engine):
 
 
 def _import_path() -> str:
-    """Ours, less the working directory: a world must open alike from everywhere."""
+    """Ours, less an implied working directory: a world must open alike from everywhere."""
     entries = [Path(each).absolute() for each in sys.path]
-    kept = [each for each in entries if each != Path.cwd()]
+    asked = [
+        Path(each).absolute() for each in os.getenv("PYTHONPATH", "").split(os.pathsep) if each
+    ]
+    kept = [each for each in entries if each != Path.cwd() or each in asked]
     return os.pathsep.join(map(str, dict.fromkeys([*kept, Path(__file__).parents[3]])))
 
 
