@@ -1,0 +1,57 @@
+"""The part of `check` that tells the author of a world how to gain what its tasks lack."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from backdrop.cli.display import Meter
+from backdrop.corpus.builder import build, with_every_objection
+from backdrop.corpus.format import Corpus
+from backdrop.corpus.witnesses import as_solution
+from backdrop.report.corpus_view import coverage
+from backdrop.report.text import inert
+from backdrop.worlds.own.advice import Adviser, changing_reads
+from backdrop.worlds.own.steadiness import doubts
+from backdrop.worlds.own.suite import OwnWorld
+
+
+def _pieces(suite: OwnWorld, corpus: Corpus) -> Iterator[tuple[str, str, str]]:
+    """Each piece of advice, with what it gains and for which task."""
+    families = {family.task: family for family in corpus.families if family.suite == suite.name}
+    for task in suite.tasks(corpus.tasks):
+        family, reason = families.get(task.id), corpus.skipped.get(task.id, "")
+        solution = as_solution(family.witness) if family else suite.solution(task.id)
+        if family and not family.omitted:
+            continue
+        if not solution or not (family or reason.startswith("no hazard")):
+            advice = Adviser(suite, task.id, ()).left_out(reason)
+            yield from ((each, "a family", task.id) for each in advice)
+            continue
+        again = with_every_objection(suite, task, solution, corpus.seed)
+        adviser = Adviser(suite, task.id, again.witness.calls)
+        for hazard, why in (again.omitted | (family.omitted if family else {})).items():
+            if not family or hazard in family.omitted:
+                advice = adviser.gaining(hazard, again.omitted.get(hazard, why))
+                yield from ((each, hazard, task.id) for each in advice)
+
+
+def advise(suite: OwnWorld, corpus: Corpus) -> None:
+    gains: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for advice, gain, task in _pieces(suite, corpus):
+        gains[advice][gain].append(task)
+    for advice, wanted in gains.items():
+        print()
+        for gain, tasks in wanted.items():
+            print(f"To gain {gain} in {', '.join(dict.fromkeys(tasks))}:")
+        print(f"  {inert(suite.located(advice))}")
+    for doubt in (*changing_reads(suite.description), *doubts(suite.description, suite.folder)):
+        print(f"\nNote: {inert(suite.located(doubt))}")
+
+
+def check_world(suite: OwnWorld) -> bool:
+    """Prove a world's families and advise. False if a task is broken, or none has a family."""
+    with Meter("Proving") as meter:
+        corpus = build(suite, suite.tasks(), 0, tick=meter)
+    print(coverage(corpus))
+    advise(suite, corpus)
+    broken = (why for why in corpus.skipped.values() if why.startswith(("its witness", "doing")))
+    return bool(corpus.families) and not any(broken)
