@@ -19,6 +19,7 @@ from aw_apis import CALLS_PER_STEP, make_apis
 from aw_confinement import confine
 from aw_namespace import frozen_clock, namespace
 from aw_routes import Json
+from aw_syntax import is_plainly_safe
 
 FAILED = "Execution failed. Traceback:\n"
 
@@ -102,9 +103,10 @@ class Session:
 
     def execute(self, code: str) -> Json:
         """The step's output, and whether it was cut short."""
-        safe, objection = GUARD.is_syntax_safe(code)
-        if not safe:
-            return {"output": FAILED + objection}
+        if not is_plainly_safe(code):
+            safe, objection = GUARD.is_syntax_safe(code)
+            if not safe:
+                return {"output": FAILED + objection}
         code = code.strip()
         try:
             ast.parse(code)

@@ -15,6 +15,7 @@ from unittest import mock
 from appworld.apps import get_all_apps
 from appworld.apps.model_lib import Database, ModelHashHandler, apply_db_changes
 from appworld.collections.models import ModelCollection, ModelCollectionPair
+from aw_records import forget_loaded, keep_loaded, quicken
 from sqlalchemy import Column
 from sqlalchemy.orm import configure_mappers
 
@@ -40,6 +41,8 @@ _PEOPLE = (
 )
 # Nothing that an agent does is judged by these, and a report has a place of its own.
 _UNWATCHED = ("admin", "api_docs", "supervisor")
+_LARGEST_IMAGE = 1 << 29  # SQLite lets an image grow to twice this.
+_CACHED_PAGES = 32
 
 
 class DamagedTask(Exception):
@@ -47,8 +50,25 @@ class DamagedTask(Exception):
 
 
 def _load(home: str) -> tuple[Any, dict[str, sqlite3.Connection]]:
-    models = ModelCollection.load(home, "data/base_dbs", load_apps=APPS)
-    return models, {app: models[app].SQLModel.db.connection for app in APPS}
+    models = ModelCollection.load(home, load_apps=APPS)
+    databases = {app: models[app].SQLModel.db.connection for app in APPS}
+    for app, database in databases.items():
+        _fill(database, Path("data", "base_dbs", f"{app}.db"))
+    return models, databases
+
+
+def _fill(database: sqlite3.Connection, file: Path) -> None:
+    """Hold a database as one image, if it can be, which forks then read without copying it.
+
+    An ordinary in-memory database marks each page that it reads, so a fork would copy them all.
+    """
+    with closing(sqlite3.connect(file)) as source:
+        fits = 0 < file.stat().st_size < _LARGEST_IMAGE and hasattr(source, "serialize")
+        if fits and source.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+            database.deserialize(source.serialize())
+            database.execute(f"PRAGMA cache_size = {_CACHED_PAGES}")
+        else:
+            source.backup(database)
 
 
 class Databases:
@@ -90,6 +110,8 @@ class Databases:
             for kind in self.tables:
                 app, _, name = kind.partition(".")
                 models[app][name].by_id(1)  # SQLAlchemy keeps what it compiles for this.
+        quicken(model for app in APPS for model in self.models[app].SQLModel.models())
+        keep_loaded(self.models.api_docs.ApiDoc)
 
     def _watch(self, kind: str, table: str) -> None:
         """Have SQLite itself report each row before it changes, whichever API changes it."""
@@ -118,6 +140,7 @@ class Databases:
                     with closing(sqlite3.connect(whole)) as source:
                         source.backup(self._start[app])
                         source.backup(self.live[app])
+                    forget_loaded()
                 elif changes.exists():
                     apply_db_changes(self._start[app], str(changes))
                     self.tracker(app).add_changes(apply_db_changes(self.live[app], str(changes)))
