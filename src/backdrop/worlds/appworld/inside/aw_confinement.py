@@ -11,6 +11,7 @@ import resource
 import struct
 import sys
 import sysconfig
+from functools import cache
 from pathlib import Path
 
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _SECCOMP_MODE_FILTER = 22, 38, 2
@@ -89,7 +90,8 @@ def _limit_resources(memory: int) -> bool:
     return True
 
 
-def _readable() -> list[tuple[Path, int]]:
+@cache
+def readable() -> list[tuple[str, int]]:
     """Python's own library and this environment's packages.
 
     The base interpreter's other packages are left out: Backdrop may be among them, with the
@@ -98,8 +100,8 @@ def _readable() -> list[tuple[Path, int]]:
     library = Path(os.__file__).parent
     parts = [part for part in library.iterdir() if not part.name.endswith("-packages")]
     parts += [Path(sysconfig.get_path("purelib")), Path("/usr/share/zoneinfo")]
-    rights = [(p, _READ_FILE | (_READ_DIR if p.is_dir() else 0)) for p in parts if p.exists()]
-    return [(library, _READ_DIR), *rights]
+    rights = [(str(p), _READ_FILE | (_READ_DIR if p.is_dir() else 0)) for p in parts if p.exists()]
+    return [(str(library), _READ_DIR), *rights]
 
 
 def _landlock(libc: ctypes.CDLL) -> bool:
@@ -107,7 +109,7 @@ def _landlock(libc: ctypes.CDLL) -> bool:
     if ruleset < 0:
         return False
     try:
-        for path, rights in _readable():
+        for path, rights in readable():
             descriptor = os.open(path, os.O_PATH)
             _call(libc.syscall, _ADD_RULE, ruleset, 1, struct.pack("=Qi", rights, descriptor), 0)
             os.close(descriptor)

@@ -30,6 +30,7 @@ from aw_recall import Recall
 from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
 from aw_state import APPS, DamagedTask, Databases
 from aw_survey import survey
+from aw_warming import warm_apps
 
 FINISH = "supervisor__complete_task"
 _STOCK_SEED = 100  # Token lifetimes and invitation codes are drawn from it.
@@ -38,6 +39,7 @@ sys.dont_write_bytecode = True  # Importing an evaluator would write into the us
 DATABASES = Databases()
 CLIENT = client_for(build_main_app(tuple(sorted(APPS))))
 CLOCK = frozen_clock()
+warm_apps(CLIENT, APPS)
 
 
 class _Http(Requester):  # type: ignore[misc]

@@ -11,6 +11,7 @@ from typing import Any
 
 from appworld.apps.model_lib import SQLModel
 from sqlalchemy import Boolean, Integer
+from sqlalchemy.orm import configure_mappers
 from sqlalchemy_utils import EnrichedDateTimeType
 from sqlmodel.sql.sqltypes import AutoString
 
@@ -115,6 +116,10 @@ def count(model: Any, **filters: Any) -> Any:
     return table(model).select("count(id)", filters)[0][0]
 
 
+def size(model: Any) -> Any:
+    return table(model).select("count(*)", {})[0][0]
+
+
 def _exists(model: Any, id: int) -> bool:
     return bool(table(model).select("1", {"id": id}))
 
@@ -133,6 +138,7 @@ QUICK: dict[str, Callable[..., Any]] = {
     "count": count,
     "find_all": find_all,
     "find_one": find_one,
+    "size": size,
 }
 STOCK = {name: getattr(SQLModel, name).__func__ for name in QUICK}
 
@@ -150,6 +156,7 @@ def _either(quick: Callable[..., Any], stock: Callable[..., Any]) -> Any:
 
 
 def quicken(models: Iterable[Any]) -> None:
+    configure_mappers()
     for model in models:
         table(model)
     for name, quick in QUICK.items():

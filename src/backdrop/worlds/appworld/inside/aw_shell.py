@@ -16,7 +16,7 @@ from typing import Any
 from appworld.common.safety_guard import ALLOWED_MODULE_NAMES, SafetyGuard
 from appworld.common.utils import get_stack_trace_from_exception
 from aw_apis import CALLS_PER_STEP, make_apis
-from aw_confinement import confine
+from aw_confinement import confine, readable
 from aw_namespace import frozen_clock, namespace
 from aw_routes import Json
 from aw_syntax import is_plainly_safe
@@ -29,6 +29,7 @@ for _name in (*sorted(ALLOWED_MODULE_NAMES), "_strptime", "appworld.apps.api_lib
 GUARD = SafetyGuard()
 GUARD.is_syntax_safe("import json\nprint(json.dumps(1))")
 namespace(None, None)
+readable()
 CLOCK = frozen_clock()
 
 

@@ -3,21 +3,18 @@
 Both are loaded once, before any fork. A world then adds only its task's own changes.
 """
 
-import importlib
 import json
 import sqlite3
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from appworld.apps import get_all_apps
 from appworld.apps.model_lib import Database, ModelHashHandler, apply_db_changes
 from appworld.collections.models import ModelCollection, ModelCollectionPair
 from aw_records import forget_loaded, keep_loaded, quicken
-from sqlalchemy import Column
-from sqlalchemy.orm import configure_mappers
+from aw_warming import warm_models
 
 Json = dict[str, Any]
 Key = tuple[str, int]
@@ -87,31 +84,15 @@ class Databases:
         self._addresses: dict[Key, str] = {}
         for kind, table in self.tables.items():
             self._watch(kind, table)
-        self._warm_up()
-
-    def _warm_up(self) -> None:
-        """Do now what each fork would otherwise do on first using a model."""
-        configure_mappers()
-        importlib.import_module("pytest")  # Every assertion of an evaluator imports it.
-        # A model's validator is a subclass with no table. Copying its fields would copy their
-        # columns too, and through them the whole schema, which takes 100 ms a model.
-        with mock.patch.object(Column, "__deepcopy__", lambda self, _: self, create=True):
-            for app in APPS:
-                for name, model in self.models[app].items():
-                    if name != "SQLModel":
-                        model.validator()
         # An evaluator switches between the copies dozens of times, and each switch asks again.
         details = cache(Database._get_engine_to_details)
         Database._get_engine_to_details = staticmethod(details)
         for models in (self._start_models, self.models):
             models.reset_db_home_path()
-            models.supervisor.Task.all()
-            models.admin.MainUser.find_one(first_name="", last_name="", email="", phone_number="")
-            for kind in self.tables:
-                app, _, name = kind.partition(".")
-                models[app][name].by_id(1)  # SQLAlchemy keeps what it compiles for this.
-        quicken(model for app in APPS for model in self.models[app].SQLModel.models())
+        every = [model for app in APPS for model in self.models[app].SQLModel.models()]
+        quicken(every)
         keep_loaded(self.models.api_docs.ApiDoc)
+        warm_models(every)
 
     def _watch(self, kind: str, table: str) -> None:
         """Have SQLite itself report each row before it changes, whichever API changes it."""
