@@ -14,6 +14,11 @@ from tempfile import TemporaryDirectory
 gc.disable()
 sys.path.append(sys.argv[1])
 
+import aw_shortcuts  # noqa: E402, F401, I001 - before the apps, as in the engine
+import aw_indexes  # noqa: E402
+
+aw_indexes._FEWEST_ROWS = 0  # The town's tables are small.
+
 import aw_engine  # noqa: E402
 import aw_records  # noqa: E402
 import aw_state  # noqa: E402
@@ -31,8 +36,10 @@ def left_by_warming():
     left += [app for home in ModelHashHandler.data.values() for app in home if home[app]]
     for copy in (DATABASES.live, DATABASES._start):
         for app, database in copy.items():
-            base = Path("data/base_dbs", f"{app}.db").read_bytes()
-            left += [app] * (database.serialize() != base or database.in_transaction)
+            with closing(sqlite3.connect(":memory:")) as base:
+                aw_state._fill(Path("data/base_dbs", f"{app}.db"), base)
+                left += [app] * (database.serialize() != base.serialize())
+            left += [app] * database.in_transaction
     return left
 
 
@@ -92,9 +99,11 @@ def lookups_of(model):
 
 def lookups():
     by_orm, differing, made, quick = [], [], 0, 0
+    sent, plans = [], {"ours": [], "others": []}
     for app in aw_state.APPS:
         base = DATABASES.models[app].SQLModel
         event.listen(base.db.engine, "before_cursor_execute", lambda *_: by_orm.append(1))
+        base.db.connection.set_trace_callback(sent.append)
         for model in base.models():
             for lookup in lookups_of(model):
                 by_orm.clear()
@@ -103,7 +112,12 @@ def lookups():
                 with stock_lookups():
                     if ours != outcome(model, *lookup):
                         differing.append(ascii([model, lookup]))
-    return {"differing": differing, "made": made, "quick": quick}
+        base.db.connection.set_trace_callback(None)
+        for query in {each for each in sent if each.startswith("SELECT") and "_id" in each}:
+            plan = base.db.connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall()
+            plans["ours" if aw_indexes._OURS in query else "others"].append("ours_" in str(plan))
+        sent.clear()
+    return {"differing": differing, "made": made, "quick": quick, "indexed": plans}
 
 
 def after_a_lookup_in_a_transaction():
@@ -138,7 +152,7 @@ def rows_after_growing(journal):
     with TemporaryDirectory() as folder, closing(sqlite3.connect(":memory:")) as database:
         with closing(sqlite3.connect(file := Path(folder, "base.db"))) as base:
             base.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE t AS SELECT 1")
-        aw_state._fill(database, file)
+        aw_state._fill(file, database)
         for end in (database.commit, database.rollback):
             database.executemany("INSERT INTO t VALUES (zeroblob(?))", [(9000,)] * 100)
             end()

@@ -43,7 +43,7 @@ def checked(everyday, tmp_path_factory):
     return json.loads(reply.read_text())
 
 
-def test_warming_up_leaves_the_databases_as_their_files_are(checked):
+def test_warming_up_leaves_the_databases_as_they_were_loaded(checked):
     assert checked["left"] == []
 
 
@@ -51,6 +51,13 @@ def test_a_quick_lookup_gives_the_records_order_and_errors_of_appworlds_own(chec
     lookups = checked["lookups"]
     assert lookups["differing"] == []
     assert lookups["made"] - 100 > lookups["quick"] > 1000
+
+
+def test_only_our_own_lookups_use_our_indexes(checked):
+    indexed = checked["lookups"]["indexed"]
+    assert sum(indexed["ours"]) > 50
+    assert len(indexed["others"]) > 500
+    assert not any(indexed["others"])
 
 
 def test_a_lookup_rolls_back_an_open_transaction_as_appworlds_own_does(checked):

@@ -1,21 +1,19 @@
 """The apps' plain lookups, without an ORM session each.
 
 An app makes dozens of lookups a call, and SQLAlchemy takes twenty times as long over each as SQLite
-does. These send SQLite the query that it would, so rows come in the same order, and build the
-records that it would. Whatever is not plain goes to AppWorld's own method.
+does. These ask SQLite for the same rows in the same order, and build the records that it would.
+Whatever is not plain goes to AppWorld's own method.
 """
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, wraps
 from typing import Any
 
-from appworld.apps.model_lib import SQLModel
-from sqlalchemy import Boolean, Integer
+from appworld.apps.model_lib import EnrichedDateTimeType, SQLModel
+from aw_indexes import indexed
 from sqlalchemy.orm import configure_mappers
-from sqlalchemy_utils import EnrichedDateTimeType
-from sqlmodel.sql.sqltypes import AutoString
 
-_PLAIN = {Integer: int, AutoString: str, Boolean: bool}
+_PLAIN = {"Integer": int, "AutoString": str, "Boolean": bool}
 _LOADED: dict[Any, tuple[object, list[Any]]] = {}
 
 
@@ -30,7 +28,7 @@ class Table:
         # The order in which SQLAlchemy fills a record, which its `dict` then has.
         columns = [each.columns[0] for each in mapper._prop_set]
         self._names = [column.name for column in columns]
-        self._plain = {column.name: _PLAIN.get(type(column.type)) for column in columns}
+        self._plain = {column.name: _PLAIN.get(type(column.type).__name__) for column in columns}
         del self._plain["record_hash"]  # AppWorld filters by it in Python.
         self._columns = ", ".join(f'"{name}"' for name in self._names)
         self._new = mapper.class_manager.new_instance
@@ -65,6 +63,8 @@ class Table:
                 values.append(value)
         where = f" WHERE {' AND '.join(clauses)}" if clauses else ""
         query = f'SELECT {columns} FROM "{self.name}"{where}'
+        if any(name.endswith("_id") for name in filters):
+            query = indexed(connection, self.name, query, values)
         rows: list[Any] = connection.execute(query, values).fetchall()
         return rows
 

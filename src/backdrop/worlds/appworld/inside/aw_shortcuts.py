@@ -2,19 +2,20 @@
 
 import contextlib
 import ctypes
+import mmap
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
-import fastapi.encoders
-import httpx
-import pydantic.main
-import pydantic.networks
-
 _ATOMS = frozenset({str, int, float, bool, type(None)})
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _MADV_HUGEPAGE = -1, -4, 14
+_RESERVE = 1 << 28
 
-_encode = fastapi.encoders.jsonable_encoder
-_extract_cookies = httpx.Cookies.extract_cookies
+# An import statement would have their types checked against Backdrop's own versions of them.
+_encoders: Any = import_module("fastapi.encoders")
+_networks: Any = import_module("pydantic.networks")
+_Cookies = import_module("httpx").Cookies
+_encode, _extract_cookies = _encoders.jsonable_encoder, _Cookies.extract_cookies
 
 
 def _encode_atoms_first(value: Any, *more: Any, **options: Any) -> Any:
@@ -29,16 +30,21 @@ def _extract_any_cookies(cookies: Any, response: Any) -> None:
 
 
 # No model has a virtual subclass, and looking for one means asking each of a thousand models.
-pydantic.main.ModelMetaclass.__subclasscheck__ = type.__subclasscheck__
+import_module("pydantic.main").ModelMetaclass.__subclasscheck__ = type.__subclasscheck__
 # Every reply validates each address in it, and a page of results has the same few many times.
-pydantic.networks.validate_email = lru_cache(1024, typed=True)(pydantic.networks.validate_email)
-fastapi.encoders.jsonable_encoder = _encode_atoms_first
-httpx.Cookies.extract_cookies = _extract_any_cookies
+_networks.validate_email = lru_cache(1024, typed=True)(_networks.validate_email)
+_encoders.jsonable_encoder = _encode_atoms_first
+_Cookies.extract_cookies = _extract_any_cookies
 
 
 def reuse_memory() -> None:
-    """Have glibc keep what is freed, since fresh pages cost more than filling them does."""
+    """Have glibc keep what is freed and take huge pages. A fault costs more than a copy does."""
     with contextlib.suppress(AttributeError, OSError):
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _RESERVE)
+        libc.malloc.restype = ctypes.c_void_p
+        if block := libc.malloc(ctypes.c_size_t(_RESERVE)):  # Only addresses, until they are used.
+            first_page = ctypes.c_void_p(block - block % mmap.PAGESIZE)
+            libc.madvise(first_page, ctypes.c_size_t(_RESERVE), _MADV_HUGEPAGE)
+            libc.free(ctypes.c_void_p(block))

@@ -13,6 +13,7 @@ from typing import Any
 from appworld.apps import get_all_apps
 from appworld.apps.model_lib import Database, ModelHashHandler, apply_db_changes
 from appworld.collections.models import ModelCollection, ModelCollectionPair
+from aw_indexes import add_indexes
 from aw_records import forget_loaded, keep_loaded, quicken
 from aw_warming import warm_models
 
@@ -46,32 +47,38 @@ class DamagedTask(Exception):
     """A task's files cannot be loaded. The host knows this class by its name."""
 
 
-def _load(home: str) -> tuple[Any, dict[str, sqlite3.Connection]]:
+def _open(home: str) -> tuple[Any, dict[str, sqlite3.Connection]]:
     models = ModelCollection.load(home, load_apps=APPS)
-    databases = {app: models[app].SQLModel.db.connection for app in APPS}
-    for app, database in databases.items():
-        _fill(database, Path("data", "base_dbs", f"{app}.db"))
-    return models, databases
+    return models, {app: models[app].SQLModel.db.connection for app in APPS}
 
 
-def _fill(database: sqlite3.Connection, file: Path) -> None:
+def _fill(file: Path, *databases: sqlite3.Connection) -> None:
     """Hold a database as one image, if it can be, which forks then read without copying it.
 
     An ordinary in-memory database marks each page that it reads, so a fork would copy them all.
     """
     with closing(sqlite3.connect(file)) as source:
         fits = 0 < file.stat().st_size < _LARGEST_IMAGE and hasattr(source, "serialize")
-        if fits and source.execute("PRAGMA journal_mode").fetchone() != ("wal",):
-            database.deserialize(source.serialize())
-            database.execute(f"PRAGMA cache_size = {_CACHED_PAGES}")
-        else:
-            source.backup(database)
+        if not fits or source.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+            for database in databases:
+                source.backup(database)
+            return
+        databases[0].deserialize(source.serialize())
+    add_indexes(databases[0])
+    image = databases[0].serialize()
+    for database in databases:
+        database.deserialize(image)
+        database.execute(f"PRAGMA cache_size = {_CACHED_PAGES}")
+        # An image that outgrows its room is moved whole, to twice as much. Let that happen now.
+        database.executescript("BEGIN; CREATE TABLE room AS SELECT zeroblob(500000); ROLLBACK")
 
 
 class Databases:
     def __init__(self) -> None:
-        self._start_models, self._start = _load(START)
-        self.models, self.live = _load(LIVE)
+        self._start_models, self._start = _open(START)
+        self.models, self.live = _open(LIVE)
+        for app in APPS:
+            _fill(Path("data", "base_dbs", f"{app}.db"), self._start[app], self.live[app])
         self.tables: dict[str, str] = {
             f"{app}.{name}": model.__tablename__
             for app in APPS
