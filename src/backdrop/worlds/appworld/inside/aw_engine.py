@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import aw_shortcuts
 from appworld.apps import build_main_app
 from appworld.common.utils import import_apis_module
 from appworld.evaluator import TestTracker
@@ -29,6 +30,7 @@ from aw_recall import Recall
 from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
 from aw_state import APPS, DamagedTask, Databases
 from aw_survey import survey
+from aw_warming import warm_apps
 
 FINISH = "supervisor__complete_task"
 _STOCK_SEED = 100  # Token lifetimes and invitation codes are drawn from it.
@@ -37,6 +39,7 @@ sys.dont_write_bytecode = True  # Importing an evaluator would write into the us
 DATABASES = Databases()
 CLIENT = client_for(build_main_app(tuple(sorted(APPS))))
 CLOCK = frozen_clock()
+warm_apps(CLIENT, APPS)
 
 
 class _Http(Requester):  # type: ignore[misc]
@@ -117,6 +120,7 @@ class Session:
 
     def evaluate(self, report: Json | None) -> Json:
         self._hand_in(report)
+        aw_shortcuts.reuse_memory()  # An evaluator may copy whole databases, one after another.
         truth, models = self.truth, DATABASES.pair()
         tracker = TestTracker(truth.test_data, truth.metadata["difficulty"], suppress_errors=True)
         error = None

@@ -16,9 +16,10 @@ from typing import Any
 from appworld.common.safety_guard import ALLOWED_MODULE_NAMES, SafetyGuard
 from appworld.common.utils import get_stack_trace_from_exception
 from aw_apis import CALLS_PER_STEP, make_apis
-from aw_confinement import confine
+from aw_confinement import confine, readable
 from aw_namespace import frozen_clock, namespace
 from aw_routes import Json
+from aw_syntax import is_plainly_safe
 
 FAILED = "Execution failed. Traceback:\n"
 
@@ -28,6 +29,7 @@ for _name in (*sorted(ALLOWED_MODULE_NAMES), "_strptime", "appworld.apps.api_lib
 GUARD = SafetyGuard()
 GUARD.is_syntax_safe("import json\nprint(json.dumps(1))")
 namespace(None, None)
+readable()
 CLOCK = frozen_clock()
 
 
@@ -102,9 +104,10 @@ class Session:
 
     def execute(self, code: str) -> Json:
         """The step's output, and whether it was cut short."""
-        safe, objection = GUARD.is_syntax_safe(code)
-        if not safe:
-            return {"output": FAILED + objection}
+        if not is_plainly_safe(code):
+            safe, objection = GUARD.is_syntax_safe(code)
+            if not safe:
+                return {"output": FAILED + objection}
         code = code.strip()
         try:
             ast.parse(code)

@@ -3,20 +3,19 @@
 Both are loaded once, before any fork. A world then adds only its task's own changes.
 """
 
-import importlib
 import json
 import sqlite3
 from contextlib import closing
 from functools import cache
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from appworld.apps import get_all_apps
 from appworld.apps.model_lib import Database, ModelHashHandler, apply_db_changes
 from appworld.collections.models import ModelCollection, ModelCollectionPair
-from sqlalchemy import Column
-from sqlalchemy.orm import configure_mappers
+from aw_indexes import add_indexes
+from aw_records import forget_loaded, keep_loaded, quicken
+from aw_warming import warm_models
 
 Json = dict[str, Any]
 Key = tuple[str, int]
@@ -40,21 +39,46 @@ _PEOPLE = (
 )
 # Nothing that an agent does is judged by these, and a report has a place of its own.
 _UNWATCHED = ("admin", "api_docs", "supervisor")
+_LARGEST_IMAGE = 1 << 29  # SQLite lets an image grow to twice this.
+_CACHED_PAGES = 32
 
 
 class DamagedTask(Exception):
     """A task's files cannot be loaded. The host knows this class by its name."""
 
 
-def _load(home: str) -> tuple[Any, dict[str, sqlite3.Connection]]:
-    models = ModelCollection.load(home, "data/base_dbs", load_apps=APPS)
+def _open(home: str) -> tuple[Any, dict[str, sqlite3.Connection]]:
+    models = ModelCollection.load(home, load_apps=APPS)
     return models, {app: models[app].SQLModel.db.connection for app in APPS}
+
+
+def _fill(file: Path, *databases: sqlite3.Connection) -> None:
+    """Hold a database as one image, if it can be, which forks then read without copying it.
+
+    An ordinary in-memory database marks each page that it reads, so a fork would copy them all.
+    """
+    with closing(sqlite3.connect(file)) as source:
+        fits = 0 < file.stat().st_size < _LARGEST_IMAGE and hasattr(source, "serialize")
+        if not fits or source.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+            for database in databases:
+                source.backup(database)
+            return
+        databases[0].deserialize(source.serialize())
+    add_indexes(databases[0])
+    image = databases[0].serialize()
+    for database in databases:
+        database.deserialize(image)
+        database.execute(f"PRAGMA cache_size = {_CACHED_PAGES}")
+        # An image that outgrows its room is moved whole, to twice as much. Let that happen now.
+        database.executescript("BEGIN; CREATE TABLE room AS SELECT zeroblob(500000); ROLLBACK")
 
 
 class Databases:
     def __init__(self) -> None:
-        self._start_models, self._start = _load(START)
-        self.models, self.live = _load(LIVE)
+        self._start_models, self._start = _open(START)
+        self.models, self.live = _open(LIVE)
+        for app in APPS:
+            _fill(Path("data", "base_dbs", f"{app}.db"), self._start[app], self.live[app])
         self.tables: dict[str, str] = {
             f"{app}.{name}": model.__tablename__
             for app in APPS
@@ -67,29 +91,15 @@ class Databases:
         self._addresses: dict[Key, str] = {}
         for kind, table in self.tables.items():
             self._watch(kind, table)
-        self._warm_up()
-
-    def _warm_up(self) -> None:
-        """Do now what each fork would otherwise do on first using a model."""
-        configure_mappers()
-        importlib.import_module("pytest")  # Every assertion of an evaluator imports it.
-        # A model's validator is a subclass with no table. Copying its fields would copy their
-        # columns too, and through them the whole schema, which takes 100 ms a model.
-        with mock.patch.object(Column, "__deepcopy__", lambda self, _: self, create=True):
-            for app in APPS:
-                for name, model in self.models[app].items():
-                    if name != "SQLModel":
-                        model.validator()
         # An evaluator switches between the copies dozens of times, and each switch asks again.
         details = cache(Database._get_engine_to_details)
         Database._get_engine_to_details = staticmethod(details)
         for models in (self._start_models, self.models):
             models.reset_db_home_path()
-            models.supervisor.Task.all()
-            models.admin.MainUser.find_one(first_name="", last_name="", email="", phone_number="")
-            for kind in self.tables:
-                app, _, name = kind.partition(".")
-                models[app][name].by_id(1)  # SQLAlchemy keeps what it compiles for this.
+        every = [model for app in APPS for model in self.models[app].SQLModel.models()]
+        quicken(every)
+        keep_loaded(self.models.api_docs.ApiDoc)
+        warm_models(every)
 
     def _watch(self, kind: str, table: str) -> None:
         """Have SQLite itself report each row before it changes, whichever API changes it."""
@@ -118,6 +128,7 @@ class Databases:
                     with closing(sqlite3.connect(whole)) as source:
                         source.backup(self._start[app])
                         source.backup(self.live[app])
+                    forget_loaded()
                 elif changes.exists():
                     apply_db_changes(self._start[app], str(changes))
                     self.tracker(app).add_changes(apply_db_changes(self.live[app], str(changes)))
