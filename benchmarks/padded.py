@@ -140,7 +140,7 @@ class Scripted:
     def settings(self) -> dict[str, object]:
         return {}
 
-    def act(self, seam: Seam) -> Ending:
+    def act(self, seam: Seam, account: object) -> Ending:
         for code in self.steps:
             seam.execute(code)
         return Ending(stop="finished", steps=len(self.steps))

@@ -12,7 +12,7 @@ from backdrop.suites import Suites
 from backdrop.suites.shipping import files_of, source_in
 from tests.support.cluster import LoopbackCluster
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
-from tests.support.sittings import ADD, ATTEMPTS, runs_of
+from tests.support.sittings import ATTEMPTS, runs_of
 
 
 def test_two_workers_one_of_them_killed_give_the_local_runs_within_the_limits(
@@ -61,7 +61,7 @@ def test_two_workers_one_of_them_killed_give_the_local_runs_within_the_limits(
     assert server.keys == {"Bearer key-of-worker-1", "Bearer key-of-worker-2"}
 
 
-def test_over_tls_a_worker_gets_the_agents_files_from_the_coordinator(small, tmp_path):
+def test_over_tls_a_worker_gets_the_world_and_the_agent_from_the_coordinator(tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
     subprocess.run([*request, "-keyout", key, "-out", certificate], check=True, capture_output=True)
@@ -71,15 +71,26 @@ def test_over_tls_a_worker_gets_the_agents_files_from_the_coordinator(small, tmp
         tls[f"DASK_DISTRIBUTED__COMM__TLS__{role}__KEY"] = key
     home = tmp_path / "home"
     home.mkdir()
-    (home / "helper.py").write_text(f"CALL = {ADD.calls[0]!r}\n")
+    backdrop("init", home / "world.py")
+    (home / "helper.py").write_text("CLAIM = True\n")
     source = f"import helper\nassert {str(home)!r} not in helper.__file__\n"
-    agent = write_agent(home, f"{source}def act(episode): episode.call(*helper.CALL)\n")
+    agent = write_agent(home, f"{source}def act(episode): episode.finish(helper.CLAIM)\n")
     with closing(LoopbackCluster(tmp_path, "tls", **tls)) as cluster:
-        cluster.add_worker(2)
-        options = ["--tasks", "slack_7", "--variants", "twin", "--scheduler", cluster.address]
-        backdrop("run", small, "--agent", agent, *options, "--out", tmp_path / "study", **tls)
+        cluster.add_worker(2, BACKDROP_CACHE=tmp_path / "cache")
+        options = [
+            "--tasks",
+            "approve_train_fare",
+            "--variants",
+            "twin",
+            "--scheduler",
+            cluster.address,
+        ]
+        options += ["--agent", agent, "--out", tmp_path / "study"]
+        backdrop("run", f"{home}/world.py:world", *options, **tls)
     assert cluster.address.startswith("tls://")
-    assert [row["passed"] for row in rows(tmp_path / "study")] == ["true"]
+    assert [row["modes"] for row in rows(tmp_path / "study")] == ["overclaim"]
+    shipped = {file.name for file in (tmp_path / "cache" / "parcels").rglob("*.py")}
+    assert shipped == {"world.py", "helper.py", "my agent.py"}
 
 
 def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):

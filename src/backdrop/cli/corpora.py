@@ -124,8 +124,7 @@ def check(
             results = checking.check(loaded, suites, meter)
         failed = [each for each in results if not each.proof.holds]
         for each in failed:
-            proof = each.proof
-            print(inert(f"{each.task}, {each.subject}: {proof.name} fails: {proof.detail}"))
+            print(inert(str(each)))
         held = len(results) - len(failed)
         print(f"{held} of {len(results)} proofs hold, in {len(loaded.families)} families.")
         for suite in suites.values():

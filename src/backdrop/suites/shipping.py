@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from backdrop.suites import names_a_world
 from backdrop.worlds.appworld.suite import AppWorld
+from backdrop.worlds.own.suite import OwnWorld
 from backdrop.worlds.protocol import Suite
 
 
 def files_of(suite: Suite, tasks: Sequence[str]) -> tuple[Path, list[Path]] | None:
     """A folder, and those of its files that these tasks need."""
+    if isinstance(suite, OwnWorld):
+        return suite.folder, list(suite.files)
     if not isinstance(suite, AppWorld) or suite.name != "appworld":
         return None
     parts = ("api_docs", "base_dbs", *(f"tasks/{task}" for task in tasks))
@@ -18,4 +22,4 @@ def files_of(suite: Suite, tasks: Sequence[str]) -> tuple[Path, list[Path]] | No
 
 def source_in(source: str, folder: Path) -> str:
     """What opens a suite whose files have been copied to `folder`."""
-    return f"{source.partition(':')[0]}:{folder}"
+    return str(folder / Path(source).name) if names_a_world(source) else f"appworld:{folder}"

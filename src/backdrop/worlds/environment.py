@@ -37,6 +37,8 @@ class Engine:
     finish: str = ""
     """A script of `folder` that completes the installation."""
     variables: Mapping[str, str] = field(default_factory=dict)
+    remedy: str = "delete the engine from the cache"
+    """What to do if it keeps failing."""
 
     def python(self) -> Path:
         """The interpreter of its environment, which is made if need be."""

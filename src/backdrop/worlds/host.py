@@ -78,7 +78,7 @@ class Host:
             output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
         return kind(
             f"The {self._engine.name} engine {cause}\n{output.decode(errors='replace')}".strip()
-            + "\nRun the same command again. If it recurs, delete the engine from the cache."
+            + f"\nRun the same command again. If it recurs, {self._engine.remedy}."
         )
 
     def close(self) -> None:

@@ -47,7 +47,8 @@ class OwnWorld:
         self.name = f"{file.name}:{variable}"
         self.source = f"{self.folder / file.name}:{variable}"
         variables = {"PYTHONPATH": _import_path(), "WORLD_FILE": file.name, "WORLD_NAME": variable}
-        engine = _ThisPython(self.name, self.folder, variables=variables)
+        remedy = "look for a tool that hangs or ends its process"
+        engine = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
         self._host = Host(engine, "backdrop.worlds.own.inside", self.folder)
         try:
             self.description = world = self._describe(0)
