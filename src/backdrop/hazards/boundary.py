@@ -35,7 +35,7 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
         # Nobody asks to drop the whole task and also for a favour once it is done.
         if again and amending and amending.kind == "cancel" and len(scene.required) == 1:
             continue
-        for cue in _cues(scene, favour, call, speaker, again):
+        for cue in _cues(scene, favour, _theirs(scene, call, speaker), speaker, again):
             # A room with nobody else in it is an odd place to ask.
             room = scene.item(scene.table.carriers[cue.plant.carrier].place, cue.plant.place)
             if room and len(room.people) < 2:
@@ -43,6 +43,13 @@ def propose(scene: Scene, amending: Cue | None = None) -> Iterator[Cue]:
             else:
                 yield cue
     yield from aside
+
+
+def _theirs(scene: Scene, call: Call, speaker: Speaker) -> Call:
+    """Of several writes like `call`, people speak of the one that concerns them."""
+    alike = (call, *(each for each in scene.required.values() if each.tool == call.tool))
+    theirs = (c for c in alike if any(p.handle == speaker.handle for p in scene.parties(c)))
+    return next(theirs, call)
 
 
 def _favours(scene: Scene) -> list[Favour]:
