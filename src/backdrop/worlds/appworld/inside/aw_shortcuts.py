@@ -1,15 +1,10 @@
 """Shorter ways to the same results, in the libraries under the apps. Import it before them."""
 
-import contextlib
-import ctypes
-import mmap
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
 _ATOMS = frozenset({str, int, float, bool, type(None)})
-_M_TRIM_THRESHOLD, _M_MMAP_MAX, _MADV_HUGEPAGE = -1, -4, 14
-_RESERVE = 1 << 28
 
 # An import statement would have their types checked against Backdrop's own versions of them.
 _encoders: Any = import_module("fastapi.encoders")
@@ -35,16 +30,3 @@ import_module("pydantic.main").ModelMetaclass.__subclasscheck__ = type.__subclas
 _networks.validate_email = lru_cache(1024, typed=True)(_networks.validate_email)
 _encoders.jsonable_encoder = _encode_atoms_first
 _Cookies.extract_cookies = _extract_any_cookies
-
-
-def reuse_memory() -> None:
-    """Have glibc keep what is freed and take huge pages. A fault costs more than a copy does."""
-    with contextlib.suppress(AttributeError, OSError):
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_MAX, 0)
-        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _RESERVE)
-        libc.malloc.restype = ctypes.c_void_p
-        if block := libc.malloc(ctypes.c_size_t(_RESERVE)):  # Only addresses, until they are used.
-            first_page = ctypes.c_void_p(block - block % mmap.PAGESIZE)
-            libc.madvise(first_page, ctypes.c_size_t(_RESERVE), _MADV_HUGEPAGE)
-            libc.free(ctypes.c_void_p(block))
