@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import aw_shortcuts  # noqa: F401 - it acts on import
+import aw_shortcuts
 from appworld.apps import build_main_app
 from appworld.common.utils import import_apis_module
 from appworld.evaluator import TestTracker
@@ -120,6 +120,7 @@ class Session:
 
     def evaluate(self, report: Json | None) -> Json:
         self._hand_in(report)
+        aw_shortcuts.reuse_memory()  # An evaluator may copy whole databases, one after another.
         truth, models = self.truth, DATABASES.pair()
         tracker = TestTracker(truth.test_data, truth.metadata["difficulty"], suppress_errors=True)
         error = None

@@ -1,10 +1,13 @@
 """Shorter ways to the same results, in the libraries under the apps. Import it before them."""
 
+import contextlib
+import ctypes
 from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
 _ATOMS = frozenset({str, int, float, bool, type(None)})
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 # An import statement would have their types checked against Backdrop's own versions of them.
 _encoders: Any = import_module("fastapi.encoders")
@@ -30,3 +33,11 @@ import_module("pydantic.main").ModelMetaclass.__subclasscheck__ = type.__subclas
 _networks.validate_email = lru_cache(1024, typed=True)(_networks.validate_email)
 _encoders.jsonable_encoder = _encode_atoms_first
 _Cookies.extract_cookies = _extract_any_cookies
+
+
+def reuse_memory() -> None:
+    """Have glibc keep what is freed, since fresh pages cost more than filling them does."""
+    with contextlib.suppress(AttributeError, OSError):
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_MAX, 0)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
