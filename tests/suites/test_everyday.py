@@ -26,7 +26,7 @@ from tests.suites import listing
 from tests.support import attempts
 from tests.support.commands import COMMAND, backdrop, environment, eventually
 
-CONTENT = {1: "3b1a4279acf3e1a2"}
+CONTENT = {1: "27108e596e5c5d99"}
 # Tables that the apps fill by themselves, or that no public API writes to.
 UNJUDGED = {
     "amazon": {"promos", "sellers"},

@@ -80,8 +80,10 @@ def _databases(side: Any, apps: set[str]) -> dict[str, Any]:
     return {app: side[app].SQLModel.db.connection for app in apps}
 
 
-def _image(database: Any) -> bytes:
-    return bytes(database.serialize()[100:])  # The header counts commits.
+def _identical(one: Any, other: Any) -> bool:
+    old, new = one.serialize(), other.serialize()
+    # The header counts commits, so it is left out.
+    return len(old) == len(new) and old.endswith(memoryview(new)[100:])
 
 
 def _parsed(column: str, value: Any) -> tuple[str, Any]:
@@ -105,7 +107,7 @@ class Expect:
         apps = {ledger["app"] for ledger in ledgers.values()}
         self._start, self._end = _databases(models.start, apps), _databases(models.end, apps)
         # Most apps are untouched, and need no query.
-        same = {app for app in apps if _image(self._start[app]) == _image(self._end[app])}
+        same = {app for app in apps if _identical(self._start[app], self._end[app])}
         self._new: dict[str, list[Row]] = {}
         self._gone: dict[str, list[Row]] = {}
         for name, ledger in ledgers.items():
