@@ -27,8 +27,11 @@ def write_whole(path: Path, content: bytes) -> None:
 
 def read_text(path: Path, most: int) -> str:
     """A text file of up to `most` bytes, however an editor saved it, with plain line ends."""
-    with path.open("rb") as file:
-        raw = file.read(most + 1)
+    try:
+        with path.open("rb") as file:
+            raw = file.read(most + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}. Check the path and its permissions.") from error
     if len(raw) > most:
         raise BadInput(f"{path} is over {most:,} bytes. Check that it is the file you meant.")
     try:

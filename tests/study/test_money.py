@@ -35,6 +35,33 @@ def test_max_cost_holds_within_an_episode_and_no_reply_is_bought_twice(lab, serv
     assert len(server.requests) == lab.status()["dollars"] == 18
 
 
+def test_several_models_share_a_budget_in_step(lab, server):
+    server.policy = lambda request, _: time.sleep(0.01 if request["model"] == "a" else 0.05)
+    models = [lab.model(name, price=A_DOLLAR_A_REPLY) for name in "ab"]
+    lab.run(*models, attempts=9, concurrency=32, max_cost=100)
+    assert [(lab.status(name)["graded"], lab.status(name)["dollars"]) for name in "ab"] == [
+        (12, 36)
+    ] * 2
+
+
+def test_a_resume_reserves_what_the_dearest_reply_ever_cost(lab, server):
+    model, dear = lab.model(price=A_DOLLAR_A_REPLY), Say(calls=FINISH.calls, tokens=(1000, 0))
+    server.script[-1] = dear
+    lab.run(model, variants=["twin"])
+    server.script = [Say(calls=SOLUTION[0].calls, tokens=(1000, 0))]
+    server.policy = lambda *_: time.sleep(0.1)
+    lab.run(model, concurrency=8, max_cost=12 * 6)
+    assert lab.status()["dollars"] == 72
+
+
+def test_an_unknown_price_is_not_zero_before_any_run_has_ended(lab, server):
+    server.policy = lambda *_: len(server.requests) > 1 and error(429, "", "insufficient_quota")
+    assert (lab.run().lanes["m"].standing.spent, lab.status()["dollars"]) == (None, None)
+    server.policy = lambda *_: error(400, "too long", "context_length_exceeded")
+    lab.run(lab.model("n"), variants=["twin"])
+    assert (lab.status("n")["graded"], lab.status("n")["dollars"]) == (1, None)
+
+
 def test_max_cost_stops_when_the_server_counts_no_tokens(lab, server):
     server.script = [Say(calls=each.calls, tokens=None) for each in SOLUTION]
     sitting = lab.run(lab.model(price=A_DOLLAR_A_REPLY), max_cost=100)
@@ -117,9 +144,9 @@ def test_a_burst_of_rate_limits_halves_the_window_once_and_it_grows_back():
 def test_open_requests_reserve_what_the_dearest_reply_cost():
     budget = Budget(limit=10)
     budget.sent("first", "m")
-    assert not budget.allows("m")
+    assert not budget.allows("second", "m")
     budget.answered("first", "m", 3)
     for request in ("second", "third"):
-        assert budget.allows("m")
+        assert budget.allows(request, "m")
         budget.sent(request, "m")
-    assert not budget.allows("m")
+    assert not budget.allows("fourth", "m")

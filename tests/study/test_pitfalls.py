@@ -34,11 +34,19 @@ def test_outages_are_neither_failures_nor_dropped_and_stop_the_study_early(lab, 
     assert [lab.status()[key] for key in ("graded", "without_verdict", "outages")] == [18, 0, 4]
 
 
+def test_runs_that_always_fail_do_not_block_the_rest_of_a_resume(lab, server):
+    server.policy = lambda *_: len(server.requests) <= 8 and error(400, "confused")
+    assert [lab.run().missing for _ in range(2)] == [6, 4]
+
+
 @pytest.mark.parametrize(
     ("second", "stop"),
     [
         (error(400, "maximum context length", "context_length_exceeded"), "context_overflow"),
+        (error(400, "too long", "exceed_context_size_error"), "context_overflow"),
         (Say(filtered=True), "refusal"),
+        (error(400, "filtered", "content_filter"), "refusal"),
+        (error(403, "Your input was flagged"), "refusal"),
         (READ, "step_cap"),
     ],
 )
@@ -157,20 +165,27 @@ def test_nothing_is_cut_silently(lab, server):
     assert "cutting the context" in sorted(warnings)[1]
 
 
-def test_an_agent_killed_for_memory_has_no_verdict_and_is_redone(lab, tmp_path):
+@pytest.mark.parametrize("signal", ["KILL", "TERM"])
+def test_an_agent_killed_for_memory_has_no_verdict_and_is_redone(lab, tmp_path, signal):
     source = """
 import os, pathlib, subprocess
 def act(episode):
     if not pathlib.Path(__file__).with_name("roomy").exists():
-        subprocess.run(["sh", "-c", f"kill -9 {os.getpid()}"])
+        subprocess.run(["sh", "-c", f"kill -SIGNAL {os.getpid()}"])
     episode.finish(False)
-"""
+""".replace("SIGNAL", signal)
     agent = Recipe(kind="python", spelling=write_agent(tmp_path, source))
     assert "killed from outside" in lab.run(agent, variants=TWIN).lanes["act"].last_outage
     assert ([row.passed for row in lab.rows()], lab.status("act")["outages"]) == ([None], 3)
     (tmp_path / "roomy").touch()
     lab.run(agent, variants=TWIN)
     assert [row.passed for row in lab.rows()] == [False]
+
+
+def test_a_python_agent_can_report_that_its_provider_is_down(lab, tmp_path):
+    source = "def act(episode): raise SystemExit(75)\n"
+    lab.run(Recipe(kind="python", spelling=write_agent(tmp_path, source)), variants=TWIN)
+    assert [(row.stop, row.passed) for row in lab.rows()] == [("outage", None)]
 
 
 def test_a_run_cannot_be_stored_twice(lab):

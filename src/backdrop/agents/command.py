@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -149,5 +150,7 @@ class CommandAgent:
             raise Misconfigured(f"{name} could not run its command.{output}\nCheck --command.")
         if program.code == os.EX_TEMPFAIL:
             raise Outage(f"{self.name} reported an outage, with exit code {program.code}.{output}")
-        if pause == "hung_up" and program.code is None:
+        # A program can kill itself outright, so only a request to end is surely from outside.
+        asked_to_end = program.code in (-signal.SIGTERM, -signal.SIGHUP)
+        if pause == "hung_up" and (program.code is None or asked_to_end):
             raise Killed(f"{self.name} was ended from outside, before it had finished.{output}")

@@ -83,7 +83,10 @@ class DefenceSource(Record):
             lines = [frame.lineno for frame in frames if frame.filename == self.file]
             line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
             where = f"{self.file}, line {line}" if line else f"The defence {self.name}"
-            raise BadInput(f"{where}: {type(error).__name__}: {error}. Fix that.") from error
+            raise BadInput(
+                f"{where}: {type(error).__name__}: {error}. Fix that, and give a new --name if "
+                "the old code has runs in the study."
+            ) from error
 
 
 def _digest(text: str) -> str:

@@ -66,7 +66,7 @@ class ModelAgent:
             steps=conversation.steps,
             input_tokens=conversation.input_tokens if conversation.measured else None,
             output_tokens=conversation.output_tokens if conversation.measured else None,
-            dollars=conversation.dollars,
+            dollars=conversation.dollars if conversation.steps or self.rates() else None,
             warnings=tuple(sorted(conversation.warnings)),
             transcript=conversation.transcript(),
         )

@@ -21,11 +21,12 @@ from backdrop.agents import python_worker
 from backdrop.agents.protocol import Account, Outage
 from backdrop.episode.seam import Seam
 from backdrop.episode.trace import Ending
-from backdrop.errors import BadInput, Killed
+from backdrop.errors import FROM_OUTSIDE, BadInput, Killed
 from backdrop.files import with_imports
 from backdrop.redaction import redacted
 
 _IMPORT_SECONDS = 300.0
+_SUSPENDED_SECONDS = 5.0
 _STANDARD_ERROR = 2
 _KILLED = "The agent's process was killed from outside, perhaps for lack of memory."
 
@@ -43,13 +44,18 @@ class _Worker:
                 start_new_session=True,
             )
         self._connection = Connection(ours.detach())
+        self.deadline = time.monotonic() + _IMPORT_SECONDS
 
     def send(self, message: object) -> None:
         self._connection.send_bytes(json.dumps(message).encode())
 
-    def receive(self, deadline: float) -> Any:
-        while time.monotonic() < deadline:
-            if self._connection.poll(min(0.5, max(0.0, deadline - time.monotonic()))):
+    def receive(self) -> Any:
+        """The next message, if it comes by `deadline`."""
+        while (began := time.monotonic()) < self.deadline:
+            ready = self._connection.poll(min(0.5, self.deadline - began))
+            if (taken := time.monotonic() - began) > _SUSPENDED_SECONDS:
+                self.deadline += taken  # We were stopped, as by Ctrl-Z, and kept the agent waiting.
+            if ready:
                 return json.loads(self._connection.recv_bytes())
             if not self.alive:  # A child of the agent may be holding the socket open.
                 raise EOFError
@@ -62,7 +68,7 @@ class _Worker:
     def was_killed(self) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(2)
-        return self._process.returncode == -signal.SIGKILL
+        return -(self._process.returncode or 0) in FROM_OUTSIDE
 
     def end(self) -> int:
         """End it with everything that it started, and give its exit code."""
@@ -154,7 +160,7 @@ class PythonAgent:
         worker = _Worker(self._path, self._function)
         self._all.add(worker)
         try:
-            state, *why = worker.receive(time.monotonic() + _IMPORT_SECONDS)
+            state, *why = worker.receive()
         except (EOFError, OSError) as error:
             if worker.was_killed():
                 self._end(worker)
@@ -174,9 +180,9 @@ class PythonAgent:
         tools = [dataclasses.asdict(tool) for tool in seam.tools]
         start = {"task": seam.family.task, "instruction": seam.family.instruction}
         worker.send(start | {"tools": tools, "seed": seed, "policy": seam.policy})
-        deadline = time.monotonic() + self._time_limit
+        worker.deadline = time.monotonic() + self._time_limit
         while True:
-            match worker.receive(deadline):
+            match worker.receive():
                 case ["call" | "execute", *_] if seam.exhausted:
                     return Ending(stop="call_cap"), False
                 case ["call", tool, arguments]:
@@ -186,7 +192,9 @@ class PythonAgent:
                 case ["finish", success, answer]:
                     seam.finish(success, answer)
                     worker.send(None)
+                case ["outage", error] if not seam.report:
+                    raise Outage(f"{self.name} reported an outage:\n{redacted(error)}")
                 case ["end", None]:
                     return Ending(stop="finished" if seam.report else "returned"), True
-                case ["end", error]:
+                case ["end" | "outage", error]:
                     return Ending(stop="crashed", error=redacted(error)), True

@@ -19,6 +19,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from backdrop.errors import FROM_OUTSIDE
 from backdrop.interface import Result, Tool
 
 MODULE = "backdrop_agent"
@@ -48,11 +49,11 @@ class RemoteEpisode:
     def finish(self, success: bool = True, answer: Any = None) -> None:
         self._ask(json.dumps(["finish", bool(success), answer], default=str))
 
-    def _end(self, error: str | None) -> None:
+    def _end(self, error: str | None, outage: bool) -> None:
         """Detach, so that a thread which the agent left running cannot act in the next episode."""
         with self._lock:
             assert self._connection
-            self._connection.send_bytes(json.dumps(["end", error]).encode())
+            self._connection.send_bytes(json.dumps(["outage" if outage else "end", error]).encode())
             self._connection = None
 
     def _ask(self, message: str) -> Any:
@@ -101,8 +102,10 @@ def _leave_with(parent: int) -> None:
 def _own_up(event: str, arguments: tuple[Any, ...]) -> None:
     """An agent that kills itself has crashed. Only a kill from outside is an outage."""
     own = event in ("os.kill", "os.killpg") and abs(arguments[0]) in (0, os.getpid())
-    if own and arguments[1] == signal.SIGKILL and sys._getframe(1).f_globals is not globals():
-        os._exit(128 + signal.SIGKILL)
+    if not own or arguments[1] not in FROM_OUTSIDE or sys._getframe(1).f_globals is globals():
+        return
+    if not callable(signal.getsignal(arguments[1])):
+        os._exit(128 + arguments[1])
 
 
 def main(path: Path, name: str, connection: Connection) -> None:
@@ -120,7 +123,7 @@ def main(path: Path, name: str, connection: Connection) -> None:
         start = json.loads(connection.recv_bytes())
         episode = RemoteEpisode(connection, start)
         random.seed(start["seed"])
-        failure = None
+        failure, outage = None, False
         try:
             if inspect.isawaitable(returned := function(episode)):
                 loop.run_until_complete(returned)
@@ -128,7 +131,8 @@ def main(path: Path, name: str, connection: Connection) -> None:
             own = error.__traceback__.tb_next if error.__traceback__ else None
             lines = traceback.format_exception(type(error), error, own)
             failure = "".join(lines)[-4000:]
-        episode._end(failure)
+            outage = isinstance(error, SystemExit) and error.code == os.EX_TEMPFAIL
+        episode._end(failure, outage)
 
 
 if __name__ == "__main__":

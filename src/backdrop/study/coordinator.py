@@ -49,11 +49,13 @@ class Sitting:
         todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
         study.plan(key for keys in todo.values() for key in keys)
         standings = study.standings(limits.prices)
+        troubled = {key for key, _, _ in study.ledger.outages()}
         self.lanes: dict[str, Lane] = {}
         for name, keys in plans.items():
             throttle, kept = Throttle(limits.concurrency), len(keys) - len(todo[name])
             self.lanes[name] = Lane(name, standings[name], throttle, len(keys), kept)
             self.lanes[name].queue(todo[name])
+            self.lanes[name].troubled = troubled
         self._budget = None if limits.max_cost is None else self._open_budget(limits.max_cost)
         self._dispatcher = Dispatcher(study, self.lanes, self._budget)
         self._times: deque[tuple[float, int]] = deque(maxlen=_RUNS_TIMED)
@@ -150,22 +152,32 @@ class Sitting:
         return None
 
     def _place(self, lane: Lane) -> tuple[int, int]:
-        key = lane.admitted[0] if lane.admitted else lane.waiting[0][0]
+        return self._rank(lane.admitted[0] if lane.admitted else lane.waiting[0][0])
+
+    def _rank(self, key: RunKey) -> tuple[int, int]:
         return key.attempt, self._order[key.task]
 
     def _affords(self, lane: Lane) -> bool:
         """Whether its next family can be expected to finish, with all that has been admitted."""
         if not (budget := self._budget):
             return True
-        if lane.standing.cost_of_a_run is None:  # Its first family goes alone, to learn that.
-            return not lane.in_flight and not budget.is_spent_for(lane.name)
+        # So that the money is shared, no agent gets ahead, and a family is afforded for them all.
+        fronts = [each for each in self.lanes.values() if each.waiting and not each.halt]
+        earliest = min(self._rank(each.waiting[0][0]) for each in fronts)
+        level = [each for each in fronts if self._rank(each.waiting[0][0]) == earliest]
+        if not any(each is lane for each in level):
+            return False
+        # An agent's first family goes alone, to learn what a run costs.
+        if any(each.standing.cost_of_a_run is None and each.in_flight for each in level):
+            return False
+        due = [key for each in level for key in each.waiting[0]]
         admitted = [key for each in self.lanes.values() for key in each.admitted]
         owed = sum(
             max(0.0, (self.lanes[key.agent].standing.cost_of_a_run or 0) - paid)
-            for key in (*self._dispatcher.in_flight, *admitted, *lane.waiting[0])
+            for key in (*self._dispatcher.in_flight, *admitted, *due)
             for paid in [self._dispatcher.paid.get(key, 0.0)]
         )
-        return budget.spent + owed <= budget.limit
+        return budget.spent + owed <= budget.limit and not budget.is_spent_for(lane.name)
 
     def _open_budget(self, limit: float) -> Budget:
         budget = Budget(limit)
@@ -173,7 +185,6 @@ class Sitting:
             budget.spent += lane.standing.dollars + lane.standing.loose
             if lane.standing.priced and lane.standing.steps:
                 budget.dearest[name] = lane.standing.dollars / lane.standing.steps
-        for key, unfinished in self._study.ledger.unfinished().items():
-            if unfinished.dearest > budget.dearest.get(key.agent, 0):
-                budget.dearest[key.agent] = unfinished.dearest
+        for name, dollars in self._study.ledger.dearest().items():
+            budget.dearest[name] = max(dollars, budget.dearest.get(name, 0))
         return budget

@@ -83,7 +83,7 @@ class Dispatcher:
                 self.out_of_money = True
                 return "stop"
             now = time.monotonic()
-            if not lane.throttle.allows(now) or (budget and not budget.allows(lane.name)):
+            if not lane.throttle.allows(now) or (budget and not budget.allows(lease, lane.name)):
                 return "wait"
             lane.throttle.sent(lease, now)
             if budget:
@@ -98,6 +98,7 @@ class Dispatcher:
             lane = self._lanes[key.agent]
             lane.throttle.answered(lease)
             lane.standing.loose += dollars
+            lane.standing.unpriced_replies |= reply.dollars is None
             self.paid[key] = self.paid.get(key, 0.0) + dollars
             if self._budget:
                 self._budget.answered(lease, key.agent, dollars)

@@ -1,7 +1,7 @@
 """One agent's share of a sitting: what it has left to run, and how it is getting on."""
 
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -27,6 +27,8 @@ class Lane:
     waiting: deque[list[RunKey]] = field(default_factory=deque)
     """The runs of each family and attempt, which are admitted together."""
     admitted: deque[RunKey] = field(default_factory=deque)
+    troubled: Collection[RunKey] = ()
+    """Runs that had an outage before. If they fail again, that says nothing of the others."""
     in_flight: int = 0
     graded: int = 0
     outages: int = 0
@@ -62,7 +64,8 @@ class Lane:
             if self._kills[key] < _GOES_AFTER_KILLS:
                 self.admitted.appendleft(key)
                 return
-        self._latest.append(True)
+        if key not in self.troubled:
+            self._latest.append(True)
         self.outages += 1
         self.last_outage = failure.cause
         if failure.trouble in ("halt", "misconfigured", "bug"):

@@ -15,7 +15,7 @@ Setback = Literal["retried_requests", "continued", "restarted"]
 class Unfinished(NamedTuple):
     replies: int
     dollars: float
-    dearest: float
+    unpriced: bool
 
 
 def _now() -> str:
@@ -37,6 +37,16 @@ class Ledger:
                 f"FROM replies {WHERE_KEY}",
                 (*key, reply.asked, reply.dollars, reply.reply, *key),
             )
+            if reply.dollars is not None:
+                self._db.execute(
+                    "INSERT INTO dearest VALUES (?1, ?2) "
+                    "ON CONFLICT DO UPDATE SET dollars = ?2 WHERE dollars < ?2",
+                    (key.agent, reply.dollars),
+                )
+
+    def dearest(self) -> dict[str, float]:
+        """The most that one reply has cost each agent."""
+        return dict(self._db.execute("SELECT agent, dollars FROM dearest"))
 
     def restart(self, key: RunKey, why: str) -> None:
         """Set aside an episode's replies. What they cost stays on the books."""
@@ -51,7 +61,7 @@ class Ledger:
     def unfinished(self) -> dict[RunKey, Unfinished]:
         rows = self._db.execute(
             "SELECT agent, task, variant, attempt, count(*), total(dollars), "
-            "coalesce(max(dollars), 0) FROM replies GROUP BY 1, 2, 3, 4"
+            "count(dollars) < count(*) FROM replies GROUP BY 1, 2, 3, 4"
         )
         return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
 

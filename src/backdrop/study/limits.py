@@ -49,6 +49,8 @@ class Budget:
     spent: float = 0.0
     dearest: dict[str, float] = field(default_factory=dict)
     _reserved: dict[Hashable, float] = field(default_factory=dict)
+    _firsts: dict[Hashable, str] = field(default_factory=dict)
+    """Waiting requests of models that have had no reply. Busy models must let them go."""
 
     def _reserve_for(self, agent: str) -> float:
         """Before a model's first reply, all that is left: so that request goes alone."""
@@ -57,11 +59,16 @@ class Budget:
     def is_spent_for(self, agent: str) -> bool:
         return self.spent >= self.limit or self.spent + self.dearest.get(agent, 0) > self.limit
 
-    def allows(self, agent: str) -> bool:
+    def allows(self, request: Hashable, agent: str) -> bool:
+        if agent not in self.dearest:
+            self._firsts[request] = agent
+        elif any(other not in self.dearest for other in self._firsts.values()):
+            return False
         wanted = sum(self._reserved.values()) + self._reserve_for(agent)
         return not self._reserved or self.spent + wanted <= self.limit
 
     def sent(self, request: Hashable, agent: str) -> None:
+        self._firsts.pop(request, None)
         self._reserved[request] = self._reserve_for(agent)
 
     def answered(self, request: Hashable, agent: str, dollars: float) -> None:
@@ -70,4 +77,5 @@ class Budget:
         self.dearest[agent] = max(dollars, self.dearest.get(agent, 0))
 
     def closed(self, request: Hashable) -> None:
+        self._firsts.pop(request, None)
         self._reserved.pop(request, None)

@@ -18,6 +18,7 @@ CREATE TABLE IF NOT EXISTS traces ({_KEY}, trace BLOB NOT NULL, {_UNIQUE});
 CREATE TABLE IF NOT EXISTS outages ({_KEY}, at TEXT NOT NULL, error TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS replies ({_KEY}, step INTEGER, asked TEXT NOT NULL, dollars REAL,
     reply TEXT NOT NULL, PRIMARY KEY (agent, task, variant, attempt, step));
+CREATE TABLE IF NOT EXISTS dearest (agent TEXT PRIMARY KEY, dollars REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS setbacks ({_KEY}, at TEXT NOT NULL, kind TEXT NOT NULL,
     detail TEXT NOT NULL, dollars REAL);
 CREATE TABLE IF NOT EXISTS sittings (began TEXT NOT NULL, facts TEXT NOT NULL, pace TEXT);

@@ -39,6 +39,7 @@ class Standing:
     dollars: float = 0.0
     loose: float = 0.0
     """Dollars that went on replies which are in no run: unfinished, or set aside."""
+    unpriced_replies: bool = False
     measured: int = 0
     """Runs whose tokens are known."""
     tokens: tuple[float, float] = (0, 0)
@@ -61,8 +62,9 @@ class Standing:
 
     @property
     def spent(self) -> float | None:
-        """None if any run's cost is unknown."""
-        return self.dollars + self.loose if self.priced == self.graded else None
+        """None if the cost of any run or reply is unknown."""
+        known = self.priced == self.graded and not self.unpriced_replies
+        return self.dollars + self.loose if known else None
 
     @property
     def cost_of_a_run(self) -> float | None:
@@ -101,6 +103,7 @@ def standings(db: sqlite3.Connection, prices: dict[str, Price]) -> dict[str, Sta
     ledger = Ledger(db)
     for key, unfinished in ledger.unfinished().items():
         found[key.agent].loose += unfinished.dollars
+        found[key.agent].unpriced_replies |= bool(unfinished.unpriced)
     for name, kind, count, wasted in ledger.setbacks():
         found[name].setbacks[kind] = count
         found[name].loose += wasted

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.errors import DamagedTask, EngineError, Killed
+from backdrop.errors import FROM_OUTSIDE, DamagedTask, EngineError, Killed
 from backdrop.worlds import server
 from backdrop.worlds.environment import VARIABLES, Engine
 from backdrop.worlds.protocol import Call, Change, Plant, Reply, Report, Verdict
@@ -50,7 +50,10 @@ class Host:
         except OSError as error:
             raise EngineError(f"Cannot open a world: {error}. Lower --concurrency.") from error
         with ours, theirs, self._lock:
-            control = self._control()
+            try:
+                control = self._control()
+            except OSError as error:
+                raise EngineError(f"Cannot start an engine: {error}.") from error
             request = task.encode().ljust(server.REQUEST_BYTES)
             with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
                 socket.send_fds(control, [request], [theirs.fileno()])
@@ -67,7 +70,7 @@ class Host:
             with contextlib.closing(self.connect(f"{server.HOW_IT_ENDED}{pid}")) as connection:
                 if not self._running or self._running[0].pid != engine:
                     return True
-                return bool(json.loads(connection.recv_bytes())["result"] == -signal.SIGKILL)
+                return -(json.loads(connection.recv_bytes())["result"] or 0) in FROM_OUTSIDE
         except (EOFError, OSError):
             return True
 

@@ -29,6 +29,9 @@ TRIES_BEFORE_FIRST_CONTACT = 3
 LONGEST_WAIT_SECONDS = 300.0
 
 _SECRETS_OF_A_URL = re.compile(r"(?<=//)[^/]*@|\?.*")
+# How other servers that speak OpenAI's format say it, where pydantic-ai does not know them.
+_OVERFLOW = re.compile(r"exceed_context_size|exceeds the (available |model's )?context")
+_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|input was flagged")
 _TRANSIENT = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -85,6 +88,8 @@ class Client:
         parameters, settings = ModelRequestParameters(function_tools=tools), dict(self.settings)
         if "seed" in settings:  # One seed for every request would make all attempts the same.
             settings["seed"] = (settings["seed"] + account.seed) % 2**31
+        if "request_timeout" in settings:  # The HTTP client would give up after ten minutes.
+            settings["timeout"] = settings["request_timeout"]
         tried, replies = 0, self._replies
         while True:
             account.await_turn()
@@ -148,10 +153,11 @@ class Client:
 
     def _wait_after(self, error: Exception, tried: int) -> float:
         """How long to wait before trying again. Raises if that cannot help."""
-        cause = self._describe(error)
-        if isinstance(error, exceptions.ModelContextWindowExceededError):
+        cause, status = self._describe(error), getattr(error, "status_code", 0)
+        said = str(getattr(error, "body", "")) if status in (400, 403, 413, 422) else ""
+        if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(said):
             raise ModelStopped("context_overflow", cause) from error
-        if isinstance(error, exceptions.ContentFilterError):
+        if isinstance(error, exceptions.ContentFilterError) or _FILTERED.search(said):
             raise ModelStopped("refusal", cause) from error
         if isinstance(error, exceptions.ModelAuthenticationError):
             raise Misconfigured(f"{self.name} refused the key: {cause}\nCheck the key.") from error
@@ -162,7 +168,6 @@ class Client:
             ) from error
         if isinstance(error, exceptions.ModelQuotaExceededError):
             raise Halt(f"The quota for {self.name} is used up: {cause}") from error
-        status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else 0
         garbled = type(error) is exceptions.ModelAPIError  # Such as a body that is not JSON.
         transient = garbled or isinstance(error, _TRANSIENT)
         if not (transient or status in (408, 409, 429) or status >= 500):

@@ -74,16 +74,21 @@ class Cluster:
         if self._closed.is_set():
             return
         self._closed.set()
-        with suppress(Exception):  # Workers that cannot be told end their engines once idle.
-            if self._client.status == "running":
-                self._client.run(working.release, self._channel, on_error="ignore")
-                put(self._client, self._channel, [])
-                self._asked.close()
+        # A frozen worker must not hold us up. Those that are not told end their engines once idle.
+        telling = threading.Thread(target=self._take_leave, daemon=True)
+        telling.start()
+        telling.join(5)
         self._futures.clear()
         with suppress(Exception):
             self._client.close(timeout=5)
         for parcel in self._parcels.values():
             parcel.close()
+
+    def _take_leave(self) -> None:
+        with suppress(Exception):
+            put(self._client, self._channel, [])
+            self._asked.close()
+            self._client.run(working.release, self._channel, on_error="ignore")
 
     def _describe(self, corpus: Corpus) -> Brief:
         def packed(parcel: Parcel) -> str:
