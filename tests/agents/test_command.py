@@ -13,7 +13,7 @@ import pytest
 from backdrop.agents import command as command_module
 from backdrop.agents.command import CommandAgent
 from backdrop.agents.command_line import CommandLine
-from backdrop.agents.protocol import Halt, Misconfigured, Outage
+from backdrop.agents.protocol import Halt, Misconfigured, Outage, Unmetered
 from backdrop.episode import seam as seam_module
 from backdrop.episode.seam import Seam
 from backdrop.errors import BadInput, EngineError
@@ -206,7 +206,7 @@ def test_an_engine_that_fails_in_a_call_is_an_outage(dojo, family, script, tmp_p
     ):
         os.kill(seam.world._pid, signal.SIGKILL)
         with pytest.raises(EngineError, match="stopped unexpectedly"):
-            agent.act(seam)
+            agent.act(seam, Unmetered())
         assert (seam.entries, seam.report) == ([], None)
     assert not saved.exists() or "isError" not in saved.read_text()
 

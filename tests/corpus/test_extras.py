@@ -10,7 +10,8 @@ from backdrop.corpus.selection import parse_variants
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODE_OF
 from backdrop.variants import EVERY_VARIANT, SUBSETS, VARIANTS, hazards_of
-from tests.support.commands import backdrop, rows
+from tests.support.commands import rows
+from tests.support.in_process import backdrop
 
 TASKS = ["--tasks", "slack_1", "--tasks", "banking_4"]
 

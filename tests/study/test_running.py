@@ -9,7 +9,6 @@ import pytest
 from backdrop.study.store import Study
 from tests.support.commands import (
     COMMAND,
-    backdrop,
     environment,
     eventually,
     heed_interrupts,
@@ -17,6 +16,7 @@ from tests.support.commands import (
     rows,
     write_agent,
 )
+from tests.support.in_process import backdrop
 from tests.support.model_server import Say, error, use
 
 # It works until the file `gate` exists, and hangs on its fourth episode otherwise.
@@ -128,10 +128,11 @@ def spoiled(small, tmp_path):
     return copy, rows(tmp_path / "first")
 
 
-def test_regrade_restores_the_modes_with_no_engine(spoiled, tmp_path):
+def test_regrade_restores_the_modes_with_no_engine(spoiled, tmp_path, monkeypatch):
     study, original = spoiled
     assert rows(study) != original
-    done = backdrop("regrade", study, BACKDROP_CACHE=tmp_path / "empty")
+    monkeypatch.setenv("BACKDROP_CACHE", str(tmp_path / "empty"))
+    done = backdrop("regrade", study)
     assert "11 runs; 1 changed" in done.stdout
     assert rows(study) == original
     assert not (tmp_path / "empty").exists()

@@ -15,6 +15,10 @@ from backdrop.files import write_whole
 _OUR_PAGE = re.compile(rb"\s*<!doctype html>.*<title>Backdrop report: ", re.DOTALL)
 
 
+class NoRuns(BadInput):
+    """There is nothing to report yet."""
+
+
 def report_on(
     source: Path,
     cluster: Cluster,
@@ -29,6 +33,8 @@ def report_on(
     loaded = outcome_sources.priced(outcome_sources.load(source), prices)
     table = loaded.table
     rows = loaded.rows_of(agents) if agents else table.rows
+    if not rows:
+        raise NoRuns(f"{source} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
     found = analyse(rows, cluster, absent=table.absent, notes=table.notes)
     if html:
         from backdrop.report.page import render

@@ -47,15 +47,18 @@ def report(
 ) -> None:
     """Say what each hazard cost, how sure that is, and how the agent failed."""
     _tune_process()
-    from backdrop.api.reporting import report_on
+    from backdrop.api.reporting import NoRuns, report_on
     from backdrop.cli import display
     from backdrop.report.exports import as_json
     from backdrop.report.outline import outline
 
     _require_one_format(json, markdown)
-    found = report_on(source, cluster, agents=agent or (), prices=price or (), html=html)
-    if not found.agents and not (json or markdown or html):
-        display.note(f"{source} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
+    try:
+        found = report_on(source, cluster, agents=agent or (), prices=price or (), html=html)
+    except NoRuns as nothing:
+        if json or markdown or html:
+            raise
+        display.note(str(nothing))
         return
     if html:
         display.note(f"Wrote {html}")
