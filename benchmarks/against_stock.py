@@ -1,6 +1,6 @@
 """Runs per CPU-second, of Backdrop and of a warm stock AppWorld process, taking turns.
 
-python benchmarks/against_stock.py [RUNS]
+python -m benchmarks.against_stock [RUNS]
 
 Both play the scripted episode of padded.py and evaluate it, once with each of its two evaluators.
 Neither side's start-up is counted.
@@ -15,13 +15,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-import padded
 import psutil
 
 from backdrop.study.runner import run_episode
 from backdrop.worlds.appworld.package import ENGINE
 from backdrop.worlds.environment import VARIABLES
 from backdrop.worlds.protocol import Suite
+from benchmarks import padded
 
 WARM_UPS = 2
 

@@ -1,6 +1,6 @@
 """The private memory of a live AppWorld episode, world and shell together. Linux only.
 
-python benchmarks/episode_memory.py [EPISODES]
+python -m benchmarks.episode_memory [EPISODES]
 
 All the episodes are live at once, each after the steps of padded.py.
 """
@@ -10,10 +10,10 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import padded
 import psutil
 
 from backdrop.episode.seam import Seam
+from benchmarks import padded
 
 
 def megabytes(process: psutil.Process, fields: str = "Private_Clean|Private_Dirty") -> float:

@@ -18,7 +18,7 @@ from tests.support.commands import COMMAND, backdrop, environment
 from tests.support.model_server import ModelServer, Say
 
 
-def main(in_flight: int = 128, waves: int = 3, seconds: int = 5) -> None:
+def main(in_flight: int = 128, waves: int = 2, seconds: int = 5) -> None:
     steps, runs, first = padded.steps(), in_flight * waves, []
     with TemporaryDirectory() as folder, ModelServer() as server:
         corpus, study = Path(folder, "corpus"), Path(folder, "study")
