@@ -14,6 +14,7 @@ from tests.support.commands import environment
 
 def backdrop(*arguments, code=0):
     out, err, status = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO(), 0
+    threshold = gc.get_threshold()
     with (
         mock.patch.object(sys, "argv", ["backdrop", *map(str, arguments)]),
         mock.patch.dict(os.environ, environment(), clear=True),
@@ -26,6 +27,7 @@ def backdrop(*arguments, code=0):
             status = exit.code
         finally:
             gc.enable()
+            gc.set_threshold(*threshold)
     out.seek(0)
     done = SimpleNamespace(stdout=out.read(), stderr=err.getvalue())
     assert status == code, done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """The commands that make and read a study."""
 
+import gc
 import shlex
 from contextlib import closing
 from json import dumps
@@ -125,6 +126,7 @@ def run(
     state_grant: StateGrant = False,
 ) -> None:
     """Run an agent through every variant. The same command resumes."""
+    gc.set_threshold(100_000)  # Imports and a large plan make many objects, and little garbage.
     from backdrop.cli import running
     from backdrop.study.choosing import Choice
     from backdrop.study.launch import Order

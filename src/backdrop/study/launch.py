@@ -117,22 +117,24 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
         check(order, agents)
         store.require_no_writer(order.out)
         suites = stack.enter_context(closing(Suites()))
-        workers: Workers
+        local = [] if order.scheduler else list(agents.values())
+        workers: Workers = Threads(suites, agents)
         if order.scheduler:
             workers = stack.enter_context(closing(_cluster(order, suites, watcher)))
-        else:
-            workers = Threads(suites, agents)
-            for agent in agents.values():
-                agent.start()
+        # A new study reports a missing key before it builds. A resume gets its engines going first.
+        resuming = store.is_study(order.out)
+        for agent in () if resuming else local:
+            agent.start()
         corpus, plans = plans_for(order, suites, watcher.stage)
+        for suite in suites.values() if local else ():
+            threading.Thread(target=_try_to_start, args=[suite], daemon=True).start()
+        for agent in local if resuming else ():
+            agent.start()
         watcher.planned(corpus)
         study = stack.enter_context(Study.holding(order.out, corpus))
         stack.enter_context(study.sole_writer())
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
-        # They load while the plan is checked against the study. Any failure shows again below.
-        for suite in () if order.scheduler else suites.values():
-            threading.Thread(target=_try_to_start, args=[suite], daemon=True).start()
         prices = order.rates() if order.max_cost is not None else {}
         sitting = Sitting(study, plans, Limits(order.concurrency, order.max_cost, prices))
         if sitting.missing:
@@ -140,7 +142,7 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
             if kept := sum(lane.kept for lane in sitting.lanes.values()):
                 watcher.note(f"Resuming: {kept:,} runs are kept, and {sitting.missing:,} remain.")
             watcher.progress(sitting)
-            if not order.scheduler:
+            if local:
                 start_engines(corpus, suites)
             sitting.run(workers, watcher.progress)
         for name in sitting.misconfigured:
@@ -149,6 +151,7 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
 
 
 def _try_to_start(suite: Suite) -> None:
+    """A head start. Any failure shows again when the engine is needed."""
     with suppress(BackdropError):
         suite.start()
 
