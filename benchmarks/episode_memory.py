@@ -27,7 +27,7 @@ def main(episodes: int) -> None:
         family = padded.family(suite)
         seams = [live.enter_context(Seam(suite, family, "twin")) for _ in range(episodes)]
         for seam in seams:
-            agent.act(seam)
+            agent.act(seam, None)
         servers = psutil.Process().children()
         forks = {
             "shell" if "aw_shell" in server.cmdline() else "world": [
