@@ -86,22 +86,13 @@ def start(
 ) -> None:
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import Meter
-    from backdrop.study import store
-    from backdrop.study.plan import plan
-    from backdrop.study.play import Player
-    from backdrop.study.sources import Wanted, corpus_for
-    from backdrop.suites import Suites
+    from backdrop.study.play import joining
+    from backdrop.study.sources import Wanted
 
-    store.require_plain_name(name)
-    store.require_room(out)
-    with closing(Suites()) as suites:
-        wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
-        corpus, chosen = corpus_for(wanted, out, suites, Meter)
-        options = plan(name, corpus.families, chosen, 1)
-        with store.Study.holding(out, corpus) as study:
-            player = Player(study, name, suites)
-            player.start(options, hide)
-            _brief(player, out)
+    wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
+    with joining(wanted, out, name, Meter) as (player, options):
+        player.start(options, hide)
+        _brief(player, out)
 
 
 @app.command()

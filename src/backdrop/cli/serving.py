@@ -1,6 +1,5 @@
 """The `serve` command."""
 
-from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -30,11 +29,9 @@ def serve(
     from backdrop.cli.display import Meter, note
     from backdrop.report.run_view import debrief
     from backdrop.report.text import console
-    from backdrop.study import serving, store
-    from backdrop.study.plan import plan
-    from backdrop.study.play import Player
-    from backdrop.study.sources import Wanted, corpus_for
-    from backdrop.suites import Suites
+    from backdrop.study import serving
+    from backdrop.study.play import joining
+    from backdrop.study.sources import Wanted
 
     def ready(url: str | None) -> None:
         # The variant is not named, since a client may read its server's log.
@@ -49,14 +46,10 @@ def serve(
         for renderable in debrief(*ended):
             console(stderr=not http).print(renderable)
 
-    store.require_plain_name(name)
-    store.require_room(out)
-    with closing(Suites()) as suites:
-        wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
-        corpus, chosen = corpus_for(wanted, out, suites, Meter)
-        options = plan(name, corpus.families, chosen, 1)
-        with store.Study.holding(out, corpus) as study:
-            player = Player(study, name, suites)
-            with player.sitting(options, hide) as seam:
-                if not serving.serve(player, seam, http=http, on_ready=ready, on_end=show):
-                    note("The client made no call, so no run was stored.")
+    wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
+    with (
+        joining(wanted, out, name, Meter) as (player, options),
+        player.sitting(options, hide) as seam,
+    ):
+        if not serving.serve(player, seam, http=http, on_ready=ready, on_end=show):
+            note("The client made no call, so no run was stored.")

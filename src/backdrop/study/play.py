@@ -7,7 +7,8 @@ them into a fresh world, so an episode survives a closed terminal or a reboot.
 import hashlib
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -20,8 +21,9 @@ from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.interface import Result, Tool
 from backdrop.records import Record
-from backdrop.study.sources import open_suites
-from backdrop.study.store import RunKey, Study
+from backdrop.study.plan import plan
+from backdrop.study.sources import Stages, Wanted, corpus_for, open_suites
+from backdrop.study.store import RunKey, Study, require_plain_name, require_room
 from backdrop.suites import Suites
 from backdrop.worlds.protocol import Suite
 
@@ -225,3 +227,17 @@ def _restore_variables(seam: Seam, steps: list[tuple[Step, list[Result]]]) -> No
 def _answering_with(replies: Iterator[Result]) -> Callable[[str, Any], Result]:
     unmade = Result(False, None, "Exception: This call was not made the first time.")
     return lambda *_: next(replies, unmade)
+
+
+@contextmanager
+def joining(
+    wanted: Wanted, out: Path, name: str, stage: Stages
+) -> Iterator[tuple[Player, list[RunKey]]]:
+    """A player in the study `out`, which is made if need be, and the episodes to draw from."""
+    require_plain_name(name)
+    require_room(out)
+    with closing(Suites()) as suites:
+        corpus, variants = corpus_for(wanted, out, suites, stage)
+        options = plan(name, corpus.families, variants, 1)
+        with Study.holding(out, corpus) as study:
+            yield Player(study, name, suites), options
