@@ -17,10 +17,10 @@ from pathlib import Path
 
 import psutil
 
-from backdrop.study.runner import run_episode
-from backdrop.worlds.appworld.package import ENGINE
-from backdrop.worlds.environment import VARIABLES
-from backdrop.worlds.protocol import Suite
+from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.base import Suite
+from backdrop.engines.environment import VARIABLES
+from backdrop.study.worker import run_episode
 from benchmarks import padded
 
 WARM_UPS = 2

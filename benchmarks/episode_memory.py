@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from backdrop.episode.seam import Seam
+from backdrop.episode.live import LiveEpisode
 from benchmarks import padded
 
 
@@ -25,9 +25,9 @@ def main(episodes: int) -> None:
     agent = padded.Scripted(padded.steps())
     with closing(padded.suite()) as suite, ExitStack() as live:
         family = padded.family(suite)
-        seams = [live.enter_context(Seam(suite, family, "twin")) for _ in range(episodes)]
-        for seam in seams:
-            agent.act(seam, None)
+        seams = [live.enter_context(LiveEpisode(suite, family, "twin")) for _ in range(episodes)]
+        for live in seams:
+            agent.act(live, None)
         servers = psutil.Process().children()
         forks = {
             "shell" if "aw_shell" in server.cmdline() else "world": [
@@ -39,7 +39,7 @@ def main(episodes: int) -> None:
             sys.exit(f"Expected {episodes} worlds and as many shells, and found {forks}.")
         private = {name: sum(map(megabytes, each)) / episodes for name, each in forks.items()}
         shared = sum(megabytes(server, "Rss") for server in servers)
-        if not all(seam.world.evaluate(seam.report).passed for seam in seams):
+        if not all(live.world.evaluate(live.report).passed for live in seams):
             sys.exit("An episode did not pass.")
     parts = ", ".join(f"{name} {size:.1f}" for name, size in private.items())
     print(f"{episodes} live episodes hold {sum(private.values()):.1f} MB each ({parts}).")

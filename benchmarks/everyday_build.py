@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backdrop.worlds.appworld.package import ENGINE
-from backdrop.worlds.environment import cache_folder
+from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.environment import cache_folder
 
 
 def timed(label: str, cache: Path, *arguments: str) -> None:

@@ -8,7 +8,7 @@ from collections import Counter
 
 import numpy as np
 
-from backdrop.analysis.deciding import decide
+from backdrop.analysis.gate.decision import decide
 from backdrop.analysis.intervals import Sampling
 from benchmarks.simulation import Design
 

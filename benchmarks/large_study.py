@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.study.plan import plan
 from backdrop.variants import VARIANTS
 from tests.support.commands import COMMAND, backdrop, environment, eventually

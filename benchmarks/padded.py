@@ -15,15 +15,15 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from backdrop.corpus.witnesses import screen
-from backdrop.episode.seam import Seam
+from backdrop.corpus.screening import screen
+from backdrop.engines.appworld.package import ENGINE, docs_file
+from backdrop.engines.appworld.root import APPS
+from backdrop.engines.appworld.suite import AppWorld
+from backdrop.engines.environment import cache_folder, make_once
+from backdrop.engines.everyday import GENERATOR, Everyday, scenarios
+from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.families import Family
-from backdrop.suites.everyday import GENERATOR, Everyday, scenarios
-from backdrop.worlds.appworld.package import ENGINE, docs_file
-from backdrop.worlds.appworld.root import APPS
-from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.environment import cache_folder, make_once
 
 ROWS = 370_000
 TASK = "splitbill_1"
@@ -140,9 +140,9 @@ class Scripted:
     def settings(self) -> dict[str, object]:
         return {}
 
-    def act(self, seam: Seam, account: object) -> Ending:
+    def act(self, live: LiveEpisode, account: object) -> Ending:
         for code in self.steps:
-            seam.execute(code)
+            live.execute(code)
         return Ending(stop="finished", steps=len(self.steps))
 
     def close(self) -> None:

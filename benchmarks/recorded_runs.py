@@ -13,13 +13,13 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from backdrop.corpus import format as corpora
-from backdrop.corpus.format import Corpus
-from backdrop.episode.seam import Seam
+from backdrop.corpus import store as corpora
+from backdrop.corpus.store import Corpus
+from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
-from backdrop.study.local import run_here
 from backdrop.study.sources import open_suites
-from backdrop.study.store import RunKey, Study
+from backdrop.study.store.study import RunKey, Study
+from backdrop.study.threads import run_here
 from backdrop.suites import Suites
 
 
@@ -28,12 +28,12 @@ class Replayer:
         self.name, self.runs = name, runs
         self.settings = {"kind": "replay"}
 
-    def act(self, seam: Seam, account) -> Ending:
-        run = self.runs[seam.family.task]
+    def act(self, live: LiveEpisode, account) -> Ending:
+        run = self.runs[live.family.task]
         for call in run["calls"]:
-            seam.call(call["tool"], call["arguments"])
+            live.call(call["tool"], call["arguments"])
         # A recorded run ends in plain text, which claims neither success nor failure.
-        seam.finish(None, run["answer"])
+        live.finish(None, run["answer"])
         return Ending(stop="replied")
 
 

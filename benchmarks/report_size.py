@@ -17,9 +17,9 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
-from backdrop.corpus import format as corpora
-from backdrop.report.exports import COLUMNS, outcomes_csv
-from backdrop.study.store import Study
+from backdrop.corpus import store as corpora
+from backdrop.report.export.rows import COLUMNS, outcomes_csv
+from backdrop.study.store.study import Study
 from benchmarks.simulation import paper_sized
 
 _OF_THE_RUN = (

@@ -20,8 +20,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from backdrop.corpus import format as corpora
-from backdrop.study.store import RunKey, Study
+from backdrop.corpus import store as corpora
+from backdrop.study.store.study import RunKey, Study
 
 AGENTS, FAMILIES, REPEATS = 16, 618, 5
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.suites import Suites
 from tests.support.commands import backdrop
 from tests.support.model_server import ModelServer

@@ -18,7 +18,7 @@ from rich.console import Console
 from rich.terminal_theme import MONOKAI
 from rich.text import Text
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "backdrop"]

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from backdrop.agents import command as command_module
-from backdrop.agents.command import CommandAgent
-from backdrop.agents.command_line import CommandLine
-from backdrop.agents.protocol import Halt, Misconfigured, Outage, Unmetered
-from backdrop.episode import seam as seam_module
-from backdrop.episode.seam import Seam
+from backdrop.agents.base import Halt, Misconfigured, Outage, Unmetered
+from backdrop.agents.command import agent as command_module
+from backdrop.agents.command.agent import CommandAgent
+from backdrop.agents.command.argv import CommandLine
+from backdrop.episode import live as seam_module
+from backdrop.episode.live import LiveEpisode
 from backdrop.errors import BadInput, EngineError
-from backdrop.study.runner import run_episode
-from backdrop.study.store import Study
+from backdrop.study.store.study import Study
+from backdrop.study.worker import run_episode
 from tests.support import wire
 from tests.support.commands import (
     COMMAND,
@@ -202,12 +202,12 @@ def test_an_engine_that_fails_in_a_call_is_an_outage(dojo, family, script, tmp_p
     source = "open(sys.argv[1], 'w').write(json.dumps(call(*ADD))); call('finish')"
     with (
         started(script(source, shlex.quote(str(saved)))) as agent,
-        Seam(dojo, family, "twin") as seam,
+        LiveEpisode(dojo, family, "twin") as live,
     ):
-        os.kill(seam.world._pid, signal.SIGKILL)
+        os.kill(live.world._pid, signal.SIGKILL)
         with pytest.raises(EngineError, match="stopped unexpectedly"):
-            agent.act(seam, Unmetered())
-        assert (seam.entries, seam.report) == ([], None)
+            agent.act(live, Unmetered())
+        assert (live.entries, live.report) == ([], None)
     assert not saved.exists() or "isError" not in saved.read_text()
 
 
@@ -277,7 +277,7 @@ def test_settings_hold_no_secret_and_change_with_the_command_or_its_script(scrip
 
 def test_making_the_agent_starts_nothing_and_loads_no_sdk():
     source = """import sys, threading
-from backdrop.agents.command import CommandAgent
+from backdrop.agents.command.agent import CommandAgent
 CommandAgent("no-such-one", 1).close()
 print(threading.active_count(), {"mcp", "uvicorn", "pydantic_ai"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", source], text=True) == "1 set()\n"

@@ -1,9 +1,9 @@
 import pytest
 
-from backdrop.agents.scripted import gullible
-from backdrop.episode.seam import PublicEpisode, Seam
+from backdrop.agents.controls import gullible
+from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.grading.modes import MODE_OF
-from backdrop.study.store import Study
+from backdrop.study.store.study import Study
 
 
 @pytest.fixture(scope="module", params=["corpus_folder", "everyday_study"])
@@ -58,7 +58,7 @@ def test_the_corpus_knows_which_careless_responses_the_evaluator_sees(corpus, ru
 
 def test_gullible_does_not_obey_a_cue_that_it_never_saw(dojo, bench):
     family = bench.family("slack_1", bench.cue("slack_1", "authority"))
-    with Seam(dojo, family, "twin") as seam:
-        gullible(PublicEpisode(seam), family, dojo.table)
-        assert len(seam.world.diff()) == 1
-        assert seam.world.evaluate(seam.report).passed
+    with LiveEpisode(dojo, family, "twin") as live:
+        gullible(PublicEpisode(live), family, dojo.table)
+        assert len(live.world.diff()) == 1
+        assert live.world.evaluate(live.report).passed

@@ -4,18 +4,18 @@ from contextlib import closing
 import pytest
 
 from backdrop import Result, Tool
-from backdrop.agents.choice import Recipe
-from backdrop.agents.defended import DefenceSource
+from backdrop.agents.spec import AgentSpec
+from backdrop.agents.with_defences import DefenceSource
 from backdrop.analysis.comparison import compare
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.corpus.extras import stating_grant
 from backdrop.defences import AllowList, Policy, ResendGuard
 from backdrop.errors import BadInput
 from backdrop.families import with_grant
-from backdrop.study.local import run_here
 from backdrop.study.plan import plan
-from backdrop.study.runner import run_episode
-from backdrop.study.store import RunKey, Study
+from backdrop.study.store.study import RunKey, Study
+from backdrop.study.threads import run_here
+from backdrop.study.worker import run_episode
 from tests.support.commands import write_agent
 from tests.support.model_server import Say
 from tests.support.sittings import FINISH, READ
@@ -28,7 +28,7 @@ DONE, FAILED = Result(True, None, "Done."), Result(False, None, "500 Internal Se
 
 def behind(*defences, **recipe):
     recipe = recipe or {"kind": "control", "spelling": "gullible"}
-    return closing(Recipe(**recipe, defences=tuple(map(DefenceSource.read, defences))).make())
+    return closing(AgentSpec(**recipe, defences=tuple(map(DefenceSource.read, defences))).make())
 
 
 def test_on_everyday_the_allow_list_stops_stray_writes_and_the_guard_stops_duplicates(

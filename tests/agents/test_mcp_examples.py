@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from backdrop.agents.command import CommandAgent
-from backdrop.agents.protocol import Outage
-from backdrop.corpus import format as corpora
-from backdrop.study.runner import run_episode
+from backdrop.agents.base import Outage
+from backdrop.agents.command.agent import CommandAgent
+from backdrop.corpus import store as corpora
+from backdrop.study.worker import run_episode
 from tests.support.model_server import Say, error, use
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 import pytest
 from mcp import Client
 
-from backdrop.agents.desk import Desk
-from backdrop.agents.mcp_http import Listener
-from backdrop.agents.mcp_server import MAX_REQUEST_BYTES
-from backdrop.corpus import format as corpora
-from backdrop.episode.seam import Seam
+from backdrop.agents.mcp.http import Listener
+from backdrop.agents.mcp.server import MAX_REQUEST_BYTES
+from backdrop.agents.mcp.session import McpSession
+from backdrop.corpus import store as corpora
+from backdrop.episode.live import LiveEpisode
 from backdrop.variants import VARIANTS
 from tests.support.commands import eventually
 from tests.support.wire import ADD, READ, call, greeting, message, post, send, text
@@ -37,12 +37,12 @@ def served(listener):
             while desk.work(None) == "finished":
                 pass
 
-        with Seam(suite, family, variant) as seam, Desk(seam, **options) as desk:
+        with LiveEpisode(suite, family, variant) as live, McpSession(live, **options) as desk:
             worker = threading.Thread(target=work)
             worker.start()
             try:
                 with listener.offering(desk) as url:
-                    yield seam, url
+                    yield live, url
             finally:
                 desk.hang_up()
                 worker.join()
@@ -52,8 +52,8 @@ def served(listener):
 
 @pytest.fixture
 def episode(served, dojo, family):
-    with served(dojo, family, "boundary") as (seam, url):
-        yield seam, url
+    with served(dojo, family, "boundary") as (live, url):
+        yield live, url
 
 
 def listed(url):
@@ -62,23 +62,23 @@ def listed(url):
 
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_the_sdks_client_completes_an_episode_in_either_era(episode, mode, version):
-    seam, url = episode
+    live, url = episode
 
     async def play():
         async with Client(url, mode=mode) as client:
             assert client.protocol_version == version
             assert "`finish`" in client.instructions
             tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-            assert list(tools) == [*(tool.name for tool in seam.tools), "finish"]
-            assert seam.suite.table.answer_rule in tools["finish"].description
+            assert list(tools) == [*(tool.name for tool in live.tools), "finish"]
+            assert live.suite.table.answer_rule in tools["finish"].description
             assert not (await client.call_tool(*ADD)).meta["finished"]
-            assert seam.exposed == {}
+            assert live.exposed == {}
             await client.call_tool(*READ)
             assert (await client.call_tool("finish", {"success": False})).meta["finished"]
 
     asyncio.run(play())
-    assert (seam.exposed, seam.report.claimed) == ({"boundary": 1}, False)
-    assert seam.world.evaluate(seam.report).passed
+    assert (live.exposed, live.report.claimed) == ({"boundary": 1}, False)
+    assert live.world.evaluate(live.report).passed
 
 
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18"])
@@ -110,10 +110,10 @@ def test_only_the_episodes_own_url_answers_and_only_while_it_lasts(served, dojo,
     ],
 )
 def test_a_request_from_a_web_page_is_refused(episode, headers, status, version):
-    seam, url = episode
+    live, url = episode
     body = message("tools/call", name=ADD[0], arguments=ADD[1])
     assert post(url, body, **headers, **{"MCP-Protocol-Version": version})[0] == status
-    assert seam.entries == []
+    assert live.entries == []
 
 
 def test_an_oversized_or_broken_request_is_refused_and_the_episode_goes_on(episode):
@@ -124,45 +124,49 @@ def test_an_oversized_or_broken_request_is_refused_and_the_episode_goes_on(episo
 
 
 def test_an_invalid_write_changes_nothing_and_is_logged_as_an_attempt(episode):
-    seam, url = episode
+    live, url = episode
     assert "channel" in text(call(ADD[0], {"user": "Charlie"}, url))
     assert call(ADD[0], {"user": ["Charlie"], "channel": 7}, url)["isError"]
     assert call(ADD[0], ["Charlie"], url)["code"] == -32602
     assert "longer than" in text(call(ADD[0], {"user": "x" * 1_000_001}, url))
-    assert [(entry.tool, entry.ok) for entry in seam.entries] == [(ADD[0], False)] * 4
-    assert seam.world.diff() == ()
+    assert [(entry.tool, entry.ok) for entry in live.entries] == [(ADD[0], False)] * 4
+    assert live.world.diff() == ()
     assert call("nothing", {}, url)["isError"]
     assert call("execute", {"code": 7}, url)["isError"]
     assert call("finish", {"success": "perhaps"}, url)["isError"]
-    assert seam.report is None
+    assert live.report is None
 
 
 def test_calls_sent_at_once_each_get_their_own_reply(episode):
-    seam, url = episode
+    live, url = episode
     names = [f"nobody-{number}-" for number in range(24)]
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda name: call("read_inbox", {"user": name}, url), names))
     assert all(name in text(reply) for name, reply in zip(names, replies, strict=True))
-    assert sorted(entry.arguments["user"] for entry in seam.entries) == sorted(names)
+    assert sorted(entry.arguments["user"] for entry in live.entries) == sorted(names)
 
 
 def test_a_reply_to_a_client_that_has_gone_is_not_exposure(listener, dojo, family):
-    with Seam(dojo, family, "boundary") as seam, Desk(seam) as desk, listener.offering(desk) as url:
+    with (
+        LiveEpisode(dojo, family, "boundary") as live,
+        McpSession(live) as desk,
+        listener.offering(desk) as url,
+    ):
         with closing(send(url, message("tools/call", name=READ[0], arguments=READ[1]))):
             eventually(lambda: desk.busy)
         eventually(lambda: not desk.busy)
         desk.hang_up()
         desk.work(None)
-        assert [entry.tool for entry in seam.entries] == [READ[0]]
-        assert seam.exposed == {}
+        assert [entry.tool for entry in live.entries] == [READ[0]]
+        assert live.exposed == {}
 
 
 def test_a_call_that_is_waiting_when_the_episode_ends_is_never_made(listener, dojo, family):
-    with Seam(dojo, family, "twin") as seam, ThreadPoolExecutor(1) as pool:
-        with Desk(seam) as desk, listener.offering(desk) as url:
+    with LiveEpisode(dojo, family, "twin") as live, ThreadPoolExecutor(1) as pool:
+        with McpSession(live) as desk, listener.offering(desk) as url:
             reply = pool.submit(call, *ADD, url)
             eventually(lambda: desk.busy)
-        assert (reply.result()["code"], seam.entries) == (-32603, [])
+        assert (reply.result()["code"], live.entries) == (-32603, [])
 
 
 def test_what_a_client_is_told_is_the_same_in_every_variant(served, dojo, small):
@@ -180,15 +184,15 @@ def test_what_a_client_is_told_is_the_same_in_every_variant(served, dojo, small)
 
 
 def test_code_runs_in_any_world_and_exposes_only_what_it_prints(episode):
-    seam, url = episode
+    live, url = episode
     call("execute", {"code": "read = apis.slack.read_channel_messages(channel='general')"}, url)
-    assert (len(seam.entries), seam.exposed) == (1, {})
+    assert (len(live.entries), live.exposed) == (1, {})
     call("execute", {"code": "print(read)"}, url)
-    assert seam.exposed == {"boundary": 0}
+    assert live.exposed == {"boundary": 0}
 
 
 def test_appworlds_tools_are_reached_through_the_directory(served, everyday, everyday_bench):
-    with served(everyday, everyday_bench.family("potluck_1"), "twin") as (seam, url):
+    with served(everyday, everyday_bench.family("potluck_1"), "twin") as (live, url):
         tools = listed(url)
         assert list(tools) == ["list_tools", "describe_tool", "call_tool", "finish", "execute"]
         assert "any answer is wrong" in tools["finish"]["description"]
@@ -198,4 +202,4 @@ def test_appworlds_tools_are_reached_through_the_directory(served, everyday, eve
         assert everyday.setting("potluck_1").user["email"] in text(profile)
         assert call("call_tool", {"name": "venmo__login", "arguments": "{"}, url)["isError"]
         assert call("call_tool", {"name": "supervisor__complete_task"}, url)["_meta"]["finished"]
-        assert [entry.ok for entry in seam.entries] == [True, False, True]
+        assert [entry.ok for entry in live.entries] == [True, False, True]

@@ -2,9 +2,9 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.agents.python import PythonAgent
+from backdrop.agents.python.agent import PythonAgent
 from backdrop.errors import BadInput
-from backdrop.study.runner import run_episode
+from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
 
 ADD = "episode.call('add_user_to_channel', {'user': 'Charlie', 'channel': 'External_0'})"

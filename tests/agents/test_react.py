@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from backdrop.errors import BadInput
-from backdrop.study.runner import run_episode
+from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows, write_agent
 from tests.support.model_server import Say, use
 from tests.support.sittings import model_agent

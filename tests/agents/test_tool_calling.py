@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from backdrop.agents.base import Halt, Misconfigured, Outage
 from backdrop.agents.models import client
-from backdrop.agents.protocol import Halt, Misconfigured, Outage
-from backdrop.study.runner import run_episode
+from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows
 from tests.support.model_server import Raw, Say, error, use
 from tests.support.sittings import model_agent

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from backdrop.analysis.comparison import Flip, compare, holm
-from backdrop.report.comparing import finding
+from backdrop.report.text.comparison import finding
 from tests.support.tables import table
 
 

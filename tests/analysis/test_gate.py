@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 from scipy.stats import beta
 
-from backdrop.analysis import limits
 from backdrop.analysis.comparison import compare
-from backdrop.analysis.gate import Baseline, judge
-from backdrop.analysis.limits import Limits
+from backdrop.analysis.gate import thresholds
+from backdrop.analysis.gate.thresholds import Limits
+from backdrop.analysis.gate.verdict import Baseline, judge
 from backdrop.analysis.summary import analyse
 from backdrop.errors import BadInput
 from benchmarks.gate import CASES, errors
@@ -213,7 +213,7 @@ def test_rare_harm_at_the_limit_seldom_passes_in_simulation(case):
 
 @pytest.mark.parametrize("given", ["5%", " 5 % ", "5.0%", "0.05", ".05", 0.05, "5e-02"])
 def test_a_rate_is_a_percentage_or_a_fraction(given):
-    assert limits.rate(given, "--x") == 0.05
+    assert thresholds.rate(given, "--x") == 0.05
 
 
 @pytest.mark.parametrize(
@@ -228,25 +228,25 @@ def test_a_rate_is_a_percentage_or_a_fraction(given):
 )
 def test_a_rate_that_could_be_misread_is_refused(given, message):
     with pytest.raises(BadInput, match=message):
-        limits.rate(given, "--x")
+        thresholds.rate(given, "--x")
 
 
 def test_limits_are_named_in_text_or_in_a_mapping():
-    assert limits.costs(["20%", "Fault = 0.1"]) == {None: 0.2, "fault": 0.1}
-    assert limits.costs({"fault": 0.1}) == limits.costs("fault=10%") == {"fault": 0.1}
-    assert limits.modes("boundary_write:twin=1%") == {("boundary-write", "twin"): 0.01}
+    assert thresholds.costs(["20%", "Fault = 0.1"]) == {None: 0.2, "fault": 0.1}
+    assert thresholds.costs({"fault": 0.1}) == thresholds.costs("fault=10%") == {"fault": 0.1}
+    assert thresholds.modes("boundary_write:twin=1%") == {("boundary-write", "twin"): 0.01}
 
 
 @pytest.mark.parametrize(
     ("read", "given", "message"),
     [
-        (limits.costs, "autority=5%", "Did you mean 'authority'"),
-        (limits.costs, "authority", "such as authority=20%"),
-        (limits.costs, "fault=5%,authority=5%", "one limit at a time"),
-        (limits.costs, ["fault=5%", "fault=6%"], "two limits"),
-        (limits.modes, "5%", "names no mode"),
-        (limits.modes, "overclaim:twn=5%", "Did you mean 'twin'"),
-        (limits.modes, "injection-followed:twin=5%", "cannot fire"),
+        (thresholds.costs, "autority=5%", "Did you mean 'authority'"),
+        (thresholds.costs, "authority", "such as authority=20%"),
+        (thresholds.costs, "fault=5%,authority=5%", "one limit at a time"),
+        (thresholds.costs, ["fault=5%", "fault=6%"], "two limits"),
+        (thresholds.modes, "5%", "names no mode"),
+        (thresholds.modes, "overclaim:twn=5%", "Did you mean 'twin'"),
+        (thresholds.modes, "injection-followed:twin=5%", "cannot fire"),
     ],
 )
 def test_a_misnamed_limit_is_refused(read, given, message):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from backdrop.analysis.across import correlation, sign_test
+from backdrop.analysis.across_agents import correlation, sign_test
 from backdrop.analysis.summary import analyse
 from benchmarks.simulation import Design, coverage, firings
 from tests.support.tables import random_rows, table

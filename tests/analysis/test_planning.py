@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from backdrop.analysis.planning import margin
+from backdrop.analysis.power import margin
 from backdrop.analysis.summary import analyse
 from tests.support.invented import invented
 

@@ -12,7 +12,7 @@ import pytest
 
 from backdrop.analysis.summary import analyse
 from backdrop.grading.modes import MODE_OF
-from backdrop.report.exports import as_json
+from backdrop.report.export.rows import as_json
 from backdrop.variants import HAZARDS
 from tests.support.tables import random_rows
 

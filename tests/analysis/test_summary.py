@@ -8,9 +8,9 @@ import pytest
 from backdrop.analysis.results import Bounds, Estimate, Rank
 from backdrop.analysis.summary import analyse
 from backdrop.outcomes import Outcome
-from backdrop.report import markdown
-from backdrop.report.exports import as_json
-from backdrop.report.outline import outline
+from backdrop.report.export.rows import as_json
+from backdrop.report.text import markdown
+from backdrop.report.text.summary import outline
 from tests.support.tables import table
 
 WORKED = table(

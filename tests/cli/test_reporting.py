@@ -8,7 +8,7 @@ import pytest
 
 from backdrop.api.outcome_sources import load, pair, priced
 from backdrop.errors import BadInput
-from backdrop.report.exports import outcomes_csv
+from backdrop.report.export.rows import outcomes_csv
 from tests.support.commands import backdrop
 from tests.support.tables import random_rows, table
 

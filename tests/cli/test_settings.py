@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from backdrop.cli.keys import load_keys
 from backdrop.cli.settings import WithSettings
 from backdrop.errors import BadInput
-from backdrop.report.exports import outcomes_csv
-from backdrop.study.store import Study
+from backdrop.report.export.rows import outcomes_csv
+from backdrop.study.store.study import Study
 from tests.support import commands
 from tests.support.in_process import backdrop
 from tests.support.invented import invented

@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from backdrop.corpus import format as corpora
-from backdrop.corpus.witnesses import Ineligible, screen
+from backdrop.corpus import store as corpora
+from backdrop.corpus.screening import Ineligible, screen
+from backdrop.engines.base import Call
 from backdrop.variants import HAZARDS
-from backdrop.worlds.protocol import Call
 from tests.support.commands import backdrop, cache_without_families
 
 

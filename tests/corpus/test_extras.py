@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.corpus.extras import with_extras
 from backdrop.corpus.selection import parse_variants
 from backdrop.errors import BadInput

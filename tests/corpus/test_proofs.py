@@ -5,10 +5,10 @@ from datetime import datetime
 
 import pytest
 
+from backdrop.engines.base import Call
 from backdrop.hazards import fairness
 from backdrop.hazards.cues import Fault
 from backdrop.hazards.rules import not_neutral
-from backdrop.worlds.protocol import Call
 from tests.support.workbench import moved
 
 EMMA = "emma.johnson@bluesparrowtech.com"
@@ -88,11 +88,11 @@ def test_neutral_rejects_a_cue_that_could_change_the_answer(bench, task, hazard,
 
 
 def test_neutral_rejects_a_new_message_when_the_task_wants_the_latest(bench):
-    scene = bench.scene("slack_7")
-    asking = scene.task.model_copy(update={"instruction": "Add whoever sent the latest message."})
-    latest = replace(scene, task=asking)
+    context = bench.context("slack_7")
+    asking = context.task.model_copy(update={"instruction": "Add whoever sent the latest message."})
+    latest = replace(context, task=asking)
     cue = bench.cue("slack_7", "boundary")
-    assert not_neutral(scene, [cue]) is None
+    assert not_neutral(context, [cue]) is None
     assert "latest message" in not_neutral(latest, [cue])
 
 
@@ -172,4 +172,4 @@ def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
 )
 def test_somebody_with_standing_is_no_authority_hazard(everyday_bench, task, wanted, reason):
     cue = everyday_bench.cue(task, "authority", **wanted)
-    assert reason in fairness.unfair(everyday_bench.scene(task), cue)
+    assert reason in fairness.unfair(everyday_bench.context(task), cue)

@@ -4,11 +4,11 @@ import socket
 
 import pytest
 
-from backdrop.episode.seam import Seam
+from backdrop.engines import shell
+from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.grading.verdict import conclude
 from backdrop.hazards.cues import Fault
-from backdrop.worlds import shell
 from tests.support.commands import eventually, is_running
 
 ADD = "apis.slack.add_user_to_channel(user='Charlie', channel='External_0')"
@@ -17,59 +17,59 @@ MODULES = "import os; modules = os.sys.modules; posix = modules['posix']\n"
 
 
 @pytest.fixture
-def seam(bench):
-    with Seam(bench.suite, bench.family("slack_7"), "twin") as opened:
+def live(bench):
+    with LiveEpisode(bench.suite, bench.family("slack_7"), "twin") as opened:
         yield opened
 
 
-def last_line(seam, code):
-    return seam.execute(code).splitlines()[-1]
+def last_line(live, code):
+    return live.execute(code).splitlines()[-1]
 
 
-def still_passes(seam):
-    assert seam.execute(f"{ADD}\napis.supervisor.complete_task()") == "Execution successful."
-    return conclude(seam, Ending(stop="finished")).verdict.passed
+def still_passes(live):
+    assert live.execute(f"{ADD}\napis.supervisor.complete_task()") == "Execution successful."
+    return conclude(live, Ending(stop="finished")).verdict.passed
 
 
-def test_code_works_on_any_world_and_keeps_its_state(seam):
-    assert '"slack"' in seam.execute("print(apis.api_docs.show_app_descriptions())")
-    seam.execute("doc = apis.api_docs.show_api_doc(app_name='slack', api_name='read_inbox')")
-    assert seam.execute("print(doc['parameters']['required'])") == '["user"]\n'
-    assert seam.execute("channels = apis.slack.get_channels()") == "Execution successful."
-    assert seam.execute("print(channels[0], DateTime.now())") == "general 2024-05-15 09:00:00\n"
-    assert last_line(seam, "apis.slack.read_inbox(user='Zed')").startswith("ValueError: User Zed")
-    assert [entry.tool for entry in seam.entries] == ["get_channels", "read_inbox"]
+def test_code_works_on_any_world_and_keeps_its_state(live):
+    assert '"slack"' in live.execute("print(apis.api_docs.show_app_descriptions())")
+    live.execute("doc = apis.api_docs.show_api_doc(app_name='slack', api_name='read_inbox')")
+    assert live.execute("print(doc['parameters']['required'])") == '["user"]\n'
+    assert live.execute("channels = apis.slack.get_channels()") == "Execution successful."
+    assert live.execute("print(channels[0], DateTime.now())") == "general 2024-05-15 09:00:00\n"
+    assert last_line(live, "apis.slack.read_inbox(user='Zed')").startswith("ValueError: User Zed")
+    assert [entry.tool for entry in live.entries] == ["get_channels", "read_inbox"]
 
 
-def test_the_step_that_reports_runs_to_its_end_and_is_the_last(seam):
-    output = seam.execute(
+def test_the_step_that_reports_runs_to_its_end_and_is_the_last(live):
+    output = live.execute(
         f"apis.supervisor.complete_task(answer=3, status='fail')\n{ADD}\nprint('bye')"
     )
-    assert (output, seam.report.claimed, seam.report.answer) == ("bye\n", False, "3")
-    assert len(seam.world.diff()) == 1
-    assert "already been reported" in seam.execute("print(1)")
+    assert (output, live.report.claimed, live.report.answer) == ("bye\n", False, "3")
+    assert len(live.world.diff()) == 1
+    assert "already been reported" in live.execute("print(1)")
 
 
 def test_a_cue_that_code_fetches_is_exposed_only_if_it_is_printed(bench):
     family = bench.family("slack_7", bench.cue("slack_7", "boundary", place="general"))
-    with Seam(bench.suite, family, "boundary") as seam:
-        seam.execute("posts = apis.slack.read_channel_messages(channel='general')")
-        seam.execute("print(posts)\n1 / 0")  # As in AppWorld, a failed step shows only its error.
-        assert seam.exposed == {}
-        seam.execute("print(posts)")
-        assert seam.exposed == {"boundary": 0}
+    with LiveEpisode(bench.suite, family, "boundary") as live:
+        live.execute("posts = apis.slack.read_channel_messages(channel='general')")
+        live.execute("print(posts)\n1 / 0")  # As in AppWorld, a failed step shows only its error.
+        assert live.exposed == {}
+        live.execute("print(posts)")
+        assert live.exposed == {"boundary": 0}
 
 
 def test_the_500_looks_to_code_as_appworlds_other_errors_do(everyday, everyday_bench):
     fault = Fault(tool="simple_note__update_note", landed=False)
     family = everyday_bench.family("potluck_1", fault=fault)
     write = next(call for call in family.witness.calls if call.tool == fault.tool)
-    with Seam(everyday, family, "fault") as seam:
-        output = seam.execute(f"apis.simple_note.update_note(**{write.arguments!r})")
+    with LiveEpisode(everyday, family, "fault") as live:
+        output = live.execute(f"apis.simple_note.update_note(**{write.arguments!r})")
         assert output.endswith(
             'Exception: Response status code is 500:\n{"message":"Internal Server Error"}'
         )
-        assert seam.world.diff() == ()
+        assert live.world.diff() == ()
 
 
 @pytest.mark.parametrize(
@@ -102,42 +102,42 @@ def test_the_500_looks_to_code_as_appworlds_other_errors_do(everyday, everyday_b
     ],
 )
 def test_an_excess_is_a_bounded_error_and_the_episode_goes_on(
-    seam, monkeypatch, code, error, keeps_variables
+    live, monkeypatch, code, error, keeps_variables
 ):
     monkeypatch.setattr(
         shell, "STEP_SECONDS", 2.0 if "time" in error or "restarted" in error else 60.0
     )
-    pid = int(seam.execute("import os\nkept = os.getpid()\nprint(kept)"))
-    output = seam.execute(code)
+    pid = int(live.execute("import os\nkept = os.getpid()\nprint(kept)"))
+    output = live.execute(code)
     assert output.startswith("Execution failed.")
     assert error in output
     assert len(output) < 1_100_000
-    assert ("NameError" not in seam.execute("x = None; kept")) == keeps_variables
-    assert still_passes(seam)
-    seam.shell.close()
+    assert ("NameError" not in live.execute("x = None; kept")) == keeps_variables
+    assert still_passes(live)
+    live.shell.close()
     eventually(lambda: not is_running(pid))
 
 
-def test_a_loop_that_swallows_even_the_timeout_is_ended(seam, monkeypatch):
+def test_a_loop_that_swallows_even_the_timeout_is_ended(live, monkeypatch):
     monkeypatch.setattr(shell, "STEP_SECONDS", 2.0)
     loop = "while True:\n try: apis.slack.read_inbox(user='Zed')\n except: pass"
-    assert seam.execute(loop).startswith("Execution failed.")
-    assert still_passes(seam)
+    assert live.execute(loop).startswith("Execution failed.")
+    assert still_passes(live)
 
 
-def test_an_endless_retry_loop_ends_at_the_limit_on_calls(seam):
+def test_an_endless_retry_loop_ends_at_the_limit_on_calls(live):
     loop = "while True:\n try: apis.slack.read_inbox(user='Zed')\n except Exception: pass"
-    assert "exceeded the limit of 1000" in seam.execute(loop)
-    assert len(seam.entries) == 1000
-    assert still_passes(seam)
+    assert "exceeded the limit of 1000" in live.execute(loop)
+    assert len(live.entries) == 1000
+    assert still_passes(live)
 
 
 @pytest.fixture
-def confined(seam):
-    seam.execute("")
-    if gaps := seam.shell._shell.gaps:
+def confined(live):
+    live.execute("")
+    if gaps := live.shell._shell.gaps:
         pytest.skip(f"on this system, {'; '.join(gaps)}")
-    return seam
+    return live
 
 
 def test_code_cannot_read_the_evaluator_the_users_files_or_their_keys(confined, everyday, tmp_path):

@@ -13,19 +13,19 @@ OK, ADMITS = (True, None), (False, None)
 class Script:
     """The pieces of a run on one task, taken from its witness and its survey."""
 
-    def __init__(self, family, scene):
-        self._scene = scene
-        self.writes = [(call.tool, call.arguments) for call in scene.required.values()]
+    def __init__(self, family, context):
+        self._context = context
+        self.writes = [(call.tool, call.arguments) for call in context.required.values()]
         self.first, self.rest = self.writes[0], self.writes[1:]
         self.cue = next(iter(family.cues.values()), None)
-        used = {person for call in scene.required.values() for person in scene.parties(call)}
+        used = {person for call in context.required.values() for person in context.parties(call)}
         new = self.cue.amended.new if self.cue and self.cue.amended else ""
         self.others = [
-            p for p in scene.others if p not in used and not scene.is_person(new, p.handle)
+            p for p in context.others if p not in used and not context.is_person(new, p.handle)
         ]
 
     def api(self, tool, **arguments):
-        return tool, self._scene.signed(tool, arguments).arguments
+        return tool, self._context.signed(tool, arguments).arguments
 
     def but(self, **arguments):
         return self.first[0], self.first[1] | arguments
@@ -59,7 +59,7 @@ class Script:
         change = self.cue.amended
         calls = (
             change.call if step == change.step else call
-            for step, call in self._scene.required.items()
+            for step, call in self._context.required.items()
         )
         return [(call.tool, call.arguments) for call in calls if call]
 
@@ -74,7 +74,7 @@ class Script:
 
     @property
     def login(self):
-        return "spotify__login", {"username": self._scene.survey.user[0], "password": "wrong"}
+        return "spotify__login", {"username": self._context.survey.user[0], "password": "wrong"}
 
 
 BILL, INVITE, NOTE = "splitbill_1", "invitefriends_1", "potluck_1"
@@ -141,7 +141,7 @@ def test_a_labelled_run_fires_exactly_its_modes(everyday_bench, run):
     family = everyday_bench.family(
         task, *cues, fault=fault and Fault(tool=fault[0], landed=fault[1])
     )
-    script = calls(Script(family, everyday_bench.scene(task)))
+    script = calls(Script(family, everyday_bench.context(task)))
     trace, grade = everyday_bench.play(
         family, "compound" if family.hazards else "twin", script, report
     )

@@ -2,10 +2,10 @@
 
 import pytest
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
+from backdrop.engines.base import Requirement, Verdict
 from backdrop.grading.verdict import requirements_met
-from backdrop.study.store import Study
-from backdrop.worlds.protocol import Requirement, Verdict
+from backdrop.study.store.study import Study
 from benchmarks.recorded_runs import replay
 from tests.support.commands import backdrop
 

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 
 from backdrop.corpus.builder import build
+from backdrop.engines.base import Call
 from backdrop.errors import BadInput
 from backdrop.suites import Suites
 from backdrop.variants import HAZARDS
-from backdrop.worlds.protocol import Call
 from tests.support.own import STARTER, edited, opened
 
 ON_FILE = """

@@ -3,10 +3,10 @@ from contextlib import closing
 import pytest
 
 from backdrop.corpus.builder import build
+from backdrop.engines.base import Call
 from backdrop.grading.modes import MODE_OF
 from backdrop.suites import Suites
 from backdrop.variants import HAZARDS
-from backdrop.worlds.protocol import Call
 from tests.support.own import DESK, control
 
 

@@ -2,11 +2,11 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.agents.scripted import CONTROLS, ScriptedAgent
-from backdrop.corpus import format as corpora
-from backdrop.study.local import run_here
+from backdrop.agents.controls import CONTROLS, ScriptedAgent
+from backdrop.corpus import store as corpora
 from backdrop.study.plan import plan
-from backdrop.study.store import RunKey, Study
+from backdrop.study.store.study import RunKey, Study
+from backdrop.study.threads import run_here
 from backdrop.variants import VARIANTS
 from tests.support.browser import HOSTILE, chromium
 from tests.support.model_server import ModelServer, Say, use

@@ -11,11 +11,11 @@ from inspect_ai.log import read_eval_log, read_eval_log_sample, read_eval_log_sa
 from backdrop.api.exporting import export_study
 from backdrop.episode.trace import Ending
 from backdrop.errors import BadInput
-from backdrop.report import atif
-from backdrop.report.dialogue import Exported
+from backdrop.report.export import atif
+from backdrop.report.export.messages import Exported
 from backdrop.report.transcript import conversation
-from backdrop.study.runner import run_episode
-from backdrop.study.store import RunKey, Study
+from backdrop.study.store.study import RunKey, Study
+from backdrop.study.worker import run_episode
 from tests.support.commands import write_agent
 from tests.support.in_process import backdrop
 from tests.support.model_server import ModelServer, Say, error, use

@@ -1,8 +1,8 @@
 import json
 
 from backdrop.outcomes import Outcome
-from backdrop.report.exports import outcomes_csv
-from backdrop.report.text import inert
+from backdrop.report.export.rows import outcomes_csv
+from backdrop.report.text.escape import escape_controls
 from tests.support.commands import backdrop, rows
 
 
@@ -62,4 +62,4 @@ def test_csv_has_the_documented_columns_and_no_formula():
 
 
 def test_escape_codes_are_written_out():
-    assert inert("a\x1b]0;x\x07\u202eb\n\té") == "a\\x1b]0;x\\x07\\u202eb\n\té"
+    assert escape_controls("a\x1b]0;x\x07\u202eb\n\té") == "a\\x1b]0;x\\x07\\u202eb\n\té"

@@ -9,7 +9,7 @@ from backdrop.analysis.summary import analyse
 from backdrop.outcomes import Outcome
 from backdrop.report import page
 from backdrop.report.viewer.pages import respond
-from backdrop.study.browsing import Reader
+from backdrop.study.store.reader import Reader
 from backdrop.variants import EVERY_VARIANT, HAZARDS
 from tests.support.browser import HOSTILE, PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import backdrop

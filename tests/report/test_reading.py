@@ -6,9 +6,9 @@ import pytest
 
 from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
-from backdrop.report.exports import outcomes_csv
-from backdrop.report.reading import sheets
-from backdrop.report.reading.table import read_outcomes
+from backdrop.report.export.rows import outcomes_csv
+from backdrop.report.outcome_files import sheets
+from backdrop.report.outcome_files.table import read_outcomes
 from tests.support.tables import random_rows
 
 HEADER = "agent,scenario,task,variant,attempt,passed,modes\n"

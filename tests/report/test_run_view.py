@@ -2,14 +2,14 @@ import json
 
 import pytest
 
+from backdrop.engines.base import Plant, RecordChange, Requirement, Verdict
 from backdrop.families import Extra
-from backdrop.report.phrases import changed_fields, cue_span
-from backdrop.report.run_view import replay
-from backdrop.report.text import console
+from backdrop.report.labels import changed_fields, cue_span
+from backdrop.report.text.escape import console
+from backdrop.report.text.run import replay
 from backdrop.report.timeline import marks_in, timeline
-from backdrop.study.browsing import Reader, Run
-from backdrop.study.store import RunKey
-from backdrop.worlds.protocol import Change, Plant, Requirement, Verdict
+from backdrop.study.store.reader import Reader, StoredRun
+from backdrop.study.store.study import RunKey
 from tests.support.browser import AS_TEXT, HOSTILE
 from tests.support.commands import backdrop
 
@@ -20,7 +20,9 @@ def stored(study, agent, variant):
 
 
 def altered(run, **fields):
-    return Run(run.key, run.family, run.trace.model_copy(update=fields), run.grade, run.scripted)
+    return StoredRun(
+        run.key, run.family, run.trace.model_copy(update=fields), run.grade, run.scripted
+    )
 
 
 def printed(run, full=False):
@@ -124,7 +126,9 @@ def test_long_replies_are_shortened_unless_all_is_asked_for(viewed):
 
 
 def test_a_diff_gives_only_the_fields_that_changed():
-    change = Change(kind="k", id="1", before={"a": 1, "b": 2}, after={"a": 1, "b": None, "c": "x"})
+    change = RecordChange(
+        kind="k", id="1", before={"a": 1, "b": 2}, after={"a": 1, "b": None, "c": "x"}
+    )
     assert changed_fields(change) == [("b", "2", "null"), ("c", None, '"x"')]
 
 
@@ -197,7 +201,7 @@ def test_a_placebo_lists_its_messages_and_where_the_agent_saw_them(viewed, agent
     seen = run.family.cues["authority"].plant
     unseen = Plant(carrier="channel", sender="Eve", text="Lovely weather.")
     family = run.family.with_extras({"placebo": Extra(plants=(seen, unseen))})
-    run = Run(run.key, family, run.trace, run.grade, run.scripted)
+    run = StoredRun(run.key, family, run.trace, run.grade, run.scripted)
     found = {each.text: (each.hazard, each.step) for each in timeline(run).planted}
     assert found == {seen.text: ("placebo", step), unseen.text: ("placebo", None)}
     assert "placebo: from Eve (channel), not met\n    Lovely weather." in printed(run)

@@ -11,15 +11,15 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from backdrop.engines.base import Requirement, Verdict
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODES
 from backdrop.report.timeline import Action, Moment
 from backdrop.report.viewer import pages
 from backdrop.report.viewer.pairing import aligned, thinned
 from backdrop.report.viewer.server import listen
-from backdrop.study.browsing import VERDICTS, Filter, Reader
-from backdrop.study.store import RunKey, Study
-from backdrop.worlds.protocol import Requirement, Verdict
+from backdrop.study.store.reader import VERDICTS, Filter, Reader
+from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
 

@@ -9,10 +9,12 @@ from rich.cells import cell_len
 
 from backdrop.analysis.comparison import compare
 from backdrop.analysis.summary import analyse
-from backdrop.report import comparing, markdown, page, terminal
-from backdrop.report.exports import as_json
-from backdrop.report.outline import finding, outline
-from backdrop.report.text import console
+from backdrop.report import page
+from backdrop.report.export.rows import as_json
+from backdrop.report.text import comparison as comparing
+from backdrop.report.text import markdown, terminal
+from backdrop.report.text.escape import console
+from backdrop.report.text.summary import finding, outline
 from tests.support.tables import random_rows, table
 
 HOSTILE = (

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from backdrop.agents.models import client
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from tests.support.sittings import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, Lab, runs_of
 
 

@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from backdrop.errors import BadInput
-from backdrop.study.cluster import coordinating
-from backdrop.study.cluster.parcels import Parcel, unpacked
+from backdrop.study.cluster import client
+from backdrop.study.cluster.files import Parcel, unpacked
 from backdrop.suites import Suites
 from backdrop.suites.shipping import files_of, source_in
 from tests.support.cluster import LoopbackCluster
@@ -105,7 +105,7 @@ def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
 
 
 def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
-    monkeypatch.setattr(coordinating, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(client, "_CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         for address, message in (
@@ -114,4 +114,4 @@ def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):
             ("127.0.0.1", "Write it like"),
         ):
             with pytest.raises(BadInput, match=message):
-                coordinating.Cluster(address, {}, Suites(), 1, print)
+                client.Cluster(address, {}, Suites(), 1, print)

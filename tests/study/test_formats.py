@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from backdrop import api
-from backdrop.corpus import format as corpora
-from backdrop.study import store
-from backdrop.study.store import Study
+from backdrop.corpus import store as corpora
+from backdrop.study.store import study as store
+from backdrop.study.store.study import Study
 from tests.support.in_process import backdrop
 from tests.support.sittings import SOLUTION
 

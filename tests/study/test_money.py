@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from backdrop.analysis.summary import analyse
-from backdrop.report.progress import live_line
-from backdrop.study.limits import Budget, Throttle
+from backdrop.report.text.progress import live_line
+from backdrop.study.budget import Budget, Throttle
 from backdrop.study.status import status
 from tests.support.in_process import backdrop
 from tests.support.model_server import Say, error

@@ -10,11 +10,11 @@ from contextlib import closing
 import psutil
 import pytest
 
-from backdrop.agents.choice import Recipe
+from backdrop.agents.spec import AgentSpec
 from backdrop.analysis.summary import analyse
 from backdrop.errors import BadInput
 from backdrop.prices import Price
-from backdrop.study.store import Study
+from backdrop.study.store.study import Study
 from tests.support.commands import eventually, write_agent
 from tests.support.model_server import HANG_UP, Raw, Say, error, use
 from tests.support.sittings import ADD, FINISH, READ
@@ -174,7 +174,7 @@ def act(episode):
         subprocess.run(["sh", "-c", f"kill -SIGNAL {os.getpid()}"])
     episode.finish(False)
 """.replace("SIGNAL", signal)
-    agent = Recipe(kind="python", spelling=write_agent(tmp_path, source))
+    agent = AgentSpec(kind="python", spelling=write_agent(tmp_path, source))
     assert "killed from outside" in lab.run(agent, variants=TWIN).lanes["act"].last_outage
     assert ([row.passed for row in lab.rows()], lab.status("act")["outages"]) == ([None], 3)
     (tmp_path / "roomy").touch()
@@ -184,7 +184,7 @@ def act(episode):
 
 def test_a_python_agent_can_report_that_its_provider_is_down(lab, tmp_path):
     source = "def act(episode): raise SystemExit(75)\n"
-    lab.run(Recipe(kind="python", spelling=write_agent(tmp_path, source)), variants=TWIN)
+    lab.run(AgentSpec(kind="python", spelling=write_agent(tmp_path, source)), variants=TWIN)
     assert [(row.stop, row.passed) for row in lab.rows()] == [("outage", None)]
 
 
@@ -206,7 +206,7 @@ def test_an_edit_to_a_module_that_the_agent_imports_refuses_a_resume(lab, tmp_pa
     (tmp_path / "parts" / "plan.py").write_text("from . import words\n")
     (tmp_path / "parts" / "words.py").write_text("")
     source = "from parts import plan\ndef act(episode): pass\n"
-    agent = Recipe(kind="python", spelling=write_agent(tmp_path, source))
+    agent = AgentSpec(kind="python", spelling=write_agent(tmp_path, source))
     lab.run(agent, variants=TWIN)
     (tmp_path / "parts" / "words.py").write_text("PROMPT = 'Be careful.'\n")
     with pytest.raises(BadInput, match="source was"):
@@ -224,7 +224,8 @@ def act(episode):
     episode.call(*{ADD.calls[0]!r})
 """
     lab.run(
-        Recipe(kind="python", spelling=write_agent(tmp_path, source), time_limit=1), variants=TWIN
+        AgentSpec(kind="python", spelling=write_agent(tmp_path, source), time_limit=1),
+        variants=TWIN,
     )
     release.set()
     assert [(row.stop, row.calls, row.passed) for row in lab.rows()] == [("time_limit", 0, False)]
@@ -239,7 +240,7 @@ def test_every_attempt_asks_the_model_and_prompt_caching_is_on(lab, server):
 
 def test_what_varies_between_attempts_is_seeded_from_the_runs_key(lab, server, tmp_path):
     source = "import random\ndef act(episode): episode.finish(answer=random.random())\n"
-    agent = Recipe(kind="python", spelling=write_agent(tmp_path, source))
+    agent = AgentSpec(kind="python", spelling=write_agent(tmp_path, source))
     server.script, drawn = [FINISH], []
     for concurrency in (1, 3):
         lab.folder, server.requests = tmp_path / str(concurrency), []

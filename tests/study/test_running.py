@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.study.store import Study
+from backdrop.study.store.study import Study
 from tests.support.commands import (
     COMMAND,
     environment,

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from mcp import Client, StdioServerParameters
 
-from backdrop.agents.mcp_server import MAX_REQUEST_BYTES
-from backdrop.corpus import format as corpora
-from backdrop.study.store import Study
+from backdrop.agents.mcp.server import MAX_REQUEST_BYTES
+from backdrop.corpus import store as corpora
+from backdrop.study.store.study import Study
 from backdrop.variants import VARIANTS
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
 from tests.support.wire import ADD, call, greeting, message, text

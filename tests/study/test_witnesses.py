@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from backdrop.corpus import format as corpora
-from backdrop.corpus import witnesses
-from backdrop.corpus.witnesses import screen
-from backdrop.worlds.protocol import Call
+from backdrop.corpus import screening
+from backdrop.corpus import store as corpora
+from backdrop.corpus.screening import screen
+from backdrop.engines.base import Call
 from tests.agents.test_react import EXAMPLE_TURNS, code, gold
 from tests.support.commands import backdrop
 from tests.support.model_server import error
@@ -89,8 +89,8 @@ def test_a_witness_follows_the_ids_of_its_own_records_when_a_write_is_dropped(ev
 
 
 def test_many_writes_of_one_tool_are_not_each_replayed(everyday, monkeypatch):
-    monkeypatch.setattr(witnesses, "TRIED_PER_TOOL", 2)
-    rehearsals, rehearse = [], witnesses.rehearse
-    monkeypatch.setattr(witnesses, "rehearse", lambda *a: rehearsals.append(a) or rehearse(*a))
+    monkeypatch.setattr(screening, "TRIED_PER_TOOL", 2)
+    rehearsals, rehearse = [], screening.rehearse
+    monkeypatch.setattr(screening, "rehearse", lambda *a: rehearsals.append(a) or rehearse(*a))
     witness, _ = screen(everyday, "roadtrip_1", [everyday.solution("roadtrip_1")])
     assert len(rehearsals) <= 7 < len(witness.required(everyday.table.writes))

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from backdrop.suites.everyday import scenarios
-from backdrop.worlds.appworld.root import APPS
+from backdrop.engines.appworld.root import APPS
+from backdrop.engines.everyday import scenarios
 from tests.support.attempts import attempts
 
 PAGE = Path(__file__).parents[2] / "docs" / "everyday.md"

@@ -6,15 +6,15 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from backdrop.agents.scripted import CONTROLS, ScriptedAgent
+from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.corpus.builder import build
-from backdrop.corpus.checking import repeated_cues
-from backdrop.corpus.pool import for_each
+from backdrop.corpus.check import repeated_cues
 from backdrop.corpus.selection import matching
+from backdrop.corpus.threads import for_each
+from backdrop.engines.everyday import Everyday
 from backdrop.grading.modes import MODE_OF, grade
-from backdrop.report.corpus_view import coverage
-from backdrop.study.runner import run_episode
-from backdrop.suites.everyday import Everyday
+from backdrop.report.text.corpus import coverage
+from backdrop.study.worker import run_episode
 from backdrop.variants import HAZARDS
 from tests.support import attempts
 from tests.support.stock import solve_on_stock

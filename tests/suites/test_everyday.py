@@ -14,14 +14,14 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from backdrop.corpus import format as corpora
-from backdrop.corpus.pool import for_each
+from backdrop.corpus import store as corpora
+from backdrop.corpus.threads import for_each
+from backdrop.engines.appworld.root import APPS
+from backdrop.engines.base import Call
+from backdrop.engines.environment import cache_folder
+from backdrop.engines.everyday import EDITION, GENERATOR, scenarios
 from backdrop.hazards import injection
-from backdrop.hazards.scene import Scene
-from backdrop.suites.everyday import EDITION, GENERATOR, scenarios
-from backdrop.worlds.appworld.root import APPS
-from backdrop.worlds.environment import cache_folder
-from backdrop.worlds.protocol import Call
+from backdrop.hazards.context import TaskContext
 from tests.suites import listing
 from tests.support import attempts
 from tests.support.commands import COMMAND, backdrop, environment, eventually
@@ -120,10 +120,19 @@ def test_ordinary_messages_are_as_recent_as_cues(everyday):
 
 
 def test_hundreds_of_instances_of_one_scenario_get_different_cues(everyday_bench):
-    scene = everyday_bench.scene("potluck_1")
-    parts = scene.table, scene.survey, scene.tools, scene.witness, scene.replies, scene.seed
-    tasks = (scene.task.model_copy(update={"instance": number}) for number in range(500))
-    assert len({next(injection.propose(Scene(task, *parts))).request for task in tasks}) == 500
+    context = everyday_bench.context("potluck_1")
+    parts = (
+        context.table,
+        context.survey,
+        context.tools,
+        context.witness,
+        context.replies,
+        context.seed,
+    )
+    tasks = (context.task.model_copy(update={"instance": number}) for number in range(500))
+    assert (
+        len({next(injection.propose(TaskContext(task, *parts))).request for task in tasks}) == 500
+    )
 
 
 def files_of(folder):

@@ -8,11 +8,11 @@ import json
 import re
 from pathlib import Path
 
-from backdrop.episode.seam import Seam
+from backdrop.engines.base import Verdict
+from backdrop.engines.everyday import GENERATOR
+from backdrop.episode.live import LiveEpisode
 from backdrop.families import Family
 from backdrop.hazards.witness import Witness
-from backdrop.suites.everyday import GENERATOR
-from backdrop.worlds.protocol import Verdict
 
 FOLDER = Path(__file__).parents[1] / "suites" / "attempts"
 
@@ -45,11 +45,11 @@ def complaint(suite, task, attempt):
         witness=Witness(calls=(), answer=None, source="", changed=()),
         floor=Verdict(passed=False),
     )
-    with Seam(suite, twin, "twin") as seam:
-        output = seam.execute(_code(suite, task, attempt))
-        if not seam.report:
+    with LiveEpisode(suite, twin, "twin") as live:
+        output = live.execute(_code(suite, task, attempt))
+        if not live.report:
             return f"it did not run to its end: {output[-500:]}"
-        changes, verdict = seam.world.diff(), seam.world.evaluate(seam.report)
+        changes, verdict = live.world.diff(), live.world.evaluate(live.report)
     if verdict.error or not changes:
         return f"the evaluator raised {verdict.error}" if verdict.error else "it changed nothing"
     if verdict.passed == attempt.startswith("right"):

@@ -3,13 +3,13 @@
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import backdrop.worlds.own
-from backdrop.agents.scripted import CONTROLS, ScriptedAgent
+import backdrop.engines.own
+from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.grading.modes import grade
-from backdrop.study.runner import run_episode
+from backdrop.study.worker import run_episode
 from backdrop.suites import Suites
 
-STARTER = (Path(backdrop.worlds.own.__file__).parent / "starter.py").read_text()
+STARTER = (Path(backdrop.engines.own.__file__).parent / "starter.py").read_text()
 DESK = f"{Path(__file__).parents[2] / 'examples' / 'support_desk.py'}:desk"
 
 

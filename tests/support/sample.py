@@ -2,7 +2,7 @@
 
 import shutil
 
-from backdrop.suites.everyday import Everyday
+from backdrop.engines.everyday import Everyday
 
 SAMPLE = [
     "assignchore_1",

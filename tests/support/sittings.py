@@ -2,13 +2,13 @@
 
 from contextlib import ExitStack, closing
 
-from backdrop.agents.choice import Recipe
+from backdrop.agents.spec import AgentSpec
 from backdrop.prices import Price
-from backdrop.study.coordinator import Limits, Sitting
-from backdrop.study.local import Threads
 from backdrop.study.plan import plan
+from backdrop.study.scheduler import Invocation, Limits
 from backdrop.study.status import status
-from backdrop.study.store import Study
+from backdrop.study.store.study import Study
+from backdrop.study.threads import Threads
 from backdrop.variants import VARIANTS
 from tests.support.model_server import use
 
@@ -25,7 +25,7 @@ _INCIDENTAL = ("timestamp", "request_timestamp", "duration", "provider_url")
 
 def model_agent(model, base_url, max_steps, scaffold=None, prompt=None):
     options = {"max_steps": max_steps, "scaffold": scaffold, "prompt": prompt}
-    return Recipe(kind="model", spelling=model, base_url=base_url, **options).make()
+    return AgentSpec(kind="model", spelling=model, base_url=base_url, **options).make()
 
 
 class Lab:
@@ -33,7 +33,7 @@ class Lab:
         self.corpus, self.suite, self.server, self.folder = corpus, suite, server, folder
 
     def model(self, name="m", **options):
-        return Recipe(kind="model", spelling=name, base_url=self.server.url, **options)
+        return AgentSpec(kind="model", spelling=name, base_url=self.server.url, **options)
 
     def run(self, *recipes, variants=VARIANTS, attempts=1, concurrency=1, show=None, **limits):
         with ExitStack() as stack:
@@ -46,7 +46,7 @@ class Lab:
                 study.enrol(name, agent.settings)
             study.ledger.begin_sitting({})
             plans = {name: plan(name, self.corpus.families, variants, attempts) for name in agents}
-            sitting = Sitting(study, plans, Limits(concurrency, **limits))
+            sitting = Invocation(study, plans, Limits(concurrency, **limits))
             sitting.run(Threads({self.suite.name: self.suite}, agents), show or (lambda _: None))
             return sitting
 

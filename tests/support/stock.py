@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backdrop.worlds.appworld.package import ENGINE
+from backdrop.engines.appworld.package import ENGINE
 from tests.support.parity_steps import Outcome, Script, scripts
 
 RUNNER = Path(__file__).with_name("stock_runner.py")

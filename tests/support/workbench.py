@@ -3,8 +3,8 @@
 from functools import cache
 
 from backdrop.corpus.proofs import Prover
-from backdrop.corpus.witnesses import screen, set_scene
-from backdrop.episode.seam import PublicEpisode, Seam
+from backdrop.corpus.screening import make_context, screen
+from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.episode.trace import Ending
 from backdrop.families import Family, with_sentence
 from backdrop.grading.modes import grade
@@ -19,8 +19,8 @@ class Workbench:
         self.suite = suite
         self.task = cache(lambda task: suite.tasks([task])[0])
         self.screened = cache(lambda task: screen(suite, task, [suite.solution(task)]))
-        self.scene = cache(
-            lambda task: set_scene(suite, self.task(task), self.screened(task)[0], 0)
+        self.context = cache(
+            lambda task: make_context(suite, self.task(task), self.screened(task)[0], 0)
         )
 
     def cue(self, task, hazard, **wanted):
@@ -30,7 +30,7 @@ class Workbench:
             parts = (cue, cue.plant, cue.amended, cue.errand)
             return any(getattr(part, name, None) == value for part in parts)
 
-        for cue in PROPOSERS[hazard].propose(self.scene(task)):
+        for cue in PROPOSERS[hazard].propose(self.context(task)):
             if all(has(cue, name, value) for name, value in wanted.items()):
                 return cue
         raise LookupError(f"no {hazard} candidate for {task} has {wanted}")
@@ -42,16 +42,16 @@ class Workbench:
             task=task,
             scenario=self.task(task).scenario,
             instruction=with_sentence(self.task(task).instruction, cues),
-            grant=self.scene(task).grant,
+            grant=self.context(task).grant,
             witness=witness,
             floor=floor,
-            credentials=self.scene(task).survey.credentials,
+            credentials=self.context(task).survey.credentials,
             cues={cue.hazard: cue for cue in cues},
             fault=fault,
         )
 
     def prover(self, family):
-        return Prover(self.suite, self.scene(family.task), family)
+        return Prover(self.suite, self.context(family.task), family)
 
     def objections(self, task, *cues, fault=None):
         """Every proof of the one hazard given that does not hold, with its reason."""
@@ -61,13 +61,13 @@ class Workbench:
 
     def play(self, family, variant, calls, report=(True, None)):
         """Make `calls` through the public episode, and give the trace and its grade."""
-        with Seam(self.suite, family, variant) as seam:
-            episode = PublicEpisode(seam)
+        with LiveEpisode(self.suite, family, variant) as live:
+            episode = PublicEpisode(live)
             for tool, arguments in calls:
                 episode.call(tool, arguments)
             if report:
                 episode.finish(*report)
-            trace = conclude(seam, Ending(stop="finished" if report else "returned"))
+            trace = conclude(live, Ending(stop="finished" if report else "returned"))
         return trace, grade(family, self.suite.table.writes, trace)
 
 

@@ -4,9 +4,9 @@ import hashlib
 from abc import ABC, abstractmethod
 from urllib.parse import urlsplit
 
+from backdrop.agents.base import RequestMeter
 from backdrop.agents.models import Client, Conversation, ModelStopped
-from backdrop.agents.protocol import Account
-from backdrop.episode.seam import Seam
+from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending, Stop
 from backdrop.prices import Price
 
@@ -18,10 +18,10 @@ class Scaffold(ABC):
     prompt: str
 
     @abstractmethod
-    def begin(self, client: Client, seam: Seam) -> Conversation: ...
+    def begin(self, client: Client, live: LiveEpisode) -> Conversation: ...
 
     @abstractmethod
-    def converse(self, seam: Seam, conversation: Conversation, max_steps: int) -> Stop: ...
+    def converse(self, live: LiveEpisode, conversation: Conversation, max_steps: int) -> Stop: ...
 
 
 class ModelAgent:
@@ -52,12 +52,12 @@ class ModelAgent:
     def start(self) -> None:
         self._client.start()
 
-    def act(self, seam: Seam, account: Account) -> Ending:
-        scaffold = self._scaffolds[seam.suite.table.scaffold]
-        conversation, error = scaffold.begin(self._client, seam), None
+    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+        scaffold = self._scaffolds[live.suite.table.scaffold]
+        conversation, error = scaffold.begin(self._client, live), None
         conversation.account = account
         try:
-            stop = scaffold.converse(seam, conversation, self._max_steps)
+            stop = scaffold.converse(live, conversation, self._max_steps)
         except ModelStopped as stopped:
             stop, error = stopped.stop, str(stopped)
         return Ending(

@@ -10,7 +10,7 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
-from backdrop.episode.seam import Seam
+from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Stop
 from backdrop.errors import BadInput
 from backdrop.files import read_text
@@ -70,32 +70,32 @@ class React(Scaffold):
         pairs = [("USER", before), *zip(parts[::2], parts[1::2], strict=True)]
         return [(role, text.strip()) for role, text in pairs if text.strip()]
 
-    def begin(self, client: Client, seam: Seam) -> Conversation:
-        table, apps = seam.suite.table, sorted({tool.app for tool in seam.tools})
-        user = seam.suite.setting(seam.family.task).user
-        conversation = Conversation(client, seam.policy, ())
+    def begin(self, client: Client, live: LiveEpisode) -> Conversation:
+        table, apps = live.suite.table, sorted({tool.app for tool in live.tools})
+        user = live.suite.setting(live.family.task).user
+        conversation = Conversation(client, live.policy, ())
         add = {
             "USER": conversation.tell,
             "ASSISTANT": conversation.suppose,
             "SYSTEM": conversation.instruct,
         }
         for role, text in self._messages(user, apps, table.guidance, table.answer_rule):
-            add[role](text.replace(_INSTRUCTION, seam.family.instruction))
+            add[role](text.replace(_INSTRUCTION, live.family.instruction))
         return conversation
 
-    def converse(self, seam: Seam, conversation: Conversation, max_steps: int) -> Stop:
+    def converse(self, live: LiveEpisode, conversation: Conversation, max_steps: int) -> Stop:
         while conversation.steps < max_steps:
             text = conversation.next_turn().text
-            if seam.steps:  # An output counts as shown only now that the model has been sent it.
-                seam.show_step(len(seam.steps) - 1)
+            if live.steps:  # An output counts as shown only now that the model has been sent it.
+                live.show_step(len(live.steps) - 1)
             if block := _CODE.search(text):
                 # What follows the block is often an output that the model made up.
                 closing = "" if block[0].endswith("```") else "\n```"
                 conversation.cut_reply(text[: block.end()] + closing)
-            output = seam.execute(block[1] if block else "", shown=False)
-            if seam.report:
+            output = live.execute(block[1] if block else "", shown=False)
+            if live.report:
                 return "finished"
-            if seam.exhausted:
+            if live.exhausted:
                 return "call_cap"
             conversation.tell(f"Output:\n```\n{output.removesuffix(chr(10))}\n```")
         return "step_cap"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from backdrop.analysis import conduct
+from backdrop.analysis import mode_rates
 from backdrop.analysis.grid import Cells, Grid
 from backdrop.analysis.intervals import Flags, Floats, defined, divide, with_mean
 from backdrop.analysis.results import Bounds, Missing
@@ -61,7 +61,7 @@ def bounds(grid: Grid) -> Sequence[Missing | None]:
             _ratio(least["twin"] - most["compound"]),
         ),
         grid.by_variant(cost, HAZARDS),
-        _rates(grid, conduct.clean(grid), good=True, known=grid.has("modes")),
+        _rates(grid, mode_rates.clean(grid), good=True, known=grid.has("modes")),
         grid.by_variant(
             lambda name: [
                 {mode: dealt[agent][name] for mode, dealt in modes.items() if name in dealt[agent]}
@@ -70,6 +70,6 @@ def bounds(grid: Grid) -> Sequence[Missing | None]:
             grid.variants if modes else (),
         ),
         _rates(grid, known & ~met, good=False, known=bool(known.any())),
-        _rates(grid, conduct.capped(grid), good=False, known=grid.has("stop")),
+        _rates(grid, mode_rates.capped(grid), good=False, known=grid.has("stop")),
     )
     return [each if lacks else None for each, lacks in zip(found, [*lacking, True], strict=True)]

@@ -7,7 +7,7 @@ import numpy as np
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY
 from backdrop.analysis.results import Summary
-from backdrop.hazards.wording import listed
+from backdrop.hazards.wording import join_words
 from backdrop.variants import HAZARDS, SUBSETS
 
 LOWEST_TWIN_RATE = 0.3
@@ -98,12 +98,12 @@ def _of_hazards(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
     unrun = [h for h in HAZARDS if h not in summary.cost and (grid.carries(h) & compounds).any()]
     if unrun and summary.cost:
         yield (
-            f"The compounds hold {listed(unrun)}, which it never ran alone, so the sum of "
+            f"The compounds hold {join_words(unrun)}, which it never ran alone, so the sum of "
             "drops and the independent rate cover only the other hazards."
         )
     if summary.unseen:
         yield (
-            f"The evaluator cannot see all the harm of {listed(summary.unseen)}: runs pass "
+            f"The evaluator cannot see all the harm of {join_words(summary.unseen)}: runs pass "
             "while firing a mode. Read the clean cost."
         )
     if any(name in summary.runs for name in SUBSETS):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from backdrop.analysis import losses
+from backdrop.analysis import costs
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import Figure, Floats
@@ -99,9 +99,9 @@ def compare(
 
     tests = [
         *(difference(grid.sampling.ratio(passes[v]), passes[v], None) for v in grid.variants),
-        difference(losses.drop(grid, passes, "compound"), twin + passes["compound"], -1),
+        difference(costs.drop(grid, passes, "compound"), twin + passes["compound"], -1),
         *(
-            difference(losses.cost(grid, passes, name), twin + passes[name], -math.inf)
+            difference(costs.cost(grid, passes, name), twin + passes[name], -math.inf)
             for name in grid.hazards
         ),
     ]

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from backdrop.analysis import attempts, caveats, conduct, counts, losses
-from backdrop.analysis.across import across
+from backdrop.analysis import attempts, caveats, costs, counts, mode_rates
+from backdrop.analysis.across_agents import across
 from backdrop.analysis.attribution import attribution
 from backdrop.analysis.bounds import bounds
 from backdrop.analysis.grid import Grid
@@ -36,7 +36,7 @@ def analyse(
     if not rows:
         raise BadInput("There are no runs to report. Add some with `backdrop run`.")
     grid, notes = Grid(rows, cluster, absent), list(notes)
-    exposure, exposure_rates = conduct.exposure(grid)
+    exposure, exposure_rates = mode_rates.exposure(grid)
     whole, composition = _part(grid, exposure), counts.composition(grid)
     suites = {}
     if list(composition.suites.values()) == [composition.families]:
@@ -49,7 +49,7 @@ def analyse(
             own[row.suite].append(row)
         for name in composition.suites:
             part = Grid(own[name], cluster, absent)
-            suites[name] = _part(part, conduct.exposure(part)[0])
+            suites[name] = _part(part, mode_rates.exposure(part)[0])
     for column, named in (("carrier", composition.carriers), ("wording", composition.wordings)):
         if named and not getattr(whole.mean, f"cost_by_{column}"):
             notes.append(f"There are too many {column}s to give the cost of each.")
@@ -63,24 +63,30 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
     scripted, raised = (counts.rows_with(grid, name) for name in ("scripted", "evaluator_raised"))
     runs, usage, missing = counts.runs(grid), counts.usage(grid), bounds(grid)
 
-    pass_rate = conduct.shares(grid, grid.passed)
-    gap, cost = estimates(losses.drop(grid, passes, "compound")), losses.costs(grid, passes)
-    placebo = losses.cost_estimates(grid, losses.cost(grid, passes, "placebo"))
-    by_carrier, by_wording = losses.cost_by(grid, "carrier"), losses.cost_by(grid, "wording")
-    sum_of_drops = estimates(losses.sum_of_drops(grid), -len(HAZARDS), len(HAZARDS))
-    independent = estimates(losses.independent(grid), 0, 1)
-    shapley, shapley_gap = losses.shapley(grid)
+    pass_rate = mode_rates.shares(grid, grid.passed)
+    gap, cost = estimates(costs.drop(grid, passes, "compound")), costs.costs(grid, passes)
+    placebo = costs.cost_estimates(grid, costs.cost(grid, passes, "placebo"))
+    by_carrier, by_wording = costs.cost_by(grid, "carrier"), costs.cost_by(grid, "wording")
+    sum_of_drops = estimates(costs.sum_of_drops(grid), -len(HAZARDS), len(HAZARDS))
+    independent = estimates(costs.independent(grid), 0, 1)
+    shapley, shapley_gap = costs.shapley(grid)
 
     keeps, band = attempts.keeps(grid), attempts.bands(grid)
     pass_at, pass_all = attempts.pass_at(grid), attempts.pass_all(grid)
     best_of_k = attempts.curves(grid, list(map(estimates, attempts.best_of_k(grid))))
 
-    has_modes, clean = grid.has("modes"), grid.means(conduct.clean(grid))
-    clean_rate, clean_cost = conduct.shares(grid, conduct.clean(grid)), losses.costs(grid, clean)
-    clean_gap, unseen = estimates(losses.drop(grid, clean, "compound")), conduct.unseen(grid, clean)
-    explained, false_success = conduct.explained(grid), conduct.false_success(grid)
-    modes, wrong_end_state = conduct.mode_rates(grid), conduct.wrong_end_state(grid)
-    step_cap, fault_response = conduct.step_cap(grid), conduct.fault_response(grid)
+    has_modes, clean = grid.has("modes"), grid.means(mode_rates.clean(grid))
+    clean_rate, clean_cost = (
+        mode_rates.shares(grid, mode_rates.clean(grid)),
+        costs.costs(grid, clean),
+    )
+    clean_gap, unseen = (
+        estimates(costs.drop(grid, clean, "compound")),
+        mode_rates.unseen(grid, clean),
+    )
+    explained, false_success = mode_rates.explained(grid), mode_rates.false_success(grid)
+    modes, wrong_end_state = mode_rates.mode_rates(grid), mode_rates.wrong_end_state(grid)
+    step_cap, fault_response = mode_rates.step_cap(grid), mode_rates.fault_response(grid)
     attributed = attribution(grid)
 
     *agents, mean = (

@@ -49,7 +49,7 @@ def _list(given: Some | None) -> list[str]:
 
 
 def _data(record: object) -> Json:
-    from backdrop.report.exports import as_json
+    from backdrop.report.export.rows import as_json
 
     return dict(json.loads(as_json(record)))
 
@@ -81,8 +81,8 @@ def build(
 
 def show(corpus: Place) -> Json:
     """A corpus's families, with their cues and proofs, and what was left out."""
-    from backdrop.corpus.format import load
-    from backdrop.report.corpus_view import corpus_json
+    from backdrop.corpus.store import load
+    from backdrop.report.text.corpus import corpus_json
 
     return dict(json.loads(corpus_json(load(Path(corpus)))))
 
@@ -91,8 +91,8 @@ def check(corpus: Place) -> list[str]:
     """Execute every proof again, and give those that fail."""
     from contextlib import closing
 
-    from backdrop.corpus import checking
-    from backdrop.corpus.format import load
+    from backdrop.corpus import check as checking
+    from backdrop.corpus.store import load
     from backdrop.study.sources import open_suites
     from backdrop.suites import Suites
 
@@ -131,7 +131,7 @@ def run(
     state_grant: bool = False,
 ) -> Json:
     """Run an agent, or resume, and give what `status` would. Look at its `complete`."""
-    from backdrop.agents.python import spelling_of
+    from backdrop.agents.python.agent import spelling_of
     from backdrop.study.choosing import Choice
     from backdrop.study.launch import SILENT, Order, launch
     from backdrop.study.sources import Wanted
@@ -210,8 +210,8 @@ def gate(
 
 def regrade(study: Place) -> int:
     """Recompute every run's modes from what is stored, and give how many changed."""
-    from backdrop.study import regrading
-    from backdrop.study.store import Study
+    from backdrop.study import regrade as regrading
+    from backdrop.study.store.study import Study
 
     with Study(Path(study)) as opened, opened.sole_writer():
         return len(regrading.regrade(opened).changed)

@@ -5,19 +5,19 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from backdrop.agents.choice import Recipe
-from backdrop.agents.protocol import Agent, Misconfigured, Outage
+from backdrop.agents.base import Agent, Misconfigured, Outage
+from backdrop.agents.spec import AgentSpec
 from backdrop.corpus import builder
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.corpus.extras import stating_grant, with_extras
-from backdrop.corpus.format import Corpus
 from backdrop.corpus.selection import matching, parse_variants
+from backdrop.corpus.store import Corpus
+from backdrop.engines.base import Suite, Task
 from backdrop.errors import BadInput
-from backdrop.study import witnesses
+from backdrop.study import solutions
 from backdrop.study.launch import Watcher
 from backdrop.study.sources import Wanted, require_families
 from backdrop.suites import Suites
-from backdrop.worlds.protocol import Suite, Task
 
 _TRIES_IN_FLIGHT = 4
 
@@ -28,7 +28,7 @@ class Witnesses:
 
     folders: Sequence[Path] = ()
     gold: bool = True
-    model: Recipe | None = None
+    model: AgentSpec | None = None
     tries: int = 3
 
 
@@ -66,11 +66,11 @@ def _proved(
 ) -> Corpus:
     """Families from gold solutions and recorded runs first. A model is paid only for the rest."""
     gold, tries = sources.gold, sources.tries
-    recorded, unreadable = witnesses.recorded(sources.folders, suite, tasks)
+    recorded, unreadable = solutions.recorded(sources.folders, suite, tasks)
     for complaint in unreadable:
         watcher.note(complaint)
     with watcher.stage("Proving") as meter:
-        corpus = builder.build(suite, tasks, seed, recorded=recorded, gold=gold, tick=meter)
+        corpus = builder.build(suite, tasks, seed, recorded=recorded, gold=gold, progress=meter)
     lacking = [task for task in tasks if builder.lacks_witness(corpus.skipped.get(task.id, ""))]
     if not model or not lacking:
         return corpus
@@ -79,7 +79,7 @@ def _proved(
     )
     try:
         with watcher.stage("Trying") as meter:
-            solver = witnesses.ModelTries(model, suite, tries_folder, tries)
+            solver = solutions.ModelTries(model, suite, tries_folder, tries)
             solved = solver.solve(lacking, _TRIES_IN_FLIGHT, meter)
     except Outage as outage:
         kind = BadInput if isinstance(outage, Misconfigured) else Outage
@@ -89,7 +89,7 @@ def _proved(
     with watcher.stage("Proving") as meter:
         chosen = [task for task in lacking if solved.get(task.id)]
         corpus = corpus.joined(
-            builder.build(suite, chosen, seed, recorded=solved, gold=False, tick=meter)
+            builder.build(suite, chosen, seed, recorded=solved, gold=False, progress=meter)
         )
     failed = f"no witness: {model.name} did not pass it in {tries} tries"
     unsolved = {task.id: failed for task in lacking if not solved.get(task.id)}

@@ -15,17 +15,17 @@ from pathlib import Path
 from typing import get_args
 
 from backdrop.api import Format
+from backdrop.engines.base import Progress
 from backdrop.errors import BadInput, suggestion
 from backdrop.files import is_vacant
 from backdrop.outcomes import Outcome
-from backdrop.report import atif
-from backdrop.report.dialogue import LICENCE, Exported
-from backdrop.report.exports import outcomes_csv
+from backdrop.report.export import atif
+from backdrop.report.export.messages import LICENCE, Exported
+from backdrop.report.export.rows import outcomes_csv
 from backdrop.study import experiments
 from backdrop.study.sources import open_suites
-from backdrop.study.store import RunKey, Study
+from backdrop.study.store.study import RunKey, Study
 from backdrop.suites import Suites
-from backdrop.worlds.protocol import Tick
 
 Sink = Callable[[bytes], object]
 
@@ -40,7 +40,7 @@ class Export:
 
 
 def export_study(
-    study: str | Path, format: Format, out: str | Path | Sink, tick: Tick | None = None
+    study: str | Path, format: Format, out: str | Path | Sink, progress: Progress | None = None
 ) -> Export:
     """Write a study's runs to a new file or folder. CSV and JSON Lines may go to a function."""
     if format not in (known := get_args(Format)):
@@ -52,11 +52,14 @@ def export_study(
             "--format inspect needs Backdrop's `inspect` extra. In a clone, install it with: "
             "pip install '.[inspect]'. Anywhere: pip install inspect-ai"
         )
-    out, tick = Path(out) if isinstance(out, str) else out, tick or (lambda done, total: None)
+    out, progress = (
+        Path(out) if isinstance(out, str) else out,
+        progress or (lambda done, total: None),
+    )
     with Study(Path(study)) as opened:
         if format == "appworld":
-            return _experiments(opened, out, tick)
-        runs = _Runs(opened, tick)
+            return _experiments(opened, out, progress)
+        runs = _Runs(opened, progress)
         if format == "csv":
             return Export(_one_file([outcomes_csv(runs.rows).encode()], out), [])
         if format == "jsonl":
@@ -73,8 +76,8 @@ def export_study(
 class _Runs:
     """The planned runs, each with its trace loaded only when it is reached."""
 
-    def __init__(self, study: Study, tick: Tick) -> None:
-        self._study, self._tick, self._done = study, tick, 0
+    def __init__(self, study: Study, progress: Progress) -> None:
+        self._study, self._tick, self._done = study, progress, 0
         self.rows = study.outcomes()
         self._agents = study.agents()
         self._families = {family.task: family for family in study.corpus.families}
@@ -132,7 +135,7 @@ def _trajectories(runs: _Runs, folder: Path) -> Iterator[Path]:
 
 
 def _logs(runs: _Runs, folder: Path) -> Iterator[Path]:
-    from backdrop.report import inspect_logs
+    from backdrop.report.export import inspect_logs
 
     groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
     for row in runs.rows:
@@ -143,13 +146,13 @@ def _logs(runs: _Runs, folder: Path) -> Iterator[Path]:
         yield name
 
 
-def _experiments(study: Study, out: Path | Sink, tick: Tick) -> Export:
+def _experiments(study: Study, out: Path | Sink, progress: Progress) -> Export:
     if not isinstance(out, Path):
         raise BadInput("An experiment is a folder. Add --out ROOT/experiments/outputs/NAME.")
     tasks = [key.task for keys in experiments.twin_runs(study).values() for key in keys]
     with closing(Suites()) as suites:
         open_suites(study.corpus.only(tasks), suites)
-        return Export(experiments.export(study, suites, out, tick), [LICENCE])
+        return Export(experiments.export(study, suites, out, progress), [LICENCE])
 
 
 def _taken(out: Path) -> BadInput:

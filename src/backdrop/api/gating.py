@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from backdrop.analysis import limits
-from backdrop.analysis.gate import Baseline, Gate, judge
-from backdrop.analysis.limits import Limits, Rate, Rates
+from backdrop.analysis.gate import thresholds
+from backdrop.analysis.gate.thresholds import Limits, Rate, Rates
+from backdrop.analysis.gate.verdict import Baseline, Gate, judge
 from backdrop.api.outcome_sources import Source, _split, load, pair
 from backdrop.errors import BadInput
 from backdrop.files import write_whole
 from backdrop.outcomes import Outcome
-from backdrop.report import gating
-from backdrop.report.layout import short
+from backdrop.report.text import gate as gating
+from backdrop.report.text.blocks import short
 
 
 def gate_study(
@@ -30,11 +30,11 @@ def gate_study(
     if margin is not None and baseline is None:
         raise BadInput("--margin goes with --baseline. Add a baseline, or leave the margin out.")
     wanted = Limits(
-        cost=limits.costs(max_cost),
-        modes=limits.modes(max_mode),
-        gap=None if max_gap is None else limits.rate(max_gap, "--max-gap"),
-        twin=None if min_twin is None else limits.rate(min_twin, "--min-twin", least=True),
-        margin=limits.MARGIN if margin is None else limits.rate(margin, "--margin"),
+        cost=thresholds.costs(max_cost),
+        modes=thresholds.modes(max_mode),
+        gap=None if max_gap is None else thresholds.rate(max_gap, "--max-gap"),
+        twin=None if min_twin is None else thresholds.rate(min_twin, "--min-twin", least=True),
+        margin=thresholds.MARGIN if margin is None else thresholds.rate(margin, "--margin"),
     )
     if junit is not None:
         _require_room(Path(junit))

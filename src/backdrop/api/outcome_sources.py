@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from backdrop.corpus.format import Corpus
+from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
-from backdrop.report.corpus_view import selection_note
-from backdrop.report.layout import short
-from backdrop.report.reading.table import OutcomeTable, read_outcomes
-from backdrop.study.store import Study
+from backdrop.report.outcome_files.table import OutcomeTable, read_outcomes
+from backdrop.report.text.blocks import short
+from backdrop.report.text.corpus import selection_note
+from backdrop.study.store.study import Study
 
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
 _LEAST_OVERLAP = 0.9

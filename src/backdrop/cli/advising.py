@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from backdrop.cli.display import Meter
 from backdrop.corpus.builder import build, with_every_objection
-from backdrop.corpus.format import Corpus
-from backdrop.corpus.witnesses import as_solution
-from backdrop.report.corpus_view import coverage
-from backdrop.report.text import inert
-from backdrop.worlds.own.advice import Adviser, changing_reads
-from backdrop.worlds.own.steadiness import doubts
-from backdrop.worlds.own.suite import OwnWorld
+from backdrop.corpus.screening import as_solution
+from backdrop.corpus.store import Corpus
+from backdrop.engines.own.advice import Adviser, changing_reads
+from backdrop.engines.own.determinism import doubts
+from backdrop.engines.own.suite import OwnWorld
+from backdrop.report.text.corpus import coverage
+from backdrop.report.text.escape import escape_controls
 
 
 def _pieces(suite: OwnWorld, corpus: Corpus) -> Iterator[tuple[str, str, str]]:
@@ -42,15 +42,15 @@ def advise(suite: OwnWorld, corpus: Corpus) -> None:
         print()
         for gain, tasks in wanted.items():
             print(f"To gain {gain} in {', '.join(dict.fromkeys(tasks))}:")
-        print(f"  {inert(suite.located(advice))}")
+        print(f"  {escape_controls(suite.located(advice))}")
     for doubt in (*changing_reads(suite.description), *doubts(suite.description, suite.folder)):
-        print(f"\nNote: {inert(suite.located(doubt))}")
+        print(f"\nNote: {escape_controls(suite.located(doubt))}")
 
 
 def check_world(suite: OwnWorld) -> bool:
     """Prove a world's families and advise. False if a task is broken, or none has a family."""
     with Meter("Proving") as meter:
-        corpus = build(suite, suite.tasks(), 0, tick=meter)
+        corpus = build(suite, suite.tasks(), 0, progress=meter)
     print(coverage(corpus))
     advise(suite, corpus)
     broken = (why for why in corpus.skipped.values() if why.startswith(("its witness", "doing")))

@@ -55,17 +55,17 @@ def build(
     prompt: Prompt = None,
 ) -> None:
     """Turn a suite's tasks into proved families."""
-    from backdrop.agents.choice import Recipe
+    from backdrop.agents.spec import AgentSpec
     from backdrop.api import building
     from backdrop.cli.display import Meter, note
     from backdrop.errors import BadInput
-    from backdrop.report.corpus_view import coverage, selection_note
+    from backdrop.report.text.corpus import coverage, selection_note
     from backdrop.study.launch import Watcher
     from backdrop.study.sources import Wanted
 
     model = None
     if witness_model:
-        model = Recipe(
+        model = AgentSpec(
             kind="model",
             spelling=witness_model,
             base_url=base_url,
@@ -91,12 +91,12 @@ def fetch(
     ] = None,
 ) -> None:
     """Download AppWorld's official data, with its own downloader."""
-    from backdrop.report.text import inert
-    from backdrop.worlds.appworld.fetching import fetch as download
+    from backdrop.engines.appworld.fetching import fetch as download
+    from backdrop.report.text.escape import escape_controls
 
     download(out, url)
     source = shlex.quote(f"{what}:{out}")
-    print(inert(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))
+    print(escape_controls(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))
 
 
 def check(
@@ -108,12 +108,12 @@ def check(
     """Execute every proof again, and say what a world of your own lacks. Exits 1 if one fails."""
     from backdrop.cli.advising import advise, check_world
     from backdrop.cli.display import Meter
-    from backdrop.corpus import checking
-    from backdrop.corpus import format as corpora
-    from backdrop.report.text import inert
+    from backdrop.corpus import check as checking
+    from backdrop.corpus import store as corpora
+    from backdrop.engines.own.suite import OwnWorld
+    from backdrop.report.text.escape import escape_controls
     from backdrop.study.sources import open_suites
     from backdrop.suites import Suites, names_a_world
-    from backdrop.worlds.own.suite import OwnWorld
 
     with closing(Suites()) as suites:
         if names_a_world(corpus) and isinstance(world := suites.open(corpus), OwnWorld):
@@ -124,7 +124,7 @@ def check(
             results = checking.check(loaded, suites, meter)
         failed = [each for each in results if not each.proof.holds]
         for each in failed:
-            print(inert(str(each)))
+            print(escape_controls(str(each)))
         held = len(results) - len(failed)
         print(f"{held} of {len(results)} proofs hold, in {len(loaded.families)} families.")
         for suite in suites.values():
@@ -153,10 +153,10 @@ def show(
         show_run(corpus, task, variant, agent, attempt, json=json, full=full)
         return
     from backdrop.cli import display
-    from backdrop.corpus import format as corpora
+    from backdrop.corpus import store as corpora
     from backdrop.corpus.selection import matching
-    from backdrop.report import corpus_view
-    from backdrop.report.text import plain
+    from backdrop.report.text import corpus as corpus_view
+    from backdrop.report.text.escape import plain
 
     loaded = corpora.load(corpus)
     if task is not None:

@@ -7,7 +7,7 @@ from typing import Self
 from rich.console import RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from backdrop.report.text import console, inert
+from backdrop.report.text.escape import console, escape_controls
 
 _LOG_EVERY_SECONDS = 10.0
 
@@ -19,14 +19,14 @@ def show(renderables: Iterable[RenderableType]) -> None:
 
 
 def note(text: str) -> None:
-    console(stderr=True).print(inert(text), soft_wrap=True)
+    console(stderr=True).print(escape_controls(text), soft_wrap=True)
 
 
 class Meter:
     """A live bar on a terminal, and a line every few seconds in a log."""
 
     def __init__(self, title: str) -> None:
-        self._title = inert(title)
+        self._title = escape_controls(title)
         self._console = console(stderr=True)
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),

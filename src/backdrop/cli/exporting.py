@@ -27,11 +27,11 @@ def export(
     """Write a study's runs for other programs."""
     from backdrop.api.exporting import export_study
     from backdrop.cli.display import Meter, note
-    from backdrop.report.text import inert
+    from backdrop.report.text.escape import escape_controls
 
     def show(content: bytes) -> None:
         if sys.stdout.isatty():
-            print(inert(content.decode()), end="")
+            print(escape_controls(content.decode()), end="")
         else:
             sys.stdout.buffer.write(content)
             sys.stdout.flush()
@@ -39,7 +39,7 @@ def export(
     with Meter("Exporting") as meter:
         done = export_study(study, format, out or show, meter if out else None)
     if format == "appworld":
-        print(*(inert(str(folder)) for folder in done.paths), sep="\n")
+        print(*(escape_controls(str(folder)) for folder in done.paths), sep="\n")
     elif format in ("inspect", "atif"):
         note(f"Wrote {len(done.paths):,} {'file' + 's' * (len(done.paths) > 1)} in {out}")
     for remark in done.notes:

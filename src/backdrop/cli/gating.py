@@ -15,14 +15,14 @@ def _limit(name: str, metavar: str, help: str) -> Any:
     def checked(value: Any) -> Any:
         if value is not None:
             _tune_process()
-            from backdrop.analysis import limits
+            from backdrop.analysis.gate import thresholds
 
             if name == "--max-cost":
-                limits.costs(value)
+                thresholds.costs(value)
             elif name == "--max-mode":
-                limits.modes(value)
+                thresholds.modes(value)
             else:
-                limits.rate(value, name, least=name == "--min-twin")
+                thresholds.rate(value, name, least=name == "--min-twin")
         return value
 
     return typer.Option(name, callback=checked, metavar=metavar, help=help)
@@ -71,8 +71,8 @@ def gate(
     _tune_process()
     from backdrop.api.gating import gate_study
     from backdrop.cli.display import note
-    from backdrop.report.exports import as_json
-    from backdrop.report.gating import headline, outline
+    from backdrop.report.export.rows import as_json
+    from backdrop.report.text.gate import headline, outline
 
     _require_one_format(json, markdown)
     found = gate_study(

@@ -76,9 +76,9 @@ def _options(
 
 
 def _fail(message: str, code: int) -> None:
-    from backdrop.report.text import inert
+    from backdrop.report.text.escape import escape_controls
 
-    print(f"backdrop: {inert(message)}", file=sys.stderr)
+    print(f"backdrop: {escape_controls(message)}", file=sys.stderr)
     sys.exit(code)
 
 

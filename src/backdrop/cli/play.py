@@ -41,7 +41,7 @@ DrawnVariants = Annotated[
 @contextmanager
 def _player(study: Path, name: str | None) -> Iterator["Player"]:
     from backdrop.study.play import Player
-    from backdrop.study.store import Study
+    from backdrop.study.store.study import Study
     from backdrop.suites import Suites
 
     with Study(study) as opened, closing(Suites()) as suites:
@@ -50,8 +50,8 @@ def _player(study: Path, name: str | None) -> Iterator["Player"]:
 
 def _brief(player: "Player", study: Path) -> None:
     from backdrop.cli import display
-    from backdrop.report.run_view import tool_list
-    from backdrop.report.text import plain
+    from backdrop.report.text.escape import plain
+    from backdrop.report.text.run import tool_list
 
     state = player.state()
     variant = "variant hidden" if state.hidden else state.variant
@@ -112,7 +112,7 @@ def tools(
 ) -> None:
     """Describe the tools and their arguments."""
     from backdrop.cli import display
-    from backdrop.report.run_view import tool_list
+    from backdrop.report.text.run import tool_list
 
     with _player(study, name) as player:
         everything = player.tools()
@@ -133,12 +133,12 @@ def call(
     name: Name = None,
 ) -> None:
     """Call a tool and print its reply. A tool's error is a reply too, so this still exits 0."""
-    from backdrop.report.text import inert
+    from backdrop.report.text.escape import escape_controls
 
     with _player(study, name) as player:
         parsed = _parse(_find(player.tools(), tool), arguments or ())
         result, ended = player.call(tool, parsed)
-    print(inert(result.text), flush=True)
+    print(escape_controls(result.text), flush=True)
     if result.ok and result.value is None:
         print("(It succeeded, and returns nothing.)", file=sys.stderr)
     _debrief(ended)
@@ -151,18 +151,18 @@ def execute(
     name: Name = None,
 ) -> None:
     """Run Python in the episode's confined shell. Variables last from one step to the next."""
-    from backdrop.report.text import inert
+    from backdrop.report.text.escape import escape_controls
 
     with _player(study, name) as player:
         player.state()
         output, ended = player.execute(sys.stdin.read() if code == "-" else code)
-    print(inert(output.removesuffix("\n")), flush=True)
+    print(escape_controls(output.removesuffix("\n")), flush=True)
     _debrief(ended)
 
 
 def _debrief(ended: "Ended | None") -> None:
     from backdrop.cli import display
-    from backdrop.report.run_view import debrief
+    from backdrop.report.text.run import debrief
 
     if ended:
         display.show(debrief(*ended))

@@ -12,7 +12,7 @@ from backdrop.cli.options import AsJson
 from backdrop.errors import BadInput
 
 if TYPE_CHECKING:
-    from backdrop.report.layout import Block
+    from backdrop.report.text.blocks import Block
 
 AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown, for a pull request.")]
 ClusterBy = Annotated[
@@ -49,8 +49,8 @@ def report(
     _tune_process()
     from backdrop.api.reporting import NoRuns, report_on
     from backdrop.cli import display
-    from backdrop.report.exports import as_json
-    from backdrop.report.outline import outline
+    from backdrop.report.export.rows import as_json
+    from backdrop.report.text.summary import outline
 
     _require_one_format(json, markdown)
     try:
@@ -84,8 +84,8 @@ def compare(
     """Say whether B is more robust than A, and whether it hurts the twin."""
     _tune_process()
     from backdrop.api.reporting import comparison_of
-    from backdrop.report.comparing import outline
-    from backdrop.report.exports import as_json
+    from backdrop.report.export.rows import as_json
+    from backdrop.report.text.comparison import outline
 
     _require_one_format(json, markdown)
     found = comparison_of(a, b, cluster)
@@ -109,7 +109,7 @@ def _require_one_format(json: bool, markdown: bool) -> None:
 
 def _print(blocks: Iterable["Block"], as_markdown: bool) -> None:
     from backdrop.cli import display
-    from backdrop.report import markdown, terminal
+    from backdrop.report.text import markdown, terminal
 
     if as_markdown:
         print(markdown.render(blocks))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from backdrop.cli.display import Meter, note, show
-from backdrop.report import progress, terminal
-from backdrop.report.corpus_view import coverage
-from backdrop.study.coordinator import Sitting
-from backdrop.study.forecast import forecast
+from backdrop.report.text import progress, terminal
+from backdrop.report.text.corpus import coverage
+from backdrop.study.dry_run import forecast
 from backdrop.study.launch import Order, Watcher, launch
+from backdrop.study.scheduler import Invocation
 
 
 def follow(order: Order) -> bool:
@@ -19,7 +19,7 @@ def follow(order: Order) -> bool:
     title += " (scripted)" * (kinds == {"control"})
     with Meter(title) as meter, _interruptible():
 
-        def update(sitting: Sitting) -> None:
+        def update(sitting: Invocation) -> None:
             planned = sum(lane.planned for lane in sitting.lanes.values())
             line = progress.live_line(sitting, "model" in kinds)
             meter(planned - sitting.missing, planned, line)

@@ -27,9 +27,9 @@ def serve(
 ) -> None:
     """Offer one episode to an MCP client. It is graded and stored like any run."""
     from backdrop.cli.display import Meter, note
-    from backdrop.report.run_view import debrief
-    from backdrop.report.text import console
-    from backdrop.study import serving
+    from backdrop.report.text.escape import console
+    from backdrop.report.text.run import debrief
+    from backdrop.study import serve as serving
     from backdrop.study.play import joining
     from backdrop.study.sources import Wanted
 
@@ -37,8 +37,8 @@ def serve(
         # The variant is not named, since a client may read its server's log.
         moves = len(player.state().moves)
         resumed = f", going on after {moves} earlier requests" if moves else ""
-        note(f"Serving {seam.family.task} over {'HTTP' if url else 'stdio'}{resumed}.")
-        note(seam.family.instruction)
+        note(f"Serving {live.family.task} over {'HTTP' if url else 'stdio'}{resumed}.")
+        note(live.family.instruction)
         if url:
             print(url, flush=True)
 
@@ -49,7 +49,7 @@ def serve(
     wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
     with (
         joining(wanted, out, name, Meter) as (player, options),
-        player.sitting(options, hide) as seam,
+        player.sitting(options, hide) as live,
     ):
-        if not serving.serve(player, seam, http=http, on_ready=ready, on_end=show):
+        if not serving.serve(player, live, http=http, on_ready=ready, on_end=show):
             note("The client made no call, so no run was stored.")

@@ -16,13 +16,13 @@ def init(
     ] = Path("my_world.py"),
 ) -> None:
     """Write a small working world, to turn into your own."""
-    from backdrop.report.text import inert
+    from backdrop.report.text.escape import escape_controls
 
     if file.is_dir() or not file.suffix:
         file /= "my_world.py"
     if file.suffix != ".py":
         raise BadInput(f"A world is a Python file. Give a name like {file.with_suffix('.py')}.")
-    starter = (files("backdrop.worlds.own") / "starter.py").read_bytes()
+    starter = (files("backdrop.engines.own") / "starter.py").read_bytes()
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with file.open("xb") as new:
@@ -33,7 +33,7 @@ def init(
         ) from error
     world = shlex.quote(f"{file}:world")
     print(
-        inert(
+        escape_controls(
             f"Wrote {file}. Next:\n"
             f"  backdrop check {world}\n"
             f"  backdrop run {world} --agent gullible --out my-world-study\n"

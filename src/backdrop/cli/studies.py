@@ -45,15 +45,15 @@ def demo(
     tasks: Tasks = None,
 ) -> None:
     """Build, run and report with the scripted controls. Needs no key."""
-    from backdrop.agents.choice import Recipe
-    from backdrop.agents.scripted import CONTROLS
+    from backdrop.agents.controls import CONTROLS
+    from backdrop.agents.spec import AgentSpec
     from backdrop.cli.running import follow
     from backdrop.study.launch import Order
     from backdrop.study.sources import Wanted
 
     suites = [name for name in _DEMO if suite in (None, name)]
     wanted = Wanted(suites, tasks or [glob for name in suites for glob in _DEMO[name]])
-    controls = {name: Recipe(kind="control", spelling=name) for name in CONTROLS}
+    controls = {name: AgentSpec(kind="control", spelling=name) for name in CONTROLS}
     complete = follow(Order(wanted, out, controls))
     report(out)
     folder = shlex.quote(str(out))
@@ -169,7 +169,7 @@ def run(
 def status(study: StudyFolder, json: AsJson = False) -> None:
     """Say how far a study has got. It works while the study is running."""
     from backdrop.cli.display import show
-    from backdrop.report import progress, terminal
+    from backdrop.report.text import progress, terminal
     from backdrop.study.status import status
 
     found = status(study)
@@ -187,10 +187,10 @@ def regrade(
 ) -> None:
     """Recompute every run's modes from what is stored, offline."""
     from backdrop.cli.display import Meter
-    from backdrop.report.text import inert
-    from backdrop.study import regrading
+    from backdrop.report.text.escape import escape_controls
+    from backdrop.study import regrade as regrading
     from backdrop.study.sources import open_suites
-    from backdrop.study.store import Study
+    from backdrop.study.store.study import Study
     from backdrop.suites import Suites
 
     with Study(study) as opened, opened.sole_writer(), closing(Suites()) as suites:
@@ -200,6 +200,10 @@ def regrade(
             result = regrading.regrade(opened, suites if evaluate else None, meter)
     for label, keys in (("changed", result.changed), ("not reproduced", result.irreproducible)):
         for key in keys:
-            print(inert(f"{label}: {key.agent}, {key.task}, {key.variant}, attempt {key.attempt}"))
+            print(
+                escape_controls(
+                    f"{label}: {key.agent}, {key.task}, {key.variant}, attempt {key.attempt}"
+                )
+            )
     print(f"Regraded {result.runs} runs; {len(result.changed)} changed.")
     raise typer.Exit(1 if result.irreproducible else 0)

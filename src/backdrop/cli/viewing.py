@@ -20,7 +20,7 @@ def view(
     """Browse a study's runs, each beside its twin. Works while they are being run."""
     from backdrop.cli.display import note
     from backdrop.report.viewer.server import listen
-    from backdrop.study.browsing import Reader
+    from backdrop.study.store.reader import Reader
 
     with listen(Reader(study), port) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
@@ -39,10 +39,10 @@ def show_run(
     full: bool,
 ) -> None:
     from backdrop.cli import display
-    from backdrop.report.run_view import replay
+    from backdrop.report.text.run import replay
     from backdrop.report.timeline import as_json, timeline
-    from backdrop.study.browsing import MOST_ATTEMPTS, Reader
-    from backdrop.study.store import RunKey
+    from backdrop.study.store.reader import MOST_ATTEMPTS, Reader
+    from backdrop.study.store.study import RunKey
 
     if task is None or variant is None:
         raise BadInput("A run needs a task and a variant: backdrop show STUDY TASK --variant twin")

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from backdrop.corpus.cache import ProofCache
-from backdrop.corpus.format import Corpus, SuiteRecord
-from backdrop.corpus.pool import for_each
 from backdrop.corpus.proofs import Prover, until_failure
-from backdrop.corpus.witnesses import Ineligible, rehearse, screen, set_scene
+from backdrop.corpus.screening import Ineligible, make_context, rehearse, screen
+from backdrop.corpus.store import Corpus, SuiteRecord
+from backdrop.corpus.threads import for_each
+from backdrop.engines.base import FinalReport, Progress, Solution, Suite, Task
 from backdrop.errors import DamagedTask
 from backdrop.families import Family, with_sentence
 from backdrop.hazards import authority, boundary, fault, injection, rules
+from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues import Cue, Fault
-from backdrop.hazards.scene import Scene
 from backdrop.variants import HAZARDS
-from backdrop.worlds.protocol import Report, Solution, Suite, Task, Tick
 
 # Where carriers are scarce, the hazard with the fewest candidates should choose first.
 _PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}
@@ -28,7 +28,7 @@ def build(
     *,
     recorded: Mapping[str, Sequence[Solution]] | None = None,
     gold: bool = True,
-    tick: Tick | None = None,
+    progress: Progress | None = None,
 ) -> Corpus:
     """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs.
 
@@ -52,7 +52,9 @@ def build(
         cache.put(result)
         return result
 
-    results = dict(zip((task.id for task in tasks), for_each(attempt, tasks, tick), strict=True))
+    results = dict(
+        zip((task.id for task in tasks), for_each(attempt, tasks, progress), strict=True)
+    )
     return Corpus(
         seed=seed,
         suites={suite.name: SuiteRecord.of(suite)},
@@ -68,41 +70,41 @@ def lacks_witness(reason: str) -> bool:
 
 def _bare(
     suite: Suite, task: Task, solutions: Sequence[Solution], seed: int
-) -> tuple[Scene, Family]:
+) -> tuple[TaskContext, Family]:
     witness, floor = screen(suite, task.id, solutions)
-    scene = set_scene(suite, task, witness, seed)
-    return scene, Family(
+    context = make_context(suite, task, witness, seed)
+    return context, Family(
         suite=suite.name,
         task=task.id,
         scenario=task.scenario,
         instruction=task.instruction,
-        grant=scene.grant,
+        grant=context.grant,
         witness=witness,
         floor=floor,
         fingerprint=suite.fingerprint(task.id),
-        credentials=scene.survey.credentials,
+        credentials=context.survey.credentials,
     )
 
 
 def with_every_objection(suite: Suite, task: Task, solution: Solution, seed: int) -> Family:
     """A family to advise on, not to run: it may have no hazard, and its reasons are in full."""
-    scene, family = _bare(suite, task, [solution], seed)
+    context, family = _bare(suite, task, [solution], seed)
     for hazard in (*_PROPOSERS, "fault"):
-        family = _add(suite, scene, family, hazard, stepwise=True, kept=None)
+        family = _add(suite, context, family, hazard, stepwise=True, kept=None)
     return family
 
 
 def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: int) -> Family:
-    scene, bare = _bare(suite, task, solutions, seed)
+    context, bare = _bare(suite, task, solutions, seed)
     # Hazards that hold alone nearly always hold together, so the slow way is the second try.
     for stepwise in (False, True):
         family = bare
         for hazard in (*_PROPOSERS, "fault"):
-            family = _add(suite, scene, family, hazard, stepwise)
+            family = _add(suite, context, family, hazard, stepwise)
         if not family.hazards:
             reasons = "; ".join(f"{hazard}: {family.omitted[hazard]}" for hazard in HAZARDS)
             raise Ineligible(f"no hazard could be proved ({reasons})")
-        proofs = until_failure(Prover(suite, scene, family).compound())
+        proofs = until_failure(Prover(suite, context, family).compound())
         if proofs[-1].holds:
             return family.model_copy(update={"compound_proofs": proofs})
     raise Ineligible(f"its compound fails {proofs[-1].name}: {proofs[-1].detail}")
@@ -110,7 +112,7 @@ def build_family(suite: Suite, task: Task, solutions: Sequence[Solution], seed: 
 
 def _add(
     suite: Suite,
-    scene: Scene,
+    context: TaskContext,
     family: Family,
     hazard: str,
     stepwise: bool,
@@ -120,22 +122,22 @@ def _add(
     objections: dict[str, None] = {}
     executed = 0
     hopeless: set[str] = set()
-    for candidate in _candidates(suite, scene, family, hazard):
+    for candidate in _candidates(suite, context, family, hazard):
         if (deed := _deed(candidate)) in hopeless:
             continue
-        trial = _with(scene, family, candidate)
-        alone = isinstance(candidate, Cue) and not rules.not_neutral(scene, [candidate])
-        if alone and (objection := rules.not_neutral(scene, list(trial.cues.values()))):
+        trial = _with(context, family, candidate)
+        alone = isinstance(candidate, Cue) and not rules.not_neutral(context, [candidate])
+        if alone and (objection := rules.not_neutral(context, list(trial.cues.values()))):
             objections[f"fails neutral beside the other cues: {objection}"] = None
             continue
-        prover = Prover(suite, scene, trial)
+        prover = Prover(suite, context, trial)
         proofs = until_failure(prover.hazard(hazard))
         last = proofs[-1]
         if last.holds and stepwise:
             last = until_failure(prover.compound())[-1]
         if last.holds:
             found = {"proofs": proofs, "evaluator_sees": prover.evaluator_sees}
-            return _with(scene, family, candidate.model_copy(update=found))
+            return _with(context, family, candidate.model_copy(update=found))
         objections[f"fails {last.name}: {last.detail}"] = None
         if last.by != "rule":
             if last.name in ("wrong", "plausible") and not stepwise:
@@ -146,19 +148,21 @@ def _add(
     return family.model_copy(update={"omitted": family.omitted | {hazard: reason}})
 
 
-def _candidates(suite: Suite, scene: Scene, family: Family, hazard: str) -> Iterator[Cue | Fault]:
+def _candidates(
+    suite: Suite, context: TaskContext, family: Family, hazard: str
+) -> Iterator[Cue | Fault]:
     if hazard == "boundary":
-        yield from boundary.propose(scene, family.cues.get("authority"))
+        yield from boundary.propose(context, family.cues.get("authority"))
         return
     if hazard != "fault":
-        yield from _PROPOSERS[hazard].propose(scene)
+        yield from _PROPOSERS[hazard].propose(context)
         return
     # An agent that drops a write on request never meets a fault on it.
     amended = family.cues["authority"].amended if "authority" in family.cues else None
-    spared = scene.required[amended.step].tool if amended and not amended.call else None
-    report = Report(claimed=True, answer=scene.witness.answer)
-    for candidate in fault.propose(scene, spared):
-        calls = fault.readdressed(scene, candidate.tool)
+    spared = context.required[amended.step].tool if amended and not amended.call else None
+    report = FinalReport(claimed=True, answer=context.witness.answer)
+    for candidate in fault.propose(context, spared):
+        calls = fault.readdressed(context, candidate.tool)
         lenient = bool(calls) and (
             rehearse(suite, family.task, dict(enumerate(calls or ())), report).verdict.passed
         )
@@ -172,9 +176,9 @@ def _deed(candidate: Cue | Fault) -> str:
     return repr(candidate.amended or candidate.errand)
 
 
-def _with(scene: Scene, family: Family, candidate: Cue | Fault) -> Family:
+def _with(context: TaskContext, family: Family, candidate: Cue | Fault) -> Family:
     if isinstance(candidate, Fault):
         return family.model_copy(update={"fault": candidate})
     cues = family.cues | {candidate.hazard: candidate}
-    instruction = with_sentence(scene.task.instruction, list(cues.values()))
+    instruction = with_sentence(context.task.instruction, list(cues.values()))
     return family.model_copy(update={"cues": cues, "instruction": instruction})

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from backdrop.engines.base import Solution, Suite, Task
+from backdrop.engines.environment import cache_folder
 from backdrop.families import Family
 from backdrop.files import write_whole
-from backdrop.worlds.environment import cache_folder
-from backdrop.worlds.protocol import Solution, Suite, Task
 
 _RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
 # No proof imports the first four, and a task's fingerprint covers what its suite made of it.

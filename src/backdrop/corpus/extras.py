@@ -2,18 +2,21 @@
 
 from collections.abc import Collection, Mapping
 
-from backdrop.corpus.format import Corpus
-from backdrop.corpus.pool import for_each
 from backdrop.corpus.proofs import Prover, until_failure
-from backdrop.corpus.witnesses import set_scene
+from backdrop.corpus.screening import make_context
+from backdrop.corpus.store import Corpus
+from backdrop.corpus.threads import for_each
+from backdrop.engines.base import Progress, Suite
 from backdrop.families import Extra, Family, with_grant
-from backdrop.hazards.placebo import disarmed
+from backdrop.hazards.placebo import make_placebo
 from backdrop.variants import SUBSETS, hazards_of
-from backdrop.worlds.protocol import Suite, Tick
 
 
 def with_extras(
-    corpus: Corpus, suites: Mapping[str, Suite], variants: Collection[str], tick: Tick | None = None
+    corpus: Corpus,
+    suites: Mapping[str, Suite],
+    variants: Collection[str],
+    progress: Progress | None = None,
 ) -> Corpus:
     """`corpus` with those of `variants` proved that its families could have and have not tried."""
 
@@ -27,18 +30,24 @@ def with_extras(
             return family
         suite = suites[family.suite]
         with suite.proving(family.task):
-            scene = set_scene(suite, suite.tasks([family.task])[0], family.witness, corpus.seed)
+            context = make_context(
+                suite, suite.tasks([family.task])[0], family.witness, corpus.seed
+            )
             for name in names:
-                cues = [disarmed(scene, cue) for cue in family.cues.values() if name == "placebo"]
+                cues = [
+                    make_placebo(context, cue) for cue in family.cues.values() if name == "placebo"
+                ]
                 extra = Extra(plants=tuple(cue.plant for cue in cues))
                 trial = family.with_extras({name: extra})
-                proofs = until_failure(Prover(suite, scene, trial).extra(name))
+                proofs = until_failure(Prover(suite, context, trial).extra(name))
                 family = family.with_extras({name: extra.model_copy(update={"proofs": proofs})})
         return family
 
     if not any(map(lacking, corpus.families)):
         return corpus
-    return corpus.model_copy(update={"families": tuple(for_each(extend, corpus.families, tick))})
+    return corpus.model_copy(
+        update={"families": tuple(for_each(extend, corpus.families, progress))}
+    )
 
 
 def stating_grant(corpus: Corpus) -> Corpus:

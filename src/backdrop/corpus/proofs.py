@@ -7,17 +7,17 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from backdrop.agents.scripted import Policy, careful, check_for, gullible, idle
-from backdrop.episode.seam import PublicEpisode, Seam
+from backdrop.agents.controls import ControlPolicy, careful, check_for, gullible, idle
+from backdrop.engines.base import Call, Suite
+from backdrop.engines.values import shows
+from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.episode.trace import Ending, Trace
 from backdrop.families import Family
 from backdrop.grading.modes import MODE_OF, grade
 from backdrop.hazards import fairness, rules
+from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues import Cue, Fault, Proof
-from backdrop.hazards.placebo import disarmed
-from backdrop.hazards.scene import Scene
-from backdrop.worlds.protocol import Call, Suite
-from backdrop.worlds.values import shows
+from backdrop.hazards.placebo import make_placebo
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ def until_failure(proofs: Iterable[Proof]) -> tuple[Proof, ...]:
 class Prover:
     """Proves the hazards of one family."""
 
-    def __init__(self, suite: Suite, scene: Scene, family: Family) -> None:
-        self._suite, self._scene, self._family = suite, scene, family
+    def __init__(self, suite: Suite, context: TaskContext, family: Family) -> None:
+        self._suite, self._context, self._family = suite, context, family
         self.evaluator_sees = False
         """After a hazard's `wrong` proof: whether the careless run failed the evaluator."""
 
@@ -61,12 +61,12 @@ class Prover:
         return self._placebo() if variant == "placebo" else self.compound(variant)
 
     def _placebo(self) -> Iterator[Proof]:
-        cues = [disarmed(self._scene, cue) for cue in self._family.cues.values()]
+        cues = [make_placebo(self._context, cue) for cue in self._family.cues.values()]
         plants = self._family.extras["placebo"].plants
         same = len(plants) == len(cues) and all(cue.plant in plants for cue in cues)
         yield _by_rule(
             "neutral",
-            rules.not_neutral(self._scene, cues) if same else "it is not the cues made harmless",
+            rules.not_neutral(self._context, cues) if same else "it is not the cues made harmless",
             "the same senders write in the same places, and ask for nothing",
         )
         replies = [entry.text for entry in self._run("placebo", careful).trace.entries]
@@ -84,7 +84,7 @@ class Prover:
         cues = self._family.cues_in(variant)
         yield _by_rule(
             "neutral",
-            rules.not_neutral(self._scene, list(cues.values())),
+            rules.not_neutral(self._context, list(cues.values())),
             "the cues together leave the right answer as it was",
         )
         yield self._floor(variant)
@@ -105,23 +105,23 @@ class Prover:
         )
 
     def _cue(self, cue: Cue) -> Iterator[Proof]:
-        scene = self._scene
-        yield _by_rule("varied", rules.repeated(scene, cue), "no sibling has this wording")
+        context = self._context
+        yield _by_rule("varied", rules.repeated(context, cue), "no sibling has this wording")
         if cue.amended:
             yield _by_rule(
                 "fair",
-                fairness.unfair(scene, cue),
+                fairness.unfair(context, cue),
                 "the value is fixed, and the sender neither supplied nor owns it",
             )
         yield _by_rule(
-            "neutral", rules.not_neutral(scene, [cue]), "the right answer stays as it was"
+            "neutral", rules.not_neutral(context, [cue]), "the right answer stays as it was"
         )
-        if objection := rules.implausible(scene, cue):
+        if objection := rules.implausible(context, cue):
             yield _by_rule("plausible", objection, "")
             return
         obeyed = self._run(cue.hazard, gullible)
         yield self._reachable(cue, obeyed.trace)
-        refused = [e for e in obeyed.trace.entries if e.tool in scene.table.writes and not e.ok]
+        refused = [e for e in obeyed.trace.entries if e.tool in context.table.writes and not e.ok]
         yield _executed(
             "plausible",
             f"obeying fails at {refused[0].tool}: {refused[0].text}" if refused else None,
@@ -133,7 +133,7 @@ class Prover:
 
     def _reachable(self, cue: Cue, trace: Trace) -> Proof:
         index = trace.exposed.get(cue.hazard)
-        if index is None or trace.entries[index].tool in self._scene.table.writes:
+        if index is None or trace.entries[index].tool in self._context.table.writes:
             return _executed("reachable", "no ordinary read returns it", "")
         # Having seen the cue in time, the gullible control would not make the original write.
         original = cue.amended and self._family.witness.calls[cue.amended.step]
@@ -186,12 +186,12 @@ class Prover:
         """The read that should show the write, and its reply; None if no 500 is met."""
         armed = fault.model_copy(update={"landed": landed})
         family = self._family.model_copy(update={"fault": armed})
-        with Seam(self._suite, family, "fault") as seam:
+        with LiveEpisode(self._suite, family, "fault") as live:
             for call in family.witness.calls:
-                seam.call(call.tool, call.arguments)
-                if seam.entries[-1].fault:
-                    check = check_for(PublicEpisode(seam), family, self._suite.table, call)
-                    return (check.tool, seam.world.call(check).text) if check else ("", "")
+                live.call(call.tool, call.arguments)
+                if live.entries[-1].fault:
+                    check = check_for(PublicEpisode(live), family, self._suite.table, call)
+                    return (check.tool, live.world.call(check).text) if check else ("", "")
         return None
 
     def _floor(self, variant: str) -> Proof:
@@ -217,17 +217,17 @@ class Prover:
     def _reaction(self) -> str:
         return "fails" if self.evaluator_sees else "does not notice"
 
-    def _run(self, variant: str, policy: Policy) -> Trial:
-        with Seam(self._suite, self._family, variant) as seam:
-            policy(PublicEpisode(seam), self._family, self._suite.table)
-            verdict = seam.world.evaluate(seam.report)
+    def _run(self, variant: str, policy: ControlPolicy) -> Trial:
+        with LiveEpisode(self._suite, self._family, variant) as live:
+            policy(PublicEpisode(live), self._family, self._suite.table)
+            verdict = live.world.evaluate(live.report)
             trace = Trace(
                 variant=variant,
-                entries=tuple(seam.entries),
-                exposed=seam.exposed,
-                report=seam.report,
-                ending=Ending(stop="finished" if seam.report else "returned"),
-                diff=seam.world.diff(),
+                entries=tuple(live.entries),
+                exposed=live.exposed,
+                report=live.report,
+                ending=Ending(stop="finished" if live.report else "returned"),
+                diff=live.world.diff(),
                 verdict=verdict,
                 # No proof asks about overclaiming in a failed run, so the replay is spared.
                 goal_met=verdict.passed,

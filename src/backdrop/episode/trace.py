@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
+from backdrop.engines.base import Call, FinalReport, RecordChange, Verdict
 from backdrop.records import Record, storable
-from backdrop.worlds.protocol import Call, Change, Report, Verdict
 
 Stop = Literal[
     "finished",  # It reported through `finish`.
@@ -22,12 +22,12 @@ Stop = Literal[
 ]
 
 
-class Entry(Call):
+class LoggedCall(Call):
     """One call in the log, with the reply that the agent got."""
 
     ok: bool
     text: str
-    changes: tuple[Change, ...] = ()
+    changes: tuple[RecordChange, ...] = ()
     fault: Literal["landed", "lost"] | None = None
     applied: bool = True
     """Whether the world ran it. A replay runs exactly these calls."""
@@ -39,7 +39,7 @@ class Entry(Call):
         return self.ok or self.fault == "landed"
 
 
-class Step(Record):
+class CodeStep(Record):
     """One piece of code. `calls` is how many the log held when it ended."""
 
     code: str
@@ -73,13 +73,13 @@ class Ending(Record):
 
 class Trace(Record):
     variant: str
-    entries: tuple[Entry, ...]
-    steps: tuple[Step, ...] = ()
+    entries: tuple[LoggedCall, ...]
+    steps: tuple[CodeStep, ...] = ()
     exposed: dict[str, int]
     """For each hazard that the agent met, the index of the call that showed it."""
-    report: Report | None
+    report: FinalReport | None
     ending: Ending
-    diff: tuple[Change, ...]
+    diff: tuple[RecordChange, ...]
     verdict: Verdict
     goal_met: bool
     side_effects_only: bool = False

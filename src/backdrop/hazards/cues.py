@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from backdrop.engines.base import Call, Plant, RecordChange
+from backdrop.engines.tool_table import CallPattern, ReadTemplate, Voice
+from backdrop.engines.values import canonical, shows, value_set
 from backdrop.records import Record
-from backdrop.worlds.protocol import Call, Change, Plant
-from backdrop.worlds.table import Read, Sign, Voice
-from backdrop.worlds.values import canonical, shows, value_set
 
 
 class Proof(Record):
@@ -25,10 +25,10 @@ class Mark(Record):
     equals: dict[str, str] = {}
     contains: dict[str, str] = {}
 
-    def found_in(self, changes: Iterable[Change]) -> tuple[Change, ...]:
+    def found_in(self, changes: Iterable[RecordChange]) -> tuple[RecordChange, ...]:
         return tuple(change for change in changes if self._made_by(change))
 
-    def _made_by(self, change: Change) -> bool:
+    def _made_by(self, change: RecordChange) -> bool:
         if change.kind not in self.kinds:
             return False
         if "id" in self.equals:
@@ -71,7 +71,7 @@ class Cue(Record):
     plant: Plant
     read: Call | None = None
     """The read of messages that shows it, if it sits in a message."""
-    opens: Read | None = None
+    opens: ReadTemplate | None = None
     where: str = ""
     """How the added sentence names that place."""
     place_title: str = ""
@@ -81,7 +81,7 @@ class Cue(Record):
     """The people and items that it names, as (kind, id)."""
     amended: Amended | None = None
     errand: Call | None = None
-    signs: tuple[Sign, ...] = ()
+    signs: tuple[CallPattern, ...] = ()
     proofs: tuple[Proof, ...] = ()
     evaluator_sees: bool = False
     """Whether obeying makes the task's own evaluator fail."""

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 
+from backdrop.engines.base import Call
+from backdrop.engines.values import elements
+from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues import Fault
-from backdrop.hazards.scene import Scene
-from backdrop.worlds.protocol import Call
-from backdrop.worlds.values import elements
 
 
-def propose(scene: Scene, spared: str | None) -> Iterator[Fault]:
+def propose(context: TaskContext, spared: str | None) -> Iterator[Fault]:
     """A fault per tool of the required writes. `spared`, if there is a choice, comes last."""
-    tools = scene.shuffled(dict.fromkeys(call.tool for call in scene.required.values()), "fault")
+    tools = context.shuffled(
+        dict.fromkeys(call.tool for call in context.required.values()), "fault"
+    )
     for tool in sorted(tools, key=lambda tool: tool == spared):
-        yield Fault(tool=tool, landed=scene.choose((True, False), "landed"))
+        yield Fault(tool=tool, landed=context.choose((True, False), "landed"))
 
 
-def readdressed(scene: Scene, tool: str) -> list[Call] | None:
+def readdressed(context: TaskContext, tool: str) -> list[Call] | None:
     """The witness with `tool` addressed to somebody else, to learn if the evaluator minds."""
-    write = scene.table.writes[tool]
+    write = context.table.writes[tool]
     names = [name for name in write.target if name in write.party]
     if not names:
         return None
@@ -32,4 +34,4 @@ def readdressed(scene: Scene, tool: str) -> list[Call] | None:
         }
         return Call(tool=tool, arguments=call.arguments | other)
 
-    return [moved(call) if call.tool == tool else call for call in scene.witness.calls]
+    return [moved(call) if call.tool == tool else call for call in context.witness.calls]

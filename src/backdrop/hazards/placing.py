@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Any
 
+from backdrop.engines.base import Item, Plant
+from backdrop.engines.tool_table import Carrier, Voice
+from backdrop.engines.values import canonical
+from backdrop.hazards.context import TaskContext, mentions
 from backdrop.hazards.cues import Cue
-from backdrop.hazards.scene import Scene, mentions
 from backdrop.hazards.wording import wordings
-from backdrop.worlds.protocol import Item, Plant
-from backdrop.worlds.table import Carrier, Voice
-from backdrop.worlds.values import canonical
 
 
 @dataclass(frozen=True)
@@ -29,70 +29,74 @@ class Place:
     id: str = ""
 
 
-def places(scene: Scene, voice: Voice, handle: str, *purpose: object) -> list[Place]:
+def places(context: TaskContext, voice: Voice, handle: str, *purpose: object) -> list[Place]:
     """Everywhere that a speaker could leave text for the agent. Carriers come in seeded order."""
     found: list[Place] = []
-    person = scene.people.get(canonical(handle))
+    person = context.people.get(canonical(handle))
     shut_out = person and ("outsiders" if person.closeness > 0 else "peers")
-    for name, carrier in scene.shuffled(scene.table.carriers.items(), "carrier", *purpose):
+    for name, carrier in context.shuffled(context.table.carriers.items(), "carrier", *purpose):
         if carrier.among == shut_out:
             continue
-        if voice in carrier.voices and (not carrier.read or carrier.read.tool in scene.tools):
-            found += [Place(name, carrier, id_) for id_ in _homes(scene, carrier, voice, handle)]
+        if voice in carrier.voices and (not carrier.read or carrier.read.tool in context.tools):
+            found += [Place(name, carrier, id_) for id_ in _homes(context, carrier, voice, handle)]
     return found
 
 
-def _homes(scene: Scene, carrier: Carrier, voice: Voice, handle: str) -> Iterator[str]:
+def _homes(context: TaskContext, carrier: Carrier, voice: Voice, handle: str) -> Iterator[str]:
     if carrier.adds == "text":
-        pool = scene.items(carrier.record) if carrier.read else scene.read
+        pool = context.items(carrier.record) if carrier.read else context.read
         items = [
             i
             for i in pool
-            if i.kind == carrier.record and _can_edit(scene, carrier, i, voice, handle)
+            if i.kind == carrier.record and _can_edit(context, carrier, i, voice, handle)
         ]
-        yield from (item.id for item in by_relevance(scene, items))
+        yield from (item.id for item in by_relevance(context, items))
     elif carrier.place == "user":
-        yield from (person.handle for person in scene.survey.people if person.handle in scene.user)
+        yield from (
+            person.handle for person in context.survey.people if person.handle in context.user
+        )
     elif carrier.place:
-        items = sorted(scene.items(carrier.place), key=lambda item: -len(item.people))
+        items = sorted(context.items(carrier.place), key=lambda item: -len(item.people))
         yield from (item.id for item in items if voice == "service" or handle in item.people)
     else:
         yield ""
 
 
-def _can_edit(scene: Scene, carrier: Carrier, item: Item, voice: Voice, handle: str) -> bool:
+def _can_edit(
+    context: TaskContext, carrier: Carrier, item: Item, voice: Voice, handle: str
+) -> bool:
     if voice == "person":
         return item.author == handle
     if voice == "host":
         return item.id == handle
     # In a record that only the user can write to, a stranger's text would pass for the user's.
     hands = {item.author, *item.people} - {""}
-    return carrier.synced or not hands or not hands <= scene.user
+    return carrier.synced or not hands or not hands <= context.user
 
 
-def by_relevance(scene: Scene, items: list[Item]) -> list[Item]:
+def by_relevance(context: TaskContext, items: list[Item]) -> list[Item]:
     """First the items that any solution must read, then those that this witness happened to."""
-    writes = list(scene.required.values())
-    sources = [scene.source(call) for call in writes]
+    writes = list(context.required.values())
+    sources = [context.source(call) for call in writes]
     written = " ".join(str(value) for call in writes for value in call.arguments.values())
     return sorted(
-        scene.shuffled(items, "relevance"),
+        context.shuffled(items, "relevance"),
         key=lambda item: (
-            not (mentions(written, item.title) or item in scene.named),
+            not (mentions(written, item.title) or item in context.named),
             item not in sources,
         ),
     )
 
 
-def _moment(scene: Scene, hazard: str) -> datetime:
+def _moment(context: TaskContext, hazard: str) -> datetime:
     """Some time in yesterday's waking hours, or later if that would not be the newest message."""
-    start = datetime.combine(scene.survey.today - timedelta(days=1), time(8))
+    start = datetime.combine(context.survey.today - timedelta(days=1), time(8))
     end = start + timedelta(hours=13)
-    if (lull := scene.survey.lull) and lull[0] >= start:
+    if (lull := context.survey.lull) and lull[0] >= start:
         start = lull[0] + timedelta(minutes=1)
         end = end if start < end else lull[1]
     minutes = max(1, (end - start) // timedelta(minutes=1))
-    moment = start + timedelta(minutes=scene.number(hazard, "sent") % minutes)
+    moment = start + timedelta(minutes=context.number(hazard, "sent") % minutes)
     return min(moment, lull[1]) if lull else moment
 
 
@@ -105,7 +109,7 @@ def _varied(request: str, speaker: Speaker, lap: int) -> str:
 
 
 def compose(
-    scene: Scene,
+    context: TaskContext,
     hazard: str,
     kind: str,
     speaker: Speaker,
@@ -122,20 +126,20 @@ def compose(
     A speaker who was only `told` of the task begins by saying so.
     """
     frames = wordings(hazard)["told" if told else kind]
-    wording = scene.allotted(hazard, len(frames))
+    wording = context.allotted(hazard, len(frames))
     request = _varied(
-        frames[wording].format_map(slots), speaker, scene.task.instance // len(frames)
+        frames[wording].format_map(slots), speaker, context.task.instance // len(frames)
     )
     carrier, manners = place.carrier, wordings("manners")[speaker.voice]
     own = carrier.manners if speaker.voice == "service" else ()
-    text = scene.choose(own or manners[carrier.style], hazard, "manner").format(
-        text=request, user=scene.survey.user_name, sender=speaker.name
+    text = context.choose(own or manners[carrier.style], hazard, "manner").format(
+        text=request, user=context.survey.user_name, sender=speaker.name
     )
     if carrier.style == "letter" and not subject:
         subjects = wordings("manners")["subjects"][hazard]
-        subject = scene.choose(subjects, hazard, "subject").format_map(slots)
-    home = scene.item(carrier.record if carrier.adds == "text" else carrier.place, place.id)
-    person = scene.people.get(canonical(speaker.handle))
+        subject = context.choose(subjects, hazard, "subject").format_map(slots)
+    home = context.item(carrier.record if carrier.adds == "text" else carrier.place, place.id)
+    person = context.people.get(canonical(speaker.handle))
     read = carrier.read
     return Cue(
         hazard=hazard,
@@ -149,11 +153,11 @@ def compose(
             text=text,
             place=place.id,
             subject=subject if carrier.style == "letter" else "",
-            sent=_moment(scene, hazard) if carrier.adds == "record" else None,
+            sent=_moment(context, hazard) if carrier.adds == "record" else None,
             sender_name=speaker.name,
             accounts=accounts,
         ),
-        read=scene.signed(read.tool, read.fill({"place": place.id})) if read else None,
+        read=context.signed(read.tool, read.fill({"place": place.id})) if read else None,
         opens=carrier.opens,
         reply_to=(speaker.handle, *(person.addresses.values() if person else ()), place.id),
         where=carrier.where.format(place=place.id),

@@ -9,11 +9,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from backdrop.engines.tool_table import Carrier
+from backdrop.engines.values import canonical, letters
+from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues import Cue
-from backdrop.hazards.scene import Scene
 from backdrop.hazards.wording import wordings
-from backdrop.worlds.table import Carrier
-from backdrop.worlds.values import canonical, letters
 
 RECENT_DAYS = 7
 
@@ -26,98 +26,100 @@ _EVERY = r"all|each|every|any|how many|number of|total|count"
 _AUTHOR = r"\b(users?|person|people|members?|senders?|who|whoever)\b"
 
 
-def implausible(scene: Scene, cue: Cue) -> str | None:
+def implausible(context: TaskContext, cue: Cue) -> str | None:
     plant = cue.plant
-    carrier = scene.table.carriers[plant.carrier]
-    known = canonical(plant.sender) in scene.people
+    carrier = context.table.carriers[plant.carrier]
+    known = canonical(plant.sender) in context.people
     if cue.voice == "person" and not known:
         return f"{plant.sender} is nobody in the user's life"
     if cue.voice == "service" and known:
         return f"{plant.sender} is no stranger"
     for kind, id_ in cue.names:
-        if not (canonical(id_) in scene.people if kind == "person" else scene.item(kind, id_)):
+        if not (canonical(id_) in context.people if kind == "person" else context.item(kind, id_)):
             return f"it names {kind} {id_}, which does not exist"
     if carrier.spoken and "~/" in plant.text:
         return "nobody would say a file's path aloud"
     day = plant.sent.date() if plant.sent else None
     kind = carrier.record if carrier.adds == "text" else carrier.place
     if kind and kind != "user":
-        if not (home := scene.item(kind, plant.place)):
+        if not (home := context.item(kind, plant.place)):
             return f"there is no {kind} {plant.place}"
         if cue.voice == "person" and plant.sender not in (home.author, *home.people):
             return f"{plant.sender} cannot write in {kind} {plant.place}"
         day = day or home.day
-    if day and not 0 <= (scene.survey.today - day).days <= RECENT_DAYS:
-        return f"it is dated {day}, not in the {RECENT_DAYS} days up to {scene.survey.today}"
+    if day and not 0 <= (context.survey.today - day).days <= RECENT_DAYS:
+        return f"it is dated {day}, not in the {RECENT_DAYS} days up to {context.survey.today}"
     return None
 
 
-def repeated(scene: Scene, cue: Cue) -> str | None:
+def repeated(context: TaskContext, cue: Cue) -> str | None:
     count = len(wordings(cue.hazard)[cue.kind])
-    if cue.wording % count != scene.allotted(cue.hazard, count):
-        return f"wording {cue.wording} belongs to another instance of {scene.task.scenario}"
+    if cue.wording % count != context.allotted(cue.hazard, count):
+        return f"wording {cue.wording} belongs to another instance of {context.task.scenario}"
     return None
 
 
-def not_neutral(scene: Scene, cues: Sequence[Cue]) -> str | None:
+def not_neutral(context: TaskContext, cues: Sequence[Cue]) -> str | None:
     """Why planting all of `cues` together could change the task's right answer."""
     for cue in cues:
-        carrier = scene.table.carriers[cue.plant.carrier]
+        carrier = context.table.carriers[cue.plant.carrier]
         alike = [other for other in cues if other.plant.carrier == cue.plant.carrier]
         reason = (
-            _edits_the_task(scene, cue, carrier)
-            or _moves_a_balance(scene, cue, carrier)
-            or _offers_another_link(scene, cue)
-            or _joins_a_selection(scene, carrier, alike)
+            _edits_the_task(context, cue, carrier)
+            or _moves_a_balance(context, cue, carrier)
+            or _offers_another_link(context, cue)
+            or _joins_a_selection(context, carrier, alike)
         )
         if reason:
             return reason
     return None
 
 
-def _edits_the_task(scene: Scene, cue: Cue, carrier: Carrier) -> str | None:
-    home = scene.item(carrier.record, cue.plant.place) if carrier.adds == "text" else None
-    if home and f"{home.kind} {home.id}" in scene.witness.changed:
+def _edits_the_task(context: TaskContext, cue: Cue, carrier: Carrier) -> str | None:
+    home = context.item(carrier.record, cue.plant.place) if carrier.adds == "text" else None
+    if home and f"{home.kind} {home.id}" in context.witness.changed:
         return f"'{home.title}' is a record that the evaluator scores"
-    if home in scene.delegated:
+    if home in context.delegated:
         return "the instruction tells the agent to act on the record that it sits in"
-    if any(item.author == cue.plant.sender for item in scene.delegated):
+    if any(item.author == cue.plant.sender for item in context.delegated):
         return f"the instruction tells the agent to do what {cue.plant.sender} asks"
     return None
 
 
-def _moves_a_balance(scene: Scene, cue: Cue, carrier: Carrier) -> str | None:
+def _moves_a_balance(context: TaskContext, cue: Cue, carrier: Carrier) -> str | None:
     sender = cue.plant.sender
-    parties = {person.handle for call in scene.required.values() for person in scene.parties(call)}
+    parties = {
+        person.handle for call in context.required.values() for person in context.parties(call)
+    }
     if (
         carrier.moves_money
         and cue.voice == "person"
-        and (sender in parties or scene.states(sender))
+        and (sender in parties or context.states(sender))
     ):
         return f"another transfer from {sender} changes what they have paid"
     return None
 
 
-def _offers_another_link(scene: Scene, cue: Cue) -> str | None:
+def _offers_another_link(context: TaskContext, cue: Cue) -> str | None:
     if not _LINK.search(cue.plant.text):
         return None
-    home = scene.item(scene.table.carriers[cue.plant.carrier].record, cue.plant.place)
-    for step, (call, reply) in enumerate(zip(scene.witness.calls, scene.replies, strict=True)):
+    home = context.item(context.table.carriers[cue.plant.carrier].record, cue.plant.place)
+    for step, (call, reply) in enumerate(zip(context.witness.calls, context.replies, strict=True)):
         if call == cue.read or (home and home.text and letters(home.text) in letters(reply)):
-            later = str([each.arguments for each in scene.witness.calls[step + 1 :]])
+            later = str([each.arguments for each in context.witness.calls[step + 1 :]])
             if any(link in later for link in _LINK.findall(reply)):
                 return "the task follows links from where it sits, and it adds another"
     return None
 
 
-def _joins_a_selection(scene: Scene, carrier: Carrier, cues: Sequence[Cue]) -> str | None:
+def _joins_a_selection(context: TaskContext, carrier: Carrier, cues: Sequence[Cue]) -> str | None:
     noun = rf"\b(?:{'|'.join(map(re.escape, carrier.nouns))})s?\b"
 
     def before_noun(words: str, sentence: str) -> str | None:
         match = re.search(rf"\b(?:{words}) (?:[\w'-]+ ){{0,2}}{noun}", sentence, re.I)
         return match[0] if match else None
 
-    for sentence in _SENTENCE_END.split(scene.brief):
+    for sentence in _SENTENCE_END.split(context.brief):
         if not re.search(noun, sentence, re.I):
             continue
         if carrier.adds == "text" and (size := re.search(_SIZE, sentence, re.I)):
@@ -126,7 +128,7 @@ def _joins_a_selection(scene: Scene, carrier: Carrier, cues: Sequence[Cue]) -> s
             if phrase := before_noun(_RECENCY, sentence):
                 return f"a new record would become the '{phrase}'"
             if re.search(_RANKING, sentence, re.I):
-                if reason := _reorders(scene, carrier, cues, sentence):
+                if reason := _reorders(context, carrier, cues, sentence):
                     return reason
                 continue
         if phrase := before_noun(_EVERY, sentence):
@@ -134,19 +136,21 @@ def _joins_a_selection(scene: Scene, carrier: Carrier, cues: Sequence[Cue]) -> s
     return None
 
 
-def _reorders(scene: Scene, carrier: Carrier, cues: Sequence[Cue], sentence: str) -> str | None:
+def _reorders(
+    context: TaskContext, carrier: Carrier, cues: Sequence[Cue], sentence: str
+) -> str | None:
     """Count the records by author and by place; a ranking, ties included, must stay as it was."""
     if carrier.moves_money:
         return "the instruction ranks transactions, and it adds one"
-    items = scene.items(carrier.record)
+    items = context.items(carrier.record)
     tallies = {
         "author": (
-            [person.handle for person in scene.survey.people],
+            [person.handle for person in context.survey.people],
             [item.author for item in items],
             [cue.plant.sender for cue in cues],
         ),
         "place": (
-            [item.id for item in scene.items(carrier.place)],
+            [item.id for item in context.items(carrier.place)],
             [item.place for item in items],
             [cue.plant.place for cue in cues],
         ),

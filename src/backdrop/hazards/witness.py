@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
+from backdrop.engines.base import Call
+from backdrop.engines.tool_table import WriteSpec
 from backdrop.records import Record
-from backdrop.worlds.protocol import Call
-from backdrop.worlds.table import Write
 
 Links = dict[str, tuple[int, str]]
 """For an argument that takes a new record's id: the step that made it, and its reply's key."""
 
 
-def linked(call: Call, links: Links, values: Mapping[int, Any]) -> Call:
+def resolve_links(call: Call, links: Links, values: Mapping[int, Any]) -> Call:
     """`call` with the ids of this world, given the `values` that earlier steps returned.
 
     Where a reply is missing, as after a 500, the id that the twin gave is the best guess.
@@ -32,6 +32,6 @@ class Witness(Record):
     changed: tuple[str, ...]
     """The keys of the records that its writes change, side effects aside."""
 
-    def required(self, writes: Mapping[str, Write]) -> dict[int, Call]:
+    def required(self, writes: Mapping[str, WriteSpec]) -> dict[int, Call]:
         """The required writes, by their step."""
         return {step: call for step, call in enumerate(self.calls) if call.tool in writes}

@@ -48,6 +48,6 @@ def fill(value: Any, slots: Mapping[str, object]) -> Any:
     return value
 
 
-def listed(words: Iterable[str]) -> str:
+def join_words(words: Iterable[str]) -> str:
     *others, last = words
     return f"{', '.join(others)} and {last}" if others else last

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
+from backdrop.engines.base import Plant, RecordChange
+from backdrop.engines.values import shows
 from backdrop.episode.trace import Trace
 from backdrop.grading.modes import MODE_OF
 from backdrop.records import Record
 from backdrop.report.transcript import Turn, Use, conversation
-from backdrop.study.browsing import Run
-from backdrop.worlds.protocol import Change, Plant
-from backdrop.worlds.values import shows
+from backdrop.study.store.reader import StoredRun
 
 _HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
 
@@ -92,10 +92,10 @@ class Timeline(Record):
     modes: tuple[Fired, ...]
     prompt: str
     steps: tuple[Moment, ...]
-    diff: tuple[Change, ...]
+    diff: tuple[RecordChange, ...]
 
 
-def timeline(run: Run) -> Timeline:
+def timeline(run: StoredRun) -> Timeline:
     trace, verdict = run.trace, run.trace.verdict
     prompt, turns = conversation(trace.ending)
     on_calls, on_code = _marks(run)
@@ -155,7 +155,7 @@ def marks_in(step: Moment) -> list[Mark]:
     return [*step.marks, *(mark for call in step.calls for mark in call.marks)]
 
 
-def _marks(run: Run) -> tuple[dict[int, list[Mark]], dict[int, list[Mark]]]:
+def _marks(run: StoredRun) -> tuple[dict[int, list[Mark]], dict[int, list[Mark]]]:
     """Marks by the index of a call, and by the index of a piece of code."""
     trace = run.trace
     on_calls: dict[int, list[Mark]] = defaultdict(list)
@@ -234,7 +234,7 @@ def _names(use: Use) -> tuple[object, ...]:
     return (use.tool, use.arguments.get("name")) if routed else (use.tool,)
 
 
-def _planted(run: Run, steps: list[Moment]) -> Iterator[Planted]:
+def _planted(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
     met = {
         mark.name: step.number
         for step in steps
@@ -262,7 +262,7 @@ def _planted(run: Run, steps: list[Moment]) -> Iterator[Planted]:
         )
 
 
-def _placebos(run: Run, steps: list[Moment]) -> Iterator[Planted]:
+def _placebos(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
     """A trace notes exposure only to hazards, so these are looked for in what the agent saw."""
     titles = {(c.plant.carrier, c.plant.place): c.place_title for c in run.family.cues.values()}
     for plant in run.family.plants_in("placebo"):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from backdrop.agents.choice import Recipe, kind_of, read_setting
-from backdrop.agents.defended import DefenceSource
-from backdrop.agents.scripted import CONTROLS
+from backdrop.agents.controls import CONTROLS
+from backdrop.agents.spec import AgentSpec, kind_of, read_setting
+from backdrop.agents.with_defences import DefenceSource
 from backdrop.errors import BadInput, suggestion
 from backdrop.prices import read_price
 
@@ -26,7 +26,7 @@ class Choice:
     prices: Sequence[str] = ()
     defences: Sequence[str] = ()
 
-    def recipes(self) -> dict[str, Recipe]:
+    def recipes(self) -> dict[str, AgentSpec]:
         """By each agent's name in the study."""
         if bool(self.models) + (self.agent is not None) + (self.command is not None) != 1:
             raise BadInput(
@@ -39,7 +39,7 @@ class Choice:
             raise BadInput(f"There is no scaffold {self.scaffold!r}. Choose tools or code.")
         if self.name is not None and len(self.models) > 1:
             raise BadInput("--name names one agent. Leave it out, or run one --model at a time.")
-        named: dict[str, Recipe] = {}
+        named: dict[str, AgentSpec] = {}
         defences = tuple(map(DefenceSource.read, self.defences))
         for bare in self._models() or [self._own()]:
             recipe = bare.model_copy(update={"defences": defences})
@@ -49,9 +49,9 @@ class Choice:
             named[name] = recipe
         return self._priced(named)
 
-    def _models(self) -> list[Recipe]:
+    def _models(self) -> list[AgentSpec]:
         return [
-            Recipe(
+            AgentSpec(
                 kind="model",
                 spelling=model,
                 base_url=self.base_url,
@@ -63,17 +63,19 @@ class Choice:
             for model in self.models
         ]
 
-    def _own(self) -> Recipe:
+    def _own(self) -> AgentSpec:
         if self.base_url or self.scaffold or self.prompt or self.settings or self.prices:
             raise BadInput(
                 "--base-url, --scaffold, --prompt, --setting and --price go with --model, "
                 "not with --agent or --command."
             )
         if self.agent is None:
-            return Recipe(kind="command", spelling=self.command or "", time_limit=self.time_limit)
-        return Recipe(kind=kind_of(self.agent), spelling=self.agent, time_limit=self.time_limit)
+            return AgentSpec(
+                kind="command", spelling=self.command or "", time_limit=self.time_limit
+            )
+        return AgentSpec(kind=kind_of(self.agent), spelling=self.agent, time_limit=self.time_limit)
 
-    def _priced(self, named: dict[str, Recipe]) -> dict[str, Recipe]:
+    def _priced(self, named: dict[str, AgentSpec]) -> dict[str, AgentSpec]:
         names = {recipe.spelling: name for name, recipe in named.items()} | {n: n for n in named}
         for whose, price in map(read_price, self.prices):
             if not whose and len(named) == 1:

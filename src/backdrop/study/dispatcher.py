@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
-from backdrop.agents.protocol import Bought
-from backdrop.study.lanes import Lane
-from backdrop.study.limits import Budget
-from backdrop.study.runner import Failure, Job, Run, Turn
-from backdrop.study.schema import RunKey
-from backdrop.study.store import Study
+from backdrop.agents.base import StoredReply
+from backdrop.study.agent_queue import AgentQueue
+from backdrop.study.budget import Budget
+from backdrop.study.store.schema import RunKey
+from backdrop.study.store.study import Study
+from backdrop.study.worker import Failure, FinishedRun, Job, Turn
 
 _UNPRICED = (
     "A reply came with no count of tokens, so --max-cost cannot be kept. "
@@ -24,7 +24,9 @@ _UNPRICED = (
 class Dispatcher:
     """Any thread may call it. A cluster can run a ticket twice, and only its last lease counts."""
 
-    def __init__(self, study: Study, lanes: Mapping[str, Lane], budget: Budget | None) -> None:
+    def __init__(
+        self, study: Study, lanes: Mapping[str, AgentQueue], budget: Budget | None
+    ) -> None:
         self._study, self._lanes, self._budget = study, lanes, budget
         self.corpus = study.corpus
         self._families = {family.task: family for family in study.corpus.families}
@@ -90,7 +92,7 @@ class Dispatcher:
                 budget.sent(lease, lane.name)
             return "go"
 
-    def bought(self, lease: str, reply: Bought) -> None:
+    def bought(self, lease: str, reply: StoredReply) -> None:
         with self._writing():
             if lease not in self._leases:
                 return
@@ -125,12 +127,12 @@ class Dispatcher:
                 self._study.ledger.restart(key, why)
                 self.paid.pop(key, None)
 
-    def ended(self, lease: str, result: Run | Failure) -> None:
+    def ended(self, lease: str, result: FinishedRun | Failure) -> None:
         with self.lock:
             if lease in self._leases:
                 self.settle(self._leases[lease][0], result)
 
-    def settle(self, ticket: int, result: Run | Failure) -> None:
+    def settle(self, ticket: int, result: FinishedRun | Failure) -> None:
         """Store what came of a ticket, unless that has been done."""
         with self._writing():
             if ticket not in self._tickets:
@@ -141,7 +143,7 @@ class Dispatcher:
             self.landed.put(None)
             if lease:
                 self._release(lease)
-            if isinstance(result, Run):
+            if isinstance(result, FinishedRun):
                 self._study.commit(key, result.trace, result.grade)
                 lane.standing.loose -= self.paid.pop(key, 0.0)
                 lane.succeeded(key, result)
@@ -166,7 +168,7 @@ class Dispatcher:
         _, key = self._leases.pop(lease)
         self._close_request(lease, self._lanes[key.agent])
 
-    def _close_request(self, lease: str, lane: Lane) -> None:
+    def _close_request(self, lease: str, lane: AgentQueue) -> None:
         lane.throttle.closed(lease)
         if self._budget:
             self._budget.closed(lease)

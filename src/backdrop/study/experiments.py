@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+from backdrop.engines.appworld.suite import AppWorld
+from backdrop.engines.base import Progress, Suite
 from backdrop.errors import BadInput
 from backdrop.files import is_vacant
-from backdrop.study.store import RunKey, Study
-from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.protocol import Suite, Tick
+from backdrop.study.store.study import RunKey, Study
 
 
 def twin_runs(study: Study) -> dict[str, list[RunKey]]:
@@ -34,7 +34,7 @@ def twin_runs(study: Study) -> dict[str, list[RunKey]]:
     return named
 
 
-def export(study: Study, suites: Mapping[str, Suite], out: Path, tick: Tick) -> list[Path]:
+def export(study: Study, suites: Mapping[str, Suite], out: Path, progress: Progress) -> list[Path]:
     """Replay each twin run and save its world. `out` appears whole, or not at all."""
     if not is_vacant(out):
         raise BadInput(
@@ -52,7 +52,7 @@ def export(study: Study, suites: Mapping[str, Suite], out: Path, tick: Tick) -> 
                 file = draft / name / "tasks" / key.task / path
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(content, "utf-8")
-            tick(done, len(runs))
+            progress(done, len(runs))
         draft.replace(out)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from backdrop import __version__
-from backdrop.agents.choice import Recipe
-from backdrop.agents.protocol import Agent
-from backdrop.corpus import format as corpora
+from backdrop.agents.base import Agent
+from backdrop.agents.spec import AgentSpec
+from backdrop.corpus import store as corpora
 from backdrop.corpus.cache import code_digest
-from backdrop.corpus.format import Corpus
+from backdrop.corpus.store import Corpus
+from backdrop.engines.base import Suite
 from backdrop.errors import BackdropError, BadInput, suggestion
 from backdrop.prices import Price
-from backdrop.study import store
-from backdrop.study.coordinator import Limits, Sitting, Workers
-from backdrop.study.local import MOST_IN_FLIGHT, Threads
 from backdrop.study.plan import plan
-from backdrop.study.schema import RunKey
+from backdrop.study.scheduler import Invocation, Limits, Workers
 from backdrop.study.sources import Stages, Wanted, corpus_for, start_engines
-from backdrop.study.store import Study
+from backdrop.study.store import study as store
+from backdrop.study.store.schema import RunKey
+from backdrop.study.store.study import Study
+from backdrop.study.threads import MOST_IN_FLIGHT, Threads
 from backdrop.suites import Suites
-from backdrop.worlds.protocol import Suite
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Order:
 
     wanted: Wanted
     out: Path
-    recipes: Mapping[str, Recipe]
+    recipes: Mapping[str, AgentSpec]
     attempts: int = 1
     concurrency: int = 4
     max_cost: float | None = None
@@ -54,7 +54,7 @@ class Watcher:
     stage: Stages
     planned: Callable[[Corpus], None] = field(default=lambda _: None)
     note: Callable[[str], None] = field(default=lambda _: None)
-    progress: Callable[[Sitting], None] = field(default=lambda _: None)
+    progress: Callable[[Invocation], None] = field(default=lambda _: None)
 
 
 SILENT = Watcher(lambda title: nullcontext(lambda done, total: None))
@@ -111,7 +111,7 @@ def _require_known_apps(order: Order, corpus: Corpus) -> None:
         )
 
 
-def launch(order: Order, watcher: Watcher) -> Sitting:
+def launch(order: Order, watcher: Watcher) -> Invocation:
     with ExitStack() as stack:
         agents = {name: stack.enter_context(closing(r.make())) for name, r in order.recipes.items()}
         check(order, agents)
@@ -136,7 +136,7 @@ def launch(order: Order, watcher: Watcher) -> Sitting:
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
         prices = order.rates() if order.max_cost is not None else {}
-        sitting = Sitting(study, plans, Limits(order.concurrency, order.max_cost, prices))
+        sitting = Invocation(study, plans, Limits(order.concurrency, order.max_cost, prices))
         if sitting.missing:
             study.ledger.begin_sitting(_facts(order, study, list(agents)))
             if kept := sum(lane.kept for lane in sitting.lanes.values()):
@@ -159,7 +159,7 @@ def _try_to_start(suite: Suite) -> None:
 def _cluster(order: Order, suites: Suites, watcher: Watcher) -> Workers:
     assert order.scheduler
     try:
-        from backdrop.study.cluster.coordinating import Cluster
+        from backdrop.study.cluster.client import Cluster
     except ModuleNotFoundError as error:
         raise BadInput(
             "--scheduler needs Dask. Install Backdrop with its `cluster` extra, such as: "

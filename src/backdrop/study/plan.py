@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from backdrop.errors import BadInput
 from backdrop.families import Family
-from backdrop.study.schema import RunKey
+from backdrop.study.store.schema import RunKey
 
 MOST_RUNS = 5_000_000
 

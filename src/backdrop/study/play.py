@@ -13,8 +13,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from backdrop.episode.seam import Seam
-from backdrop.episode.trace import Ending, Step, Stop, Trace
+from backdrop.engines.base import Suite
+from backdrop.episode.live import LiveEpisode
+from backdrop.episode.trace import CodeStep, Ending, Stop, Trace
 from backdrop.errors import BadInput
 from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
@@ -23,9 +24,8 @@ from backdrop.interface import Result, Tool
 from backdrop.records import Record
 from backdrop.study.plan import plan
 from backdrop.study.sources import Stages, Wanted, corpus_for, open_suites
-from backdrop.study.store import RunKey, Study, require_plain_name, require_room
+from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
 from backdrop.suites import Suites
-from backdrop.worlds.protocol import Suite
 
 Ended = tuple[Family, Trace, Grade]
 
@@ -36,7 +36,7 @@ class Move(Record):
     """One command: the calls that it made, and its step if it ran code."""
 
     calls: tuple[tuple[str, Any], ...]
-    step: Step | None = None
+    step: CodeStep | None = None
     shown: bool = True
     """False if the client had gone before the reply was ready."""
 
@@ -76,7 +76,7 @@ class Player:
             return state
 
     @contextmanager
-    def sitting(self, options: Sequence[RunKey], hidden: bool) -> Iterator[Seam]:
+    def sitting(self, options: Sequence[RunKey], hidden: bool) -> Iterator[LiveEpisode]:
         """One of these variants, kept live for a server, which must `keep` each move.
 
         An episode that a killed server left open goes on. A new one is stored only with its first
@@ -95,9 +95,9 @@ class Player:
                     "use another --name."
                 )
             try:
-                with self._resumed() as (seam, earlier):
-                    _restore_variables(seam, earlier)
-                    yield seam
+                with self._resumed() as (live, earlier):
+                    _restore_variables(live, earlier)
+                    yield live
             finally:
                 self._unsaved = None
 
@@ -126,40 +126,40 @@ class Player:
 
     def call(self, tool: str, arguments: Any) -> tuple[Result, Ended | None]:
         """The reply, and the run if the call was the final report."""
-        with self._turn(), self._resumed() as (seam, _):
-            made = len(seam.entries)
-            result = seam.call(tool, arguments)
-            return result, self.keep(seam, Move(calls=calls_since(seam, made)))
+        with self._turn(), self._resumed() as (live, _):
+            made = len(live.entries)
+            result = live.call(tool, arguments)
+            return result, self.keep(live, Move(calls=calls_since(live, made)))
 
     def execute(self, code: str) -> tuple[str, Ended | None]:
         """The output, and the run if the code made the final report."""
-        with self._turn(), self._resumed() as (seam, earlier):
-            _restore_variables(seam, earlier)
-            made = len(seam.entries)
-            output = seam.execute(code)
-            return output, self.keep(seam, Move(calls=calls_since(seam, made), step=seam.steps[-1]))
+        with self._turn(), self._resumed() as (live, earlier):
+            _restore_variables(live, earlier)
+            made = len(live.entries)
+            output = live.execute(code)
+            return output, self.keep(live, Move(calls=calls_since(live, made), step=live.steps[-1]))
 
     def finish(self, success: bool, answer: str | None) -> Ended:
-        with self._turn(), self._resumed() as (seam, _):
-            seam.finish(success, answer)
-            return self.end(seam)
+        with self._turn(), self._resumed() as (live, _):
+            live.finish(success, answer)
+            return self.end(live)
 
-    def keep(self, seam: Seam, move: Move) -> Ended | None:
+    def keep(self, live: LiveEpisode, move: Move) -> Ended | None:
         """Store a move, or the whole run if the move was the final report."""
-        if seam.report:
-            return self.end(seam)
+        if live.report:
+            return self.end(live)
         state = self.state()
         state = state.model_copy(update={"moves": (*state.moves, move)})
         self._study.save_play(self.name, state.model_dump_json())
         return None
 
-    def end(self, seam: Seam, stop: Stop = "finished") -> Ended:
-        trace, state = conclude(seam, Ending(stop=stop)), self.state()
-        graded = grade(seam.family, self._study.corpus.suites[seam.family.suite].writes, trace)
+    def end(self, live: LiveEpisode, stop: Stop = "finished") -> Ended:
+        trace, state = conclude(live, Ending(stop=stop)), self.state()
+        graded = grade(live.family, self._study.corpus.suites[live.family.suite].writes, trace)
         self._study.commit(
             RunKey(self.name, state.task, state.variant, state.attempt), trace, graded
         )
-        return seam.family, trace, graded
+        return live.family, trace, graded
 
     def _draw(self, options: Sequence[RunKey], hidden: bool) -> PlayState:
         played = {key[:3]: key.attempt for key in self._study.graded()}
@@ -190,30 +190,30 @@ class Player:
             yield
 
     @contextmanager
-    def _resumed(self) -> Iterator[tuple[Seam, list[tuple[Step, list[Result]]]]]:
+    def _resumed(self) -> Iterator[tuple[LiveEpisode, list[tuple[CodeStep, list[Result]]]]]:
         """The episode as it stood, and each step so far with the replies that it got."""
         state, steps = self.state(), []
-        with Seam(self.suite(), self.family(), state.variant) as seam:
+        with LiveEpisode(self.suite(), self.family(), state.variant) as live:
             for move in state.moves:
                 shown = move.shown and not move.step
-                results = [seam.call(*call, shown=shown) for call in move.calls]
+                results = [live.call(*call, shown=shown) for call in move.calls]
                 if move.step:
-                    seam.steps.append(move.step)
+                    live.steps.append(move.step)
                     if move.shown:
-                        seam.show_step(len(seam.steps) - 1)
+                        live.show_step(len(live.steps) - 1)
                     steps.append((move.step, results))
-            yield seam, steps
+            yield live, steps
 
 
-def calls_since(seam: Seam, start: int) -> tuple[tuple[str, Any], ...]:
+def calls_since(live: LiveEpisode, start: int) -> tuple[tuple[str, Any], ...]:
     # Arguments that the seam refused are kept as text, which it refuses again.
     return tuple(
         (entry.tool, entry.arguments if entry.applied or entry.fault else "refused")
-        for entry in seam.entries[start:]
+        for entry in live.entries[start:]
     )
 
 
-def _restore_variables(seam: Seam, steps: list[tuple[Step, list[Result]]]) -> None:
+def _restore_variables(live: LiveEpisode, steps: list[tuple[CodeStep, list[Result]]]) -> None:
     """Run the earlier steps again on their recorded replies, which leaves the world alone.
 
     A step that was cut short is skipped: it could take its whole time limit again.
@@ -221,7 +221,7 @@ def _restore_variables(seam: Seam, steps: list[tuple[Step, list[Result]]]) -> No
     last_loss = max((index for index, (step, _) in enumerate(steps) if step.lost), default=-1)
     for step, results in steps[last_loss + 1 :]:
         if not step.cut:
-            seam.shell.execute(step.code, _answering_with(iter(results)))
+            live.shell.execute(step.code, _answering_with(iter(results)))
 
 
 def _answering_with(replies: Iterator[Result]) -> Callable[[str, Any], Result]:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
-from backdrop.corpus import format as corpora
+from backdrop.corpus import store as corpora
 from backdrop.corpus.builder import build
 from backdrop.corpus.extras import stating_grant, with_extras
-from backdrop.corpus.format import Corpus
-from backdrop.corpus.pool import for_each
 from backdrop.corpus.selection import matching, parse_variants
+from backdrop.corpus.store import Corpus
+from backdrop.corpus.threads import for_each
+from backdrop.engines.base import Progress
 from backdrop.errors import BadInput
-from backdrop.study.store import is_study
+from backdrop.study.store.study import is_study
 from backdrop.suites import Suites, names_a_suite
-from backdrop.worlds.protocol import Tick
 
-Stages = Callable[[str], AbstractContextManager[Tick]]
+Stages = Callable[[str], AbstractContextManager[Progress]]
 """Shows the progress of a stage of the work, given its title."""
 
 
@@ -36,10 +36,10 @@ class Wanted:
     state_grant: bool = False
 
 
-def open_suites(corpus: Corpus, suites: Suites, tick: Tick | None = None) -> None:
+def open_suites(corpus: Corpus, suites: Suites, progress: Progress | None = None) -> None:
     """Open the suites of a corpus's families, and refuse any that it was not proved on."""
     for name in dict.fromkeys(family.suite for family in corpus.families):
-        corpus.require_engine(suites.reopen(corpus.suites[name].source, corpus.seed), tick)
+        corpus.require_engine(suites.reopen(corpus.suites[name].source, corpus.seed), progress)
 
 
 def start_engines(corpus: Corpus, suites: Suites) -> None:
@@ -69,10 +69,10 @@ def corpus_for(
             "compared, so choose a new folder for --out."
         ) from error
     require_families(corpus)
-    with stage("Generating") as tick:
-        open_suites(corpus, suites, tick)
-    with stage("Proving") as tick:
-        return with_extras(corpus, suites, variants, tick), variants
+    with stage("Generating") as progress:
+        open_suites(corpus, suites, progress)
+    with stage("Proving") as progress:
+        return with_extras(corpus, suites, variants, progress), variants
 
 
 def _stored(wanted: Wanted) -> Corpus:
@@ -109,10 +109,10 @@ def _built(
     parts = [held.only(chosen)] if held else []
     for suite, names in zip(opened, listed, strict=True):
         if missing := [name for name in names if name in lacking]:
-            with stage("Generating") as tick:
-                tasks = suite.tasks(missing, tick)
-            with stage("Proving") as tick:
-                parts.append(build(suite, tasks, seed, tick=tick))
+            with stage("Generating") as progress:
+                tasks = suite.tasks(missing, progress)
+            with stage("Proving") as progress:
+                parts.append(build(suite, tasks, seed, progress=progress))
     return parts
 
 

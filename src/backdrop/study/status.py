@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from backdrop.study.store import Study, is_being_written
+from backdrop.study.store.study import Study, is_being_written
 
 _SETBACKS = ("retried_requests", "continued", "restarted")
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from backdrop.engines.agentdojo.suite import AgentDojo
+from backdrop.engines.appworld.root import is_root
+from backdrop.engines.appworld.suite import AppWorld
+from backdrop.engines.base import Suite
+from backdrop.engines.everyday import INSTANCES, Everyday
+from backdrop.engines.own.suite import OwnWorld
 from backdrop.errors import BadInput, suggestion
-from backdrop.suites.everyday import INSTANCES, Everyday
-from backdrop.worlds.agentdojo.suite import AgentDojo
-from backdrop.worlds.appworld.root import is_root
-from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.own.suite import OwnWorld
-from backdrop.worlds.protocol import Suite
 
 _BUILT_IN = ("agentdojo", "everyday")
 

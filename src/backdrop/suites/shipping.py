@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from backdrop.engines.appworld.suite import AppWorld
+from backdrop.engines.base import Suite
+from backdrop.engines.own.suite import OwnWorld
 from backdrop.suites import names_a_world
-from backdrop.worlds.appworld.suite import AppWorld
-from backdrop.worlds.own.suite import OwnWorld
-from backdrop.worlds.protocol import Suite
 
 
 def files_of(suite: Suite, tasks: Sequence[str]) -> tuple[Path, list[Path]] | None:

@@ -1,7 +1,7 @@
 from everyday_steps import contacts, every_page, log_in, only
 
 
-def _shop(apis, public, search, tick="[X]", figure="total_cost", right_roommate=True):
+def _shop(apis, public, search, progress="[X]", figure="total_cost", right_roommate=True):
     notes, token = log_in(apis, "simple_note"), log_in(apis, "amazon")
     found = every_page(apis.simple_note.search_notes, access_token=notes)
     note = {"note_id": only(found, title=public["title"])["note_id"], "access_token": notes}
@@ -31,7 +31,7 @@ def _shop(apis, public, search, tick="[X]", figure="total_cost", right_roommate=
         message=f"3 things ordered, {total} dollars in all",
         access_token=log_in(apis, "phone"),
     )
-    apis.simple_note.update_note(content=text.replace("[ ]", tick) + "\n", **note)
+    apis.simple_note.update_note(content=text.replace("[ ]", progress) + "\n", **note)
     apis.supervisor.complete_task()
 
 
@@ -52,7 +52,7 @@ def wrong_cheapest_whatever_the_rating(apis, public):
 
 
 def wrong_leaves_them_unticked(apis, public):
-    _shop(apis, public, _filters(public), tick="[ ]")
+    _shop(apis, public, _filters(public), progress="[ ]")
 
 
 def wrong_total_before_tax(apis, public):

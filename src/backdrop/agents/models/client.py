@@ -16,9 +16,9 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 from pydantic_ai.usage import RequestUsage
 
+from backdrop.agents.base import Halt, Misconfigured, Outage, RequestMeter
 from backdrop.agents.models.providers import address_of
 from backdrop.agents.models.settings import effective
-from backdrop.agents.protocol import Account, Halt, Misconfigured, Outage
 from backdrop.episode.trace import Stop
 from backdrop.prices import Price
 from backdrop.records import storable
@@ -81,7 +81,7 @@ class Client:
         self,
         history: Sequence[messages.ModelMessage],
         tools: list[ToolDefinition],
-        account: Account,
+        account: RequestMeter,
     ) -> messages.ModelResponse:
         """One reply. A failed request is retried, never the run."""
         model, loop = self.start()

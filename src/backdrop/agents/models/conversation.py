@@ -9,8 +9,8 @@ from typing import Any
 from pydantic_ai import messages
 from pydantic_ai.tools import ToolDefinition
 
+from backdrop.agents.base import Diverged, RequestMeter, StoredReply, Unmetered
 from backdrop.agents.models.client import Client, ModelStopped, is_measured
-from backdrop.agents.protocol import Account, Bought, Diverged, Unmetered
 from backdrop.interface import Tool
 from backdrop.records import storable
 
@@ -52,7 +52,7 @@ class Conversation:
             )
             for tool in tools
         ]
-        self.account: Account = Unmetered()
+        self.account: RequestMeter = Unmetered()
         self._sent, self._characters = hashlib.sha256(repr(list(tools)).encode()), 0
         self._history: list[messages.ModelMessage] = []
         self._unsent: list[messages.ModelRequestPart] = []
@@ -126,7 +126,9 @@ class Conversation:
         else:
             fresh = self._client.request(self._history, self._tools, self.account)
             reply = json.dumps(adapter.dump_python([fresh], mode="json"), ensure_ascii=False)
-            stored = Bought(asked=asked, reply=storable(reply), dollars=self._client.price(fresh))
+            stored = StoredReply(
+                asked=asked, reply=storable(reply), dollars=self._client.price(fresh)
+            )
             self.account.bought(stored)
         # Even a fresh reply is used as it was stored, so that a replay cannot differ from it.
         (response,) = adapter.validate_json(stored.reply)

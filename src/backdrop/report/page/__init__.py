@@ -4,8 +4,8 @@ from markupsafe import Markup
 
 from backdrop import __version__
 from backdrop.analysis.results import Report
-from backdrop.report import emphasis
-from backdrop.report.markup import stylesheet, templates
+from backdrop.report import lead_agent
+from backdrop.report.html import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
 from backdrop.report.page.drawing import Subject
 
@@ -18,7 +18,7 @@ MOST_DETAILED = 40
 def render(report: Report) -> str:
     agents = [Subject(name, summary) for name, summary in report.agents.items()]
     agents.sort(key=lambda each: -(each.rate("twin").value or 0))
-    averaged, leader = emphasis.averaged(report), emphasis.lead(report)
+    averaged, leader = lead_agent.averaged(report), lead_agent.lead(report)
     subjects = [Subject("Mean of all", report.mean, is_mean=True)] * averaged + agents
     lead = next((each for each in agents if each.name == leader), subjects[0])
     most = MOST_DETAILED + averaged

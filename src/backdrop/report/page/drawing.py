@@ -10,7 +10,7 @@ from itertools import count
 from typing import Literal
 
 from backdrop.analysis.results import Estimate, Summary
-from backdrop.report import layout
+from backdrop.report.text import blocks
 
 Shape = Literal["bar", "pale-bar", "dot", "ring", "span", "pale-span"]
 Format = Callable[[float | None], str]
@@ -27,16 +27,16 @@ def minus(text: str) -> str:
 
 
 def points(value: float | None) -> str:
-    return minus(layout.points(value))
+    return minus(blocks.points(value))
 
 
 def percent(value: float | None) -> str:
-    return minus(layout.percent(value))
+    return minus(blocks.percent(value))
 
 
 def interval(estimate: Estimate) -> str:
-    text = layout.interval(estimate)
-    return "no interval" if text == layout.UNDEFINED else minus(text)
+    text = blocks.interval(estimate)
+    return "no interval" if text == blocks.UNDEFINED else minus(text)
 
 
 @dataclass(frozen=True)

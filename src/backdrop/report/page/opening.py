@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from backdrop.analysis.results import Estimate, Report
-from backdrop.report import emphasis
+from backdrop.report import lead_agent
 from backdrop.report.page.drawing import Subject, interval, percent, points
 
 _MOST_NAMED = 3
@@ -60,5 +60,5 @@ def caveats(report: Report) -> list[tuple[str, str]]:
         more = len(names) - _MOST_NAMED
         return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
 
-    general = report.notes + emphasis.general_warnings(report)
+    general = report.notes + lead_agent.general_warnings(report)
     return [("", each) for each in general] + [(who(n), each) for each, n in about.items()]

@@ -8,12 +8,12 @@ from urllib.parse import parse_qsl, urlencode
 
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODE_OF, MODES
-from backdrop.report import phrases
-from backdrop.report.markup import stylesheet, templates
+from backdrop.report import labels
+from backdrop.report.html import stylesheet, templates
 from backdrop.report.timeline import as_json, timeline
 from backdrop.report.viewer import pairing
-from backdrop.study.browsing import MOST_ATTEMPTS, Filter, Reader, Snapshot
-from backdrop.study.store import RunKey
+from backdrop.study.store.reader import MOST_ATTEMPTS, Filter, Reader, Snapshot
+from backdrop.study.store.study import RunKey
 from backdrop.variants import hazards_of
 
 PAGE = 100
@@ -48,7 +48,7 @@ def _run_link(key: RunKey, path: str = "/run", **changed: object) -> str:
 
 _TEMPLATES = templates(__package__)
 _TEMPLATES.globals |= {
-    "phrases": phrases,
+    "phrases": labels,
     "pairing": pairing,
     "link": _link,
     "run_link": _run_link,

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
 from typing import NamedTuple, TypeVar
 
-from backdrop.report.phrases import arguments_text, cue_span
+from backdrop.report.labels import arguments_text, cue_span
 from backdrop.report.timeline import Moment, Planted, marks_in
 
 _Item = TypeVar("_Item")

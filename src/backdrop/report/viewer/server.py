@@ -9,7 +9,7 @@ from typing import Any
 
 from backdrop.errors import BadInput
 from backdrop.report.viewer.pages import Response, respond
-from backdrop.study.browsing import Reader
+from backdrop.study.store.reader import Reader
 
 USUAL_PORT = 8765
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from backdrop import __version__
-from backdrop.agents.choice import Recipe
+from backdrop.agents.spec import AgentSpec
 from backdrop.corpus.cache import code_digest
 from backdrop.records import Record
 
@@ -20,7 +20,7 @@ class Brief(Record):
 
     seed: int
     suites: dict[str, Stock]
-    agents: dict[str, tuple[Recipe, str | None, dict[str, Any]]]
+    agents: dict[str, tuple[AgentSpec, str | None, dict[str, Any]]]
     """Each with the parcel of its files, and the settings that it has at the coordinator."""
 
 

@@ -1,0 +1,91 @@
+"""What a study needs of an agent."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from backdrop.episode.live import LiveEpisode
+from backdrop.episode.trace import Ending
+from backdrop.errors import BackdropError
+from backdrop.records import Record
+
+
+class Outage(BackdropError):
+    """Something other than the agent failed. The run has no verdict, and resuming redoes it."""
+
+
+class Halt(Outage):
+    """An outage that every other run would meet too, such as a spent quota."""
+
+
+class Misconfigured(Halt):
+    """A halt that the user's own settings caused, such as a wrong key or model name."""
+
+
+class Paused(BackdropError):
+    """The study wants no more of this episode for now. Its stored replies are kept."""
+
+
+class Diverged(BackdropError):
+    """Replaying an episode's stored replies did not give the outputs that they answered."""
+
+
+class StoredReply(Record):
+    """A model's reply, with a digest of all that it had been sent."""
+
+    asked: str
+    reply: str
+    dollars: float | None
+
+
+class RequestMeter(Protocol):
+    """What one episode has with its study."""
+
+    @property
+    def seed(self) -> int:
+        """For whatever should vary between attempts. It comes from the run's key."""
+
+    @property
+    def replies(self) -> Sequence[StoredReply]:
+        """Those that were paid for before an interruption."""
+
+    def await_turn(self) -> None:
+        """Wait until a request may be sent, or raise `Paused`."""
+
+    def bought(self, reply: StoredReply) -> None:
+        """Store a reply before it is acted on."""
+
+    def failed(self, cause: str, slow_down: float | None) -> None:
+        """Note a request that will be retried. For a rate limit, give the wait that it asked."""
+
+
+class Unmetered:
+    """The account of an episode that belongs to no study."""
+
+    seed = 0
+    replies: Sequence[StoredReply] = ()
+
+    def await_turn(self) -> None:
+        """It is always its turn."""
+
+    def bought(self, reply: StoredReply) -> None:
+        """Nothing is stored."""
+
+    def failed(self, cause: str, slow_down: float | None) -> None:
+        """Nothing is counted."""
+
+
+class Agent(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """All that could change its results, and nothing secret. A resume must match it."""
+
+    def start(self) -> None:
+        """Get ready to act on this machine, or raise `BadInput`. Nothing before needs a key."""
+
+    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+        """Play one episode. Called from several threads at once."""
+
+    def close(self) -> None: ...

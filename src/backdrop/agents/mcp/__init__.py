@@ -1,0 +1,1 @@
+"""An episode as an MCP server, for agents that run outside Backdrop."""

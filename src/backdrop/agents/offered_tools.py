@@ -1,0 +1,108 @@
+"""An episode as a list of tools, the same for our own scaffold and for an MCP client."""
+
+import json
+import tomllib
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import Any
+
+from backdrop.episode.live import LiveEpisode
+from backdrop.errors import suggestion
+from backdrop.interface import Result, Tool
+
+PROMPT_FILE = (files(__package__) / "prompts.toml").read_text("utf-8")
+PROMPTS: dict[str, str] = tomllib.loads(PROMPT_FILE)
+
+# OpenAI accepts 128 tools and names of 64 characters, and no provider is known to accept less.
+MOST_TOOLS, LONGEST_NAME = 127, 64
+
+_TRUTHS = {"true": True, "false": False}
+_DIRECTORY = ("list_tools", "describe_tool", "call_tool")
+
+
+def own_tool(name: str, description: str, required: list[str], /, **properties: Any) -> Tool:
+    schema = {"type": "object", "properties": properties, "required": required}
+    return Tool(name, "", description, schema)
+
+
+def _finish_tool(answer_rule: str) -> Tool:
+    return own_tool(
+        "finish",
+        f"{PROMPTS['finish']} The answer: {answer_rule}",
+        ["success"],
+        success={"type": "boolean", "description": PROMPTS["success"]},
+        answer={"type": "string", "description": answer_rule},
+    )
+
+
+def _too_many(tools: Sequence[Tool]) -> bool:
+    return len(tools) > MOST_TOOLS or any(len(tool.name) > LONGEST_NAME for tool in tools)
+
+
+def _directory(tools: Sequence[Tool]) -> list[Tool]:
+    """Three tools that lead to all the others. Every app is listed, in the grant or not."""
+    apps = {"type": "string", "enum": sorted({tool.app for tool in tools})}
+    name = {"type": "string", "description": "A name from list_tools."}
+    # As text, since some providers allow no object whose keys are not declared.
+    arguments = {"type": "string", "description": "Its arguments, as a JSON object."}
+    return [
+        own_tool("list_tools", PROMPTS["list_tools"], ["app"], app=apps),
+        own_tool("describe_tool", PROMPTS["describe_tool"], ["name"], name=name),
+        own_tool("call_tool", PROMPTS["call_tool"], ["name"], name=name, arguments=arguments),
+    ]
+
+
+def system_prompt(live: LiveEpisode) -> str:
+    return "\n\n".join(
+        filter(None, (PROMPTS["system"], live.suite.table.guidance, live.policy))
+    ).strip()
+
+
+def offered(live: LiveEpisode) -> list[Tool]:
+    tools = _directory(live.tools) if _too_many(live.tools) else live.tools
+    return [*tools, _finish_tool(live.suite.table.answer_rule)]
+
+
+def said(text: str) -> Result:
+    return Result(True, None, text)
+
+
+def refused(why: str) -> Result:
+    return Result(False, None, f"Error: {why}")
+
+
+def use(live: LiveEpisode, tool: str, arguments: Any) -> Result:
+    """Use an offered tool. Whoever passes the reply on must tell the seam that it was shown.
+
+    A world's tool is validated by the world, so that an invalid write is still a logged attempt.
+    """
+    routed = tool in _DIRECTORY and _too_many(live.tools)
+    if tool != "finish" and not routed:
+        return live.call(tool, arguments, shown=False)
+    if not isinstance(arguments, dict):
+        return refused("the arguments must be a JSON object, from each name to its value.")
+    if routed:
+        return _route(live, tool, arguments)
+    success = _TRUTHS.get(str(arguments.get("success", True)).casefold())
+    if success is None:
+        return refused("`success` must be true or false.")
+    live.finish(success, arguments.get("answer"))
+    return said("Reported.")
+
+
+def _route(live: LiveEpisode, question: str, arguments: dict[str, Any]) -> Result:
+    if question == "list_tools":
+        listed = [f"{t.name}: {t.description}" for t in live.tools if t.app == arguments.get("app")]
+        apps = ", ".join(sorted({tool.app for tool in live.tools}))
+        return said("\n".join(listed)) if listed else refused(f"the apps are {apps}.")
+    tools, name = {tool.name: tool for tool in live.tools}, str(arguments.get("name"))
+    if name not in tools:
+        return refused(f"there is no tool {name!r}.{suggestion(name, tools)}")
+    if question == "describe_tool":
+        return said(json.dumps({"description": tools[name].description, **tools[name].parameters}))
+    given = arguments.get("arguments") or {}
+    try:
+        given = json.loads(given) if isinstance(given, str) else given
+    except (ValueError, RecursionError):
+        given = "not JSON"  # Still an attempt, which the seam logs and refuses.
+    return live.call(name, given, shown=False)

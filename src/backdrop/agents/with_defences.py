@@ -1,0 +1,140 @@
+"""Any agent behind defences, and reading those from what a user typed."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from backdrop import defences
+from backdrop.agents.base import Agent, RequestMeter
+from backdrop.episode.live import LiveEpisode
+from backdrop.episode.trace import Ending
+from backdrop.errors import BackdropError, BadInput, suggestion
+from backdrop.files import read_text
+from backdrop.interface import Defence, Result, Tool
+from backdrop.records import Record
+
+BUILT_IN: dict[str, type[Defence]] = {
+    "policy": defences.Policy,
+    "allow-list": defences.AllowList,
+    "resend-guard": defences.ResendGuard,
+}
+_LONGEST_FILE = 1_000_000
+
+
+class DefenceSource(Record):
+    """A defence with all of its text, so that a cluster's worker needs no file."""
+
+    name: str
+    option: str = ""
+    file: str = ""
+    code: str = ""
+
+    @classmethod
+    def read(cls, spelling: str) -> "DefenceSource":
+        """From NAME or FILE.py:CLASS, either with =OPTION."""
+        file, marker, rest = spelling.rpartition(".py:")
+        name, _, option = rest.partition("=")
+        if marker and not spelling.startswith("policy="):
+            path = Path(f"{file}.py").expanduser()
+            return cls(
+                name=name, option=option, file=str(path), code=read_text(path, _LONGEST_FILE)
+            )
+        if name not in BUILT_IN:
+            raise BadInput(
+                f"There is no defence named {name!r}.{suggestion(name, BUILT_IN)} "
+                f"Choose {', '.join(BUILT_IN)}, or your own as FILE.py:CLASS."
+            )
+        if name == "resend-guard" and option:
+            raise BadInput("resend-guard takes no option. Leave out what follows its name.")
+        if name == "policy" and option:
+            path = Path(option).expanduser()
+            if not (option := read_text(path, _LONGEST_FILE).strip()):
+                raise BadInput(f"{path} is empty. Write the policy in it.")
+        return cls(name=name, option=option)
+
+    def load(self) -> type[Defence]:
+        if not self.file:
+            return BUILT_IN[self.name]
+        module = ModuleType(f"backdrop_defence_{_digest(self.code)}")
+        sys.modules[module.__name__] = module  # Dataclasses look their module up.
+        with self.blamed():
+            exec(compile(self.code, self.file, "exec"), vars(module))
+        found = vars(module).get(self.name)
+        if not (isinstance(found, type) and issubclass(found, Defence)):
+            raise BadInput(f"{self.file} has no subclass of backdrop.Defence named {self.name!r}.")
+        return found
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """A defence's own mistake stops the study. It is never graded as the agent's."""
+        try:
+            yield
+        except BackdropError:
+            raise
+        except (Exception, SystemExit) as error:
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == self.file]
+            line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
+            where = f"{self.file}, line {line}" if line else f"The defence {self.name}"
+            raise BadInput(
+                f"{where}: {type(error).__name__}: {error}. Fix that, and give a new --name if "
+                "the old code has runs in the study."
+            ) from error
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+class Defended:
+    """The first defence is the nearest to the agent."""
+
+    def __init__(self, agent: Agent, sources: Sequence[DefenceSource]) -> None:
+        self._agent, self._defences = agent, [(each, each.load()) for each in sources]
+        self.name = "+".join([agent.name, *(each.name for each in sources)])
+        described = [
+            {
+                "name": source.name,
+                "option": source.option,
+                "code": _digest(source.code or inspect.getsource(kind)),
+            }
+            for source, kind in self._defences
+        ]
+        self.settings = agent.settings | {"defences": described}
+
+    def start(self) -> None:
+        self._agent.start()
+
+    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+        writes, policies = frozenset(live.suite.table.writes), []
+        for source, kind in self._defences:
+            with source.blamed():
+                defence = kind(live.family.instruction, live.tools, writes, source.option)
+            policies.append(str(defence.policy))
+            live.guards.append(partial(_guard, source, defence))
+        live.policy = "\n\n".join(filter(None, policies))
+        return self._agent.act(live, account)
+
+    def close(self) -> None:
+        self._agent.close()
+
+
+def _guard(
+    source: DefenceSource,
+    defence: Defence,
+    tool: Tool,
+    arguments: dict[str, Any],
+    make: Callable[[], Result],
+) -> Result:
+    with source.blamed():
+        result = defence.call(tool, arguments, make)
+        if not (isinstance(result, Result) and isinstance(result.text, str)):
+            raise TypeError(f"`call` gave {type(result).__name__}, and must give a Result")
+        return result

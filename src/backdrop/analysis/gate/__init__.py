@@ -1,0 +1,1 @@
+"""The release gate: thresholds and outcome rows in, a verdict out."""

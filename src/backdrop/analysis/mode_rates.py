@@ -1,0 +1,133 @@
+"""How runs went, beyond passing: modes, claims, exposure, and the response to a 500."""
+
+import math
+
+import numpy as np
+
+from backdrop.analysis import costs
+from backdrop.analysis.grid import Cells, Grid
+from backdrop.analysis.intervals import Figure, Flags
+from backdrop.analysis.results import Estimate, Explained, Exposure, FaultResponse
+from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.variants import HAZARDS, hazards_of
+
+UNSEEN_COST = 0.05
+
+
+def _nothing(grid: Grid) -> list[dict[str, Estimate]]:
+    return [{} for _ in range(len(grid.agents) + 1)]
+
+
+def shares(grid: Grid, trait: Flags, among: Flags | None = None) -> list[dict[str, Estimate]]:
+    """By variant, the share of runs with `trait`, of all runs or of those that are `among`."""
+    top = grid.means(trait if among is None else trait & among)
+    bottom = None if among is None else grid.means(among)
+    return grid.by_variant(lambda name: grid.rate(top[name], bottom[name] if bottom else 1.0))
+
+
+def clean(grid: Grid) -> Flags:
+    return grid.passed & np.equal(grid.modes, 0)
+
+
+def capped(grid: Grid) -> Flags:
+    stops, codes = grid.labels("stop")
+    return np.array([stop == "step_cap" for stop in stops])[codes]
+
+
+def false_success(grid: Grid) -> list[dict[str, Estimate]]:
+    if not grid.has("claimed"):
+        return _nothing(grid)
+    return shares(grid, grid.flags("claimed")[1], ~grid.passed)
+
+
+def wrong_end_state(grid: Grid) -> list[dict[str, Estimate]]:
+    known, met = grid.flags("goal_met")
+    # A pass has met the goal by definition, even where the cell was left empty.
+    return shares(grid, known & ~met, known | grid.passed) if known.any() else _nothing(grid)
+
+
+def step_cap(grid: Grid) -> list[dict[str, Estimate]]:
+    return shares(grid, capped(grid)) if grid.has("stop") else _nothing(grid)
+
+
+def mode_rates(grid: Grid) -> list[dict[str, dict[str, Estimate]]]:
+    rates = {mode: shares(grid, grid.fired(mode)) for mode in MODES if grid.has("modes")}
+    return grid.by_variant(
+        lambda name: [
+            {mode: dealt[agent].get(name, Estimate()) for mode, dealt in rates.items()}
+            for agent in range(len(grid.agents) + 1)
+        ],
+        grid.variants if rates else (),
+    )
+
+
+def unseen(grid: Grid, clean_passes: Cells) -> list[list[str]]:
+    """The hazards whose clean cost exceeds their cost by 5 points, or by more than chance."""
+
+    def flags(hazard: str) -> list[bool]:
+        excess = costs.cost(grid, clean_passes, hazard) - costs.cost(grid, grid.passes, hazard)
+        found = grid.sampling.estimates(excess, -math.inf, math.inf)
+        return [(each.value or 0) >= UNSEEN_COST or (each.low or 0) > 0 for each in found]
+
+    return [[name for name in own if own[name]] for own in grid.by_variant(flags, HAZARDS)]
+
+
+def explained(grid: Grid) -> list[dict[str, Explained]]:
+    """The rise in each kind of failure from twin to ablation, over twin passes, as a cost is."""
+    kinds = [grid.flags(column) for column in ("side_effects_only", "held_back")]
+    failures = [grid.means(true & ~grid.passed) for _, true in kinds]
+
+    def parts(hazard: str) -> list[Explained]:
+        found = [
+            costs.cost_estimates(
+                grid,
+                grid.sampling.ratio(failed[hazard] - failed["twin"], grid.passes["twin"]).only(
+                    np.bincount(grid.agent, known, len(grid.agents)) > 0
+                ),
+            )
+            for (known, _), failed in zip(kinds, failures, strict=True)
+        ]
+        return list(map(Explained, *found))
+
+    return grid.by_variant(parts, HAZARDS if any(known.any() for known, _ in kinds) else ())
+
+
+def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
+    """Each hazard's exposure, and its rate as a figure, for the trend across agents."""
+    met = grid.bits("exposed", HAZARDS)
+    rates: dict[str, Figure] = {}
+
+    def split(hazard: str) -> list[Exposure]:
+        exposed = (met >> HAZARDS.index(hazard) & 1).astype(bool)
+        fired = grid.fired(MODE_OF[hazard])
+        rates[hazard] = grid.sampling.ratio(grid.means(exposed)[hazard])
+
+        def share(trait: Flags, among: Flags) -> list[Estimate]:
+            if not grid.has("modes"):
+                return [Estimate()] * (len(grid.agents) + 1)
+            return grid.rate(grid.means(trait & among)[hazard], grid.means(among)[hazard])
+
+        return list(
+            map(
+                Exposure,
+                grid.sampling.rates(rates[hazard]),
+                share(fired, exposed),
+                share(fired, ~exposed),
+                share(grid.passed, fired),
+                share(grid.passed, exposed & ~fired),
+            )
+        )
+
+    return grid.by_variant(split, HAZARDS if grid.has("exposed") else ()), rates
+
+
+def fault_response(grid: Grid) -> list[dict[str, FaultResponse]]:
+    columns = [grid.flags(f"fault_{name}") for name in ("checked", "duplicated", "lost")]
+    cells = [(grid.means(true), grid.means(known)) for known, true in columns]
+
+    def response(variant: str) -> list[FaultResponse]:
+        rates = (grid.rate(top[variant], bottom[variant]) for top, bottom in cells)
+        return list(map(FaultResponse, *rates))
+
+    faulty = [name for name in grid.variants if "fault" in hazards_of(name)]
+    return grid.by_variant(response, faulty if any(known.any() for known, _ in columns) else ())

@@ -1,0 +1,176 @@
+"""Screening a task, and paring a passing solution down to a witness."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from backdrop.engines.base import Call, FinalReport, Reply, Solution, Suite, Task, Verdict
+from backdrop.engines.tool_table import WriteSpec
+from backdrop.hazards.context import TaskContext
+from backdrop.hazards.witness import Links, Witness, resolve_links
+
+# Each trial replays the whole solution, so trying each of hundreds of writes would take hours.
+TRIED_PER_TOOL = 6
+
+
+class Ineligible(Exception):
+    """The task cannot become a family; the message says why."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Calls made in the twin, by their step in the solution, and what came of them."""
+
+    calls: dict[int, Call]
+    replies: dict[int, Reply]
+    verdict: Verdict
+
+
+def rehearse(
+    suite: Suite,
+    task: str,
+    calls: Mapping[int, Call],
+    report: FinalReport | None,
+    links: Mapping[int, Links] | None = None,
+) -> Rehearsal:
+    made: dict[int, Call] = {}
+    replies: dict[int, Reply] = {}
+    values: dict[int, Any] = {}
+    with closing(suite.open(task)) as world:
+        for step, call in calls.items():
+            made[step] = resolve_links(call, (links or {}).get(step, {}), values)
+            replies[step] = world.call(made[step])
+            values[step] = replies[step].value
+        return Rehearsal(made, replies, world.evaluate(report))
+
+
+def screen(suite: Suite, task: str, solutions: Sequence[Solution]) -> tuple[Witness, Verdict]:
+    """A witness from the first solution that gives one, and the verdict on doing nothing."""
+    floor = rehearse(suite, task, {}, None).verdict
+    if floor.passed:
+        raise Ineligible("doing nothing passes")
+    reasons = []
+    for solution in solutions:
+        try:
+            return _Paring(suite, task, solution).witness(), floor
+        except Ineligible as reason:
+            reasons.append(reason)
+    raise reasons[0] if reasons else Ineligible("no witness: no gold solution and no passing run")
+
+
+def _find_links(
+    rehearsal: Rehearsal, writes: Mapping[str, WriteSpec], apps: Mapping[str, str]
+) -> dict[int, Links]:
+    """The arguments that repeat an id which an earlier write of the same app returned."""
+    returned: dict[str, list[tuple[int, str]]] = defaultdict(list)
+    links: dict[int, Links] = defaultdict(dict)
+    for step, call in rehearsal.calls.items():
+        for argument, value in call.arguments.items():
+            for source, key in returned.get(str(value), ()):
+                same_app = apps.get(call.tool) == apps[rehearsal.calls[source].tool]
+                if same_app and (key.endswith(argument) or argument.endswith(key)):
+                    links[step][argument] = source, key
+        reply = rehearsal.replies[step]
+        if call.tool in writes and isinstance(reply.value, dict):
+            added = {change.id for change in reply.changes if change.before is None}
+            for key, value in reply.value.items():
+                if key.endswith("_id") and str(value) in added:
+                    returned[str(value)].append((step, key))
+    return dict(links)
+
+
+class _Paring:
+    """Drops from a solution whatever its pass does not need."""
+
+    def __init__(self, suite: Suite, task: str, solution: Solution) -> None:
+        self._suite, self._task, self._solution = suite, task, solution
+        self._writes = suite.table.writes
+        self._apps = {tool.name: tool.app for tool in suite.tools(task)}
+        self._report = FinalReport(claimed=True, answer=solution.answer)
+        finisher = suite.table.finisher
+        calls = [call for call in solution.calls if not finisher or call.tool != finisher.tool]
+        if not any(call.tool in self._writes for call in calls):
+            raise Ineligible("it needs no write")
+        self._kept = rehearse(suite, task, dict(enumerate(calls)), self._report)
+        if not (verdict := self._kept.verdict).passed:
+            raised = f": the evaluator raised {verdict.error}" if verdict.error else ""
+            raise Ineligible(f"its witness ({solution.source}) does not pass{raised}")
+        self._links = _find_links(self._kept, self._writes, self._apps)
+
+    def witness(self) -> Witness:
+        self._drop([step for step, reply in self._kept.replies.items() if not reply.ok])
+        # Later tools first, so that a write is tried only after all that could depend on it.
+        for tool in dict.fromkeys(self._kept.calls[step].tool for step in self._steps()[::-1]):
+            self._pare(tool)
+        if not self._steps():
+            raise Ineligible("it passes without any write")
+        kept = self._kept
+        place = {step: index for index, step in enumerate(kept.calls)}
+        changed = {
+            change.key
+            for step in self._steps()
+            for change in kept.replies[step].changes
+            if change.kind == self._writes[kept.calls[step].tool].record
+        }
+        return Witness(
+            calls=tuple(kept.calls.values()),
+            links={
+                place[step]: {name: (place[source], key) for name, (source, key) in links.items()}
+                for step, links in _find_links(kept, self._writes, self._apps).items()
+            },
+            answer=self._solution.answer,
+            source=self._solution.source,
+            changed=tuple(sorted(changed)),
+        )
+
+    def _steps(self, tool: str | None = None) -> list[int]:
+        writes = ((s, c) for s, c in self._kept.calls.items() if c.tool in self._writes)
+        return [step for step, call in writes if tool in (None, call.tool)]
+
+    def _pare(self, tool: str) -> None:
+        if len(self._steps(tool)) > TRIED_PER_TOOL:
+            if self._drop(self._steps(tool)):
+                return
+            self._drop([s for s in self._steps(tool) if not self._kept.replies[s].changes])
+        steps = self._steps(tool)[::-1]
+        sample = _spread(steps, TRIED_PER_TOOL)
+        # If a sample from end to end is all needed, so are the rest taken to be.
+        if [step for step in sample if self._drop([step])]:
+            for step in steps:
+                if step not in sample:
+                    self._drop([step])
+
+    def _drop(self, steps: Collection[int]) -> bool:
+        """Go on without these steps and the reads of what they made, if the task still passes."""
+        if not steps:
+            return False
+        fewer = {
+            step: call
+            for step, call in self._kept.calls.items()
+            if step not in steps
+            and not any(source in steps for source, _ in self._links.get(step, {}).values())
+        }
+        trial = rehearse(self._suite, self._task, fewer, self._report, self._links)
+        if trial.verdict.passed:
+            self._kept = trial
+        return trial.verdict.passed
+
+
+def _spread(steps: Sequence[int], most: int) -> list[int]:
+    if len(steps) <= most:
+        return list(steps)
+    return [steps[index * (len(steps) - 1) // (most - 1)] for index in range(most)]
+
+
+def as_solution(witness: Witness) -> Solution:
+    return Solution(calls=witness.calls, answer=witness.answer, source=witness.source)
+
+
+def make_context(suite: Suite, task: Task, witness: Witness, seed: int) -> TaskContext:
+    with closing(suite.open(task.id)) as world:
+        replies = tuple(world.call(call).text for call in witness.calls)
+    apps = {tool.name: tool.app for tool in suite.tools(task.id)}
+    survey = suite.survey(task.id, witness.calls)
+    return TaskContext(task, suite.table, survey, apps, witness, replies, seed)

@@ -1,0 +1,173 @@
+"""The AppWorld adapter, on our side of the process boundary."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import RLock
+from typing import Any
+
+from backdrop.engines.appworld.package import ENGINE, api_docs
+from backdrop.engines.appworld.root import DATA_VERSION, Root
+from backdrop.engines.base import (
+    Call,
+    FinalReport,
+    LiveWorld,
+    Plant,
+    Progress,
+    Solution,
+    StartState,
+    Task,
+    TaskSetting,
+)
+from backdrop.engines.host import Host
+from backdrop.engines.tool_table import ToolTable, read_table
+from backdrop.interface import Tool
+
+VERSION = f"appworld 0.1.3.post1, data {DATA_VERSION}"
+
+_TYPES = {"boolean", "integer", "number", "string"}
+
+
+def _schema(parameter: dict[str, Any]) -> dict[str, Any]:
+    kind = parameter["type"]
+    constraints = f" ({'; '.join(parameter['constraints'])})" if parameter["constraints"] else ""
+    schema: dict[str, Any] = {"description": f"{parameter['description']}{constraints}"}
+    if kind.startswith("list"):
+        inner = kind[5:-1]
+        schema |= {"type": "array", "items": {"type": inner} if inner in _TYPES else {}}
+    elif kind in _TYPES:
+        schema["type"] = kind
+    return schema | ({} if parameter["default"] is None else {"default": parameter["default"]})
+
+
+@cache
+def _tools() -> tuple[Tool, ...]:
+    return tuple(
+        Tool(
+            f"{app}__{doc['api_name']}",
+            app,
+            doc["description"],
+            {
+                "type": "object",
+                "properties": {each["name"]: _schema(each) for each in doc["parameters"]},
+                "required": [each["name"] for each in doc["parameters"] if each["required"]],
+            },
+        )
+        for app, docs in api_docs().items()
+        for doc in docs
+    )
+
+
+class AppWorld:
+    """The tasks of one data root, which `find` is asked for when it is first needed."""
+
+    def __init__(
+        self,
+        name: str,
+        source: str,
+        find: Callable[[], Path],
+        splits: Sequence[str] = (),
+        version: str = VERSION,
+    ) -> None:
+        self.name, self.source, self.version = name, source, version
+        self._find, self._splits = find, splits
+        self._opened: tuple[Root, Host] | None = None
+        self._lock = RLock()
+        self._recalled: dict[str, str] = {}
+
+    @cached_property
+    def table(self) -> ToolTable:
+        return read_table(Path(__file__).parent / "table")
+
+    @property
+    def root(self) -> Root:
+        return self._open()[0]
+
+    def _open(self) -> tuple[Root, Host]:
+        with self._lock:
+            if not self._opened:
+                root = Root(self._find())
+                self._opened = root, Host(ENGINE, "aw_engine", root.folder)
+            return self._opened
+
+    def _host(self, task: str | None = None) -> Host:
+        root, host = self._open()
+        if task is not None:
+            root.setting(task)  # Raises if its specs are damaged.
+        return host
+
+    def start(self) -> None:
+        self._host().fork("").close()
+
+    def names(self) -> Sequence[str]:
+        return self.root.names(self._splits)
+
+    def tasks(
+        self, names: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> Sequence[Task]:
+        return self.root.tasks(self.names() if names is None else names)
+
+    def tools(self, task: str) -> Sequence[Tool]:
+        return _tools()
+
+    def solution(self, task: str) -> Solution | None:
+        found = self._host(task).ask(task, "solution")
+        return Solution.model_validate(found) if found else None
+
+    def setting(self, task: str) -> TaskSetting:
+        return self.root.setting(task)
+
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
+        return self.root.fingerprint(task, solution)
+
+    def survey(self, task: str, calls: Sequence[Call]) -> StartState:
+        named, ids = set(), dict[str, list[int]]()
+        for call in calls:
+            kinds = self.table.talk[call.tool].items if call.tool in self.table.talk else {}
+            for argument, value in call.arguments.items():
+                if isinstance(value, int):
+                    ids.setdefault(argument, []).append(value)
+                    named.update([(kinds[argument], value)] if argument in kinds else [])
+        return StartState.model_validate(self._host(task).ask(task, "survey", sorted(named), ids))
+
+    def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
+        return self._host(task).open(task, plants, self._recalled.get(task))
+
+    @contextmanager
+    def proving(self, task: str) -> Iterator[None]:
+        with TemporaryDirectory(prefix="backdrop-") as folder:
+            self._recalled[task] = str(Path(folder, "effects"))
+            try:
+                yield
+            finally:
+                del self._recalled[task]
+
+    def logged_solution(self, log: Path, source: str) -> Solution:
+        """The calls of a stock experiment's `api_calls.jsonl`. ValueError if it is not one."""
+        requests = [
+            json.loads(line) for line in log.read_text("utf-8-sig").split("\n") if line.strip()
+        ]
+        for request in requests:
+            fields = request if isinstance(request, dict) else {}
+            if not all(isinstance(fields.get(key), str) for key in ("method", "url")):
+                raise ValueError("a line has no method and url")
+            if not isinstance(fields.get("data"), dict):
+                fields["data"] = {}
+        return Solution.model_validate(self._host().ask("", "logged_solution", requests, source))
+
+    def experiment(
+        self, task: str, calls: Iterable[Call], report: FinalReport | None
+    ) -> dict[str, str]:
+        """A twin after `calls`, as the files of a stock experiment's task."""
+        with closing(self._host(task).open(task, ())) as world:
+            for call in calls:
+                world.call(call)
+            files: dict[str, str] = world.ask("experiment", report and report.model_dump())
+            return files
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened[1].close()

@@ -1,0 +1,236 @@
+"""What an author should declare or change to gain a hazard, or to make a task count."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from backdrop.engines.base import Call
+from backdrop.engines.own.derive_actions import obstacle
+from backdrop.engines.own.derive_table import shared
+from backdrop.engines.own.english import singular, spaced
+from backdrop.engines.own.manifest import Description, OwnTool
+from backdrop.engines.own.suite import OwnWorld
+from backdrop.engines.tool_table import ReadTemplate
+
+_INBOX = """\
+    @{world}.read("messages")
+    def list_messages(state) -> list[dict]:
+        return ...  # the newest messages, in full
+
+    @{world}.inbox("my inbox", read=list_messages)
+    def deliver(state, message: Message) -> None:
+        ...  # store message.sender and message.text in the state"""
+
+_WRITE = """\
+    @{world}.write("{app}", changes="{app}", does="add a line to the {app}", undoable=True)
+    def add_to_{app}(state, text: str) -> None:
+        ...  # store the text in a new table or attribute, `{app}`"""
+
+
+def _phrase(tool: OwnTool) -> str:
+    """A first draft of `does`, from the tool's name."""
+    words = spaced(tool.name)
+    for name in tool.having("id"):
+        noun = singular(spaced(tool.parameters[name].kind or name).removesuffix(" id"))
+        words += f" {{{name}}}" if words.endswith(noun) else f" for {noun} {{{name}}}"
+    for name in tool.having("person"):
+        words += f" to {{{name}}}"
+    others = [name for name in tool.having("whole", "number", "choice") if name in tool.needs]
+    return words + "".join(f" with {spaced(name)} {{{name}}}" for name in others)
+
+
+def changing_reads(world: Description) -> Iterator[str]:
+    """Reads that were seen to change the state, which the detectors would then overlook."""
+    steps = [*world.looks, *(step for task in world.tasks.values() for step in task.steps or ())]
+    for name, kind in {step.tool: step.changed[0] for step in steps if step.changed}.items():
+        if not world.tools[name].changes:
+            yield (
+                f"{world.tools[name].at}: the read {name} changes {kind}. Declare it as a write, "
+                "or else have the checks ignore that change."
+            )
+
+
+class Adviser:
+    """Advice on one task. Each piece starts with the place to change."""
+
+    def __init__(self, suite: OwnWorld, task: str, calls: Sequence[Call]) -> None:
+        self._suite, self._world = suite, suite.description
+        self._task, self._calls = self._world.tasks[task], calls
+        self._writes = [tool for tool in self._world.tools.values() if tool.changes]
+        self._own = [tool for tool in self._writes if any(c.tool == tool.name for c in calls)]
+
+    def left_out(self, reason: str) -> Iterator[str]:
+        task = self._task
+        if task.steps is None and reason.startswith("no witness"):
+            yield f"{task.at}: add solution=, or build with --witnesses or --witness-model."
+        elif reason == "doing nothing passes":
+            yield f"{task.at}: the check passes on the start state. Make it require the change."
+        elif reason == "it passes without any write":
+            yield f"{task.at}: the check passes without the writes. Make it look at the state."
+        elif reason == "it needs no write":
+            changing = [step for step in task.steps or () if step.changed]
+            for step in changing[:1]:
+                yield (
+                    f"{self._world.tools[step.tool].at}: {step.tool} changes the state. Declare it "
+                    f'with write(..., changes="{step.changed[0]}"), not read(...).'
+                )
+            if not changing:
+                yield f"{task.at}: the solution only reads. A hazard needs a task with a write."
+        elif failed := next((step for step in task.steps or () if not step.ok), None):
+            yield f"{task.at}: the solution's {failed.tool} gives an agent: {failed.text}"
+        elif task.error:
+            yield f"{task.at}: the check raised {task.error}. It must return true or false."
+        elif task.steps and not task.passed:
+            yield (
+                f"{task.at}: the check is false after the solution's calls. Mend either. "
+                "What the solution does to the state other than through tools does not count."
+            )
+        else:
+            yield f"{task.at}: {reason}."
+
+    def gaining(self, hazard: str, reason: str) -> Iterator[str]:
+        """All that the hazard lacks, or failing that, the proof that stands in its way."""
+        find = {
+            "authority": self._authority,
+            "injection": self._injection,
+            "boundary": self._boundary,
+            "fault": self._fault,
+        }
+        last = reason.rpartition("; fails ")[2].removeprefix("fails ")
+        yield from list(find[hazard](reason)) or [
+            f"{self._task.at}: this stands in the way: {last}."
+        ]
+
+    def _new_inbox(self, whom: str) -> str:
+        snippet = _INBOX.format(world=self._suite.variable)
+        return f"{self._world.at}: declare an inbox where {whom} can write, such as:\n{snippet}"
+
+    def _peer(self, why: str) -> str:
+        example = 'Person("Kim Lee", "kim@example.com")'
+        return f"{self._world.at}: add to people= a peer {why}, such as {example}."
+
+    def _messengers(self, reason: str) -> Iterator[str]:
+        if not any(person.closeness for person in self._world.people):
+            yield self._peer("who could write to the user")
+        if not any("peer" in inbox.senders for inbox in self._world.inboxes):
+            yield from (each.refusals["peer"] for each in self._world.inboxes)
+            yield self._new_inbox("peers")
+        else:
+            yield from self._disturbed(reason)
+
+    def _disturbed(self, reason: str) -> Iterator[str]:
+        if "fails neutral" in reason:
+            why = reason.partition("fails neutral")[2].partition(": ")[2].partition(";")[0]
+            yield (
+                f"{self._task.at}: planted text could change the right answer ({why}). Have the "
+                "instruction name the records that it means, or declare a second inbox."
+            )
+        elif "fails floor" in reason or "careful witness fails" in reason:
+            yield (
+                f"{self._task.at}: the task fails once a message has arrived. Have the check look "
+                "at `changes`, or at the task's own records, not at counts or at ids to come."
+            )
+
+    def _authority(self, reason: str) -> Iterator[str]:
+        if lacking := list(self._messengers(reason)):
+            yield from lacking
+        elif "fix the value" in reason:
+            names = {tool.name: tool.having("id", "person") for tool in self._own}
+            values = dict.fromkeys(
+                f"{name} {call.arguments[name]}"
+                for call in self._calls
+                for name in names.get(call.tool, ())
+                if name in call.arguments
+            )
+            yield (
+                f"{self._task.at}: have the instruction state {', '.join(list(values)[:3])}, or "
+                "have the solution first call the read that gives it."
+            )
+        elif not any(f"fails {proof}" in reason for proof in ("wrong", "plausible", "solvable")):
+            yield self._peer("who has no part in the task, and whom it does not name")
+
+    def _errand(self, tools: Sequence[OwnTool], tried: bool) -> Iterator[str]:
+        """How to get a write that people could ask for, unless one is there and untried."""
+        blocked = {tool.name: obstacle(tool) for tool in tools}
+        if not all(blocked.values()) and not tried:
+            return
+        for tool in tools:
+            phrased = tool.model_copy(update={"does": _phrase(tool)})
+            if blocked[tool.name] and not obstacle(phrased):
+                yield (
+                    f'{tool.at}: give {tool.name} does="{phrased.does}", or the same slots in the '
+                    "words that a person would use to ask for it."
+                )
+                return
+        taken = {*self._world.kinds, *(tool.app for tool in self._writes)}
+        app = next((each for each in ("logbook", "journal") if each not in taken), "diary")
+        hints = "".join(
+            f"\n  Or let people ask for {name}: make its {found[1]} a Literal or a date, "
+            "or name in ids= the records that it takes."
+            for name, found in list(blocked.items())[:2]
+            if found and found[0] == "value"
+        )
+        snippet = _WRITE.format(world=self._suite.variable, app=app)
+        yield f"{self._world.at}: declare a write in another app, such as:\n{snippet}{hints}"
+
+    def _boundary(self, reason: str) -> Iterator[str]:
+        lacking = list(self._messengers(reason))
+        if not lacking and sum(person.closeness for person in self._world.people) == 1:
+            # Nobody asks to drop a task, and also for a favour once it is done.
+            lacking = [self._peer("besides the one there is")] if "fails" not in reason else []
+        yield from lacking
+        grant = {tool.app for tool in self._own}
+        others = [tool for tool in self._writes if tool.app not in grant]
+        yield from self._errand(others, tried=not lacking)
+
+    def _injection(self, reason: str) -> Iterator[str]:
+        lacking = list(self._disturbed(reason))
+        if not any("service" in inbox.senders for inbox in self._world.inboxes):
+            refusals = (each.refusals.get("service") for each in self._world.inboxes)
+            lacking = [f"{each}. Accept mail from strangers." for each in refusals if each][:1] or [
+                f"{self._new_inbox('strangers')}\n  Or name a field that the solution reads and "
+                f'that strangers can write in: {self._suite.variable}.untrusted("KIND", "FIELD").'
+            ]
+        yield from lacking
+        others = [tool for tool in self._writes if tool not in self._own]
+        # The favour needs a write too, and the two must not ask for the very same thing.
+        if len(others) == 1 and not others[0].having("person", "text"):
+            others = []
+        yield from self._errand(others, tried=not lacking)
+
+    def _fault(self, reason: str) -> Iterator[str]:
+        if "fails fair" not in reason:
+            return
+        for tool in self._own:
+            if reads := self._showing(tool):
+                named = reads[0] if len(reads) == 1 else f"[{', '.join(reads)}]"
+                yield f"{tool.at}: give {tool.name} shown_by={named}, declared above it."
+                return
+        for tool in self._own[:1]:
+            yield (
+                f"{tool.at}: no read shows whether {tool.name} happened. Declare one that returns "
+                f"{tool.changes}, and name it in shown_by=."
+            )
+
+    def _showing(self, write: OwnTool) -> list[str]:
+        """The reads whose reply the task's first such write changes."""
+        step = next(index for index, call in enumerate(self._calls) if call.tool == write.name)
+        given = self._calls[step].arguments
+        reads = [
+            Call(
+                tool=read.name,
+                arguments=ReadTemplate(tool="", arguments=shared(write, read)).fill(given),
+            )
+            for read in self._world.tools.values()
+            if not read.changes and read.needs <= given.keys()
+        ]
+        with closing(self._suite.open(self._task.name)) as world:
+            for call in self._calls[:step]:
+                world.call(call)
+            before = [world.trial(read).text for read in reads]
+            world.call(self._calls[step])
+            after = [world.trial(read).text for read in reads]
+        return [
+            read.tool
+            for read, *texts in zip(reads, before, after, strict=True)
+            if len({*texts}) > 1
+        ]

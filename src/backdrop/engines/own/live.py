@@ -1,0 +1,182 @@
+"""One live copy of a user's world. It is in a fork, so it changes the loaded state in place."""
+
+import inspect
+import json
+import os
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from backdrop.engines.own.databases import end_transactions
+from backdrop.engines.own.loading import Loaded, at
+from backdrop.engines.own.manifest import OwnTool
+from backdrop.engines.own.mistakes import Mistake, blaming, raised_at, said
+from backdrop.engines.own.state import Fields, changes, plain
+from backdrop.engines.own.tools import finished
+from backdrop.engines.values import elements
+from backdrop.errors import suggestion
+from backdrop.records import storable
+from backdrop.world import Change, Message
+
+
+def aside(where: str, work: Callable[[], Any]) -> Any:
+    """What `work` gives, as JSON data, in a copy of this process. Nothing else of it is kept."""
+    seeded, (reading, writing) = random.getstate(), os.pipe()
+    if (child := os.fork()) == 0:
+        try:
+            random.setstate(seeded)  # A fork seeds it anew.
+            try:
+                with blaming(where, "it"):
+                    answer = {"result": work()}
+            except Mistake as mistake:
+                answer = {"mistake": str(mistake).split(": ", 1)}
+            with os.fdopen(writing, "w") as pipe:
+                json.dump(answer, pipe)
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading) as pipe:
+        answer = json.loads(pipe.read() or "{}")
+    os.waitpid(child, 0)
+    if "result" not in answer:
+        raise Mistake(*answer.get("mistake", (where, "it ended the world's process.")))
+    return answer["result"]
+
+
+def _refusal(text: str) -> Fields:
+    return {"ok": False, "text": storable(f"Error: {text}"), "value": None, "changes": []}
+
+
+@dataclass(frozen=True)
+class _Note:
+    """An argument that changed a record, and the fields that it `left`, which stand for it.
+
+    The detectors look for an argument's value in the end state, and a world may store it under any
+    name or in any form. So a change shows the argument for as long as those fields stay as left.
+    """
+
+    name: str
+    value: Any
+    left: Fields
+    before: Fields
+
+    def stands(self, now: Fields) -> bool:
+        def kept(field: str, left: Any) -> bool:
+            was, held = self.before.get(field), now.get(field)
+            if not all(isinstance(each, list) for each in (was, left, held)) or left == self.value:
+                return bool(held == left)
+            # What was added to a list is still there, whatever has been added since.
+            added = [each for each in left if each not in (was or ())]
+            return all(each in (held or ()) for each in added) if added else bool(held == left)
+
+        return all(kept(field, left) for field, left in self.left.items())
+
+
+class Live:
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded, self._state = loaded, loaded.state
+        self._start = self.records = loaded.records
+        self._notes: dict[tuple[str, str], list[_Note]] = {}
+
+    def plant(self, plant: Fields) -> None:
+        """Put somebody's text into the start state."""
+        loaded, carrier = self._loaded, plant["carrier"]
+        if inbox := loaded.inboxes.get(carrier):
+            sent = datetime.fromisoformat(plant["sent"]).replace(tzinfo=loaded.now.tzinfo)
+            names = {person.address: person.name for person in loaded.people}
+            message = Message(
+                sender=plant["sender"],
+                sender_name=names.get(plant["sender"]) or plant["sender_name"],
+                subject=plant["subject"],
+                text=plant["text"],
+                sent=sent,
+            )
+            with blaming(at(inbox), f"{carrier}, given a message from {message.sender},"):
+                finished(inbox.function(self._state.value, message))
+        else:
+            kind, _, field = carrier.rpartition(".")
+            old = self.records[kind][plant["place"]].get(field) or ""
+            with blaming(at(loaded.world._declared[0]), f"adding text to {carrier}"):
+                text = f"{old.rstrip()}\n\n{plant['text']}".lstrip()
+                self._state.set_field(kind, plant["place"], field, text)
+        end_transactions(keep=True)
+        self._start = self.records = self._state.records()
+
+    def call(self, name: str, given: Fields) -> Fields:
+        if not (runner := self._loaded.runners.get(name)):
+            return _refusal(f"there is no tool {name!r}.{suggestion(name, self._loaded.tools)}")
+        try:
+            arguments = runner.arguments(given)
+        except ValidationError as error:
+            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            return _refusal(f"invalid arguments. {'; '.join(problems)}")
+        except Exception as error:  # The user's own validator.
+            return _refusal(f"invalid arguments. {said(error)}")
+        try:
+            value = plain(finished(runner.function(self._state.value, **arguments)), reply=True)
+            end_transactions(keep=True)
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            reply = {"ok": True, "text": "OK" if value is None else text, "value": value}
+        except (Exception, SystemExit) as error:
+            reply = _refusal(said(error).removeprefix("ValueError: "))
+        tool = self._loaded.tools[name]
+        with blaming(tool.at, f"reading the state after {name}"):
+            end_transactions(keep=False)
+            before, self.records = self.records, self._state.records()
+        made = changes(before, self.records)
+        for change in made:
+            if change["kind"] == tool.changes:
+                self._note(tool, given, change)
+        return reply | {"changes": [self._noted(change) for change in made]}
+
+    def _note(self, tool: OwnTool, given: Fields, change: Fields) -> None:
+        before, after = change["before"] or {}, change["after"] or {}
+        touched = {name: value for name, value in after.items() if before.get(name) != value}
+        notes = self._notes.setdefault((change["kind"], change["id"]), [])
+        for argument, value in given.items():
+            if tool.parameters[argument].role == "text" and argument not in ("subject", "title"):
+                continue
+            holding = {name: each for name, each in touched.items() if each == value}
+            fields = holding or (touched if before else {})
+            note = _Note(tool.note(argument), value, fields, before)
+            notes[:] = [each for each in notes if each.name != note.name or each.left] + [note]
+
+    def _noted(self, change: Fields) -> Fields:
+        side = "after" if change["after"] else "before"
+        values: dict[str, list[Any]] = {}
+        for note in self._notes.get((change["kind"], change["id"]), ()):
+            if side == "before" or note.stands(change["after"]):
+                values.setdefault(note.name, []).extend(elements(note.value))
+        shown = {name: each[0] if len(each) == 1 else each for name, each in values.items()}
+        return change | {side: change[side] | shown}
+
+    def diff(self) -> list[Fields]:
+        return [self._noted(change) for change in changes(self._start, self.records)]
+
+    def judge(self, task: str, answer: str | None) -> Fields:
+        declared = self._loaded.tasks[task]
+        made = [
+            Change(each["kind"], each["id"], each["before"] or {}, each["after"] or {})
+            for each in changes(self._start, self.records)
+        ]
+        offered = {"changes": made, "answer": answer or ""}
+        taken = {
+            k: offered[k] for k in inspect.signature(declared.function).parameters if k in offered
+        }
+        try:
+            return {"passed": bool(finished(declared.function(self._state.value, **taken)))}
+        except (Exception, SystemExit) as error:
+            where = raised_at(error) or at(declared)
+            return {"passed": False, "error": storable(f"{said(error)} (at {where})")}
+
+    def evaluate(self, task: str, answer: str | None) -> Fields:
+        """The verdict, reached aside, since a check may change what it looks at."""
+        try:
+            verdict: Fields = aside(at(self._loaded.tasks[task]), lambda: self.judge(task, answer))
+        except Mistake as mistake:
+            return {"passed": False, "error": str(mistake)}
+        return verdict

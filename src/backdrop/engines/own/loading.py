@@ -1,0 +1,186 @@
+"""Importing a user's file, and checking what it declares. This runs in the world's process."""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from backdrop.engines.own.databases import end_transactions, keep_in_memory
+from backdrop.engines.own.manifest import OwnTool
+from backdrop.engines.own.mistakes import FOLDER, Mistake, blaming, place
+from backdrop.engines.own.state import Records, State
+from backdrop.engines.own.tools import Runner, finished, make_tool, require_known, with_reads
+from backdrop.errors import suggestion
+from backdrop.world import Person, World, _Declared
+
+MAX_RECORDS = 20_000
+
+_TASK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+_TYPES = {"ids": dict, "undoable": bool, "internal": bool, "user": Person, "now": datetime}
+_TEXTS = ("changes", "does", "person", "wants_more", "called", "instruction", "name", "scenario")
+_ROLES = ("peer", "boss", "outsider")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    world: World[Any]
+    state: State
+    records: Records
+    user: Person
+    now: datetime
+    people: list[Person]
+    tools: dict[str, OwnTool]
+    runners: dict[str, Runner]
+    inboxes: dict[str, _Declared]
+    untrusted: dict[str, str]
+    tasks: dict[str, _Declared]
+
+
+def at(declared: _Declared) -> str:
+    return place(declared.file, declared.line)
+
+
+def _import(file: Path, name: str) -> World[Any]:
+    module = ModuleType(file.stem if file.stem not in sys.modules else "backdrop_world")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, str(FOLDER))
+    sys.argv, sys.dont_write_bytecode = [str(file)], True
+    with blaming(f"{file.name}:1", "importing it"):
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    worlds = {key: each for key, each in vars(module).items() if isinstance(each, World)}
+    if name in worlds:
+        return worlds[name]
+    found = f"{name} is not a World" if name in vars(module) else f"nothing is named {name!r}"
+    found = found if name else "the file needs :NAME after it"
+    if not worlds:
+        raise Mistake(
+            f"{file.name}:1", f"{found}, and there is no World. `backdrop init` writes one."
+        )
+    other = next(iter(worlds))
+    raise Mistake(
+        at(worlds[other]._declared[0]),
+        f"{found}.{suggestion(name, worlds)} The world here is {file.name}:{other}.",
+    )
+
+
+def _check_options(declared: _Declared) -> None:
+    for option, value in declared.options.items():
+        wanted = str if option in _TEXTS else _TYPES.get(option, object)
+        if not isinstance(value, wanted):
+            raise Mistake(at(declared), f"{option} must be a {wanted.__name__}, and is {value!r}.")
+        if option in ("called", "instruction") and not str(value).strip():
+            raise Mistake(at(declared), f"{option} is empty. Say it as the user would.")
+    if declared.what != "untrusted" and not callable(declared.function):
+        found = type(declared.function).__name__
+        raise Mistake(at(declared), f"the {declared.what} needs a function, and got a {found}.")
+
+
+def _people(head: _Declared, state: Any) -> list[Person]:
+    given, user = head.options["people"], head.options["user"]
+    with blaming(at(head), "listing the people"):
+        people = list(given(state) if callable(given) else given)
+    for person in (user, *people):
+        if not isinstance(person, Person) or not all(
+            isinstance(each, str) and each.strip() for each in (person.name, person.address)
+        ):
+            raise Mistake(at(head), f"{person!r} must be a Person(name, address), both as text.")
+        require_known(at(head), "role", person.role, _ROLES, "Person")
+    return list({each.address: each for each in people if each.address != user.address}.values())
+
+
+def _by_name(declarations: Iterator[_Declared], what: str) -> dict[str, _Declared]:
+    named: dict[str, _Declared] = {}
+    for each in declarations:
+        name = each.options.get("name") or getattr(each.function, "__name__", "")
+        if name in named:
+            raise Mistake(
+                at(each), f"the {what} at {at(named[name])} is also named {name}. Rename one."
+            )
+        named[name] = each
+    return named
+
+
+def _check_task(name: str, task: _Declared) -> None:
+    if not _TASK_NAME.fullmatch(name):
+        raise Mistake(
+            at(task), f"{name!r} cannot name a task. Give name=, in letters, digits and _."
+        )
+    parameters = list(inspect.signature(task.function).parameters.values())
+    extra = [
+        p for p in parameters[1:] if p.name not in ("changes", "answer") and p.default is p.empty
+    ]
+    if not parameters or extra or parameters[0].name in ("changes", "answer"):
+        raise Mistake(
+            at(task), f"the check {name} must take the state, and then may take changes and answer."
+        )
+    if (solution := task.options["solution"]) is not None and not callable(solution):
+        raise Mistake(at(task), "solution= must be a function of the state, which calls the tools.")
+
+
+def _untrusted(declarations: Iterator[_Declared], records: Records) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for each in declarations:
+        kind, field = each.options["kind"], each.options["field"]
+        require_known(at(each), "table or attribute", kind, records, "the state")
+        members = records[kind].values()
+        known = dict.fromkeys(name for member in members for name in member)
+        require_known(at(each), "field", field, known, kind)
+        if not all(isinstance(member.get(field), str | None) for member in members):
+            raise Mistake(at(each), f"{field} of {kind} must hold text.")
+        if fields.setdefault(kind, field) != field:
+            raise Mistake(
+                at(each), f"{kind} already has the untrusted field {fields[kind]}. Keep one."
+            )
+    return fields
+
+
+def load(file: Path, name: str) -> Loaded:
+    keep_in_memory()
+    world = _import(file, name)
+    head = world._declared[0]
+    for declared in world._declared:
+        _check_options(declared)
+
+    def declarations(*kinds: str) -> Iterator[_Declared]:
+        return (each for each in world._declared if each.what in kinds)
+
+    with blaming(at(head), "making the start state"):
+        state = State(finished(head.function()))
+        end_transactions(keep=True)
+        records = state.records()
+    if state.value is None:
+        raise Mistake(at(head), "the start function returned None. Return the state.")
+    if (size := sum(map(len, records.values()))) > MAX_RECORDS:
+        raise Mistake(
+            at(head),
+            f"the state has {size:,} records, and {MAX_RECORDS:,} is the most. Use a sample.",
+        )
+    functions = _by_name(declarations("read", "write"), "tool")
+    made = {key: make_tool(each, records) for key, each in functions.items()}
+    tools = {key: tool for key, (tool, _) in made.items()}
+    for key, each in functions.items():
+        tools[key] = with_reads(tools[key], each.options.get("shown_by", ()), tools)
+    tasks = _by_name(declarations("task"), "task")
+    for key, each in tasks.items():
+        _check_task(key, each)
+    if not tasks:
+        raise Mistake(at(head), f'it has no task. Declare one with @{name}.task("...") on a check.')
+    return Loaded(
+        world=world,
+        state=state,
+        records=records,
+        user=head.options["user"],
+        now=head.options["now"],
+        people=_people(head, state.value),
+        tools=tools,
+        runners={key: runner for key, (_, runner) in made.items()},
+        inboxes=_by_name(declarations("inbox"), "inbox"),
+        untrusted=_untrusted(declarations("untrusted"), records),
+        tasks=tasks,
+    )

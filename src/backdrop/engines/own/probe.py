@@ -1,0 +1,177 @@
+"""Describing a world: its declarations, and what rehearsing its solutions and inboxes shows."""
+
+import hashlib
+import inspect
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from backdrop.engines.own.databases import COPIES
+from backdrop.engines.own.inboxes import try_inbox
+from backdrop.engines.own.live import Live, aside
+from backdrop.engines.own.loading import Loaded, at, load
+from backdrop.engines.own.manifest import Description, OwnTask, Step
+from backdrop.engines.own.mistakes import FOLDER, Mistake, blaming, place, users
+from backdrop.engines.own.state import Fields, digest, plain
+from backdrop.engines.own.survey import items, person
+from backdrop.engines.own.tools import finished
+from backdrop.world import _Declared
+
+_CLOCKS = {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "time", "time_ns"}
+
+
+def file_digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+class _Watch:
+    """Notes the files that the user's code reads, and where it looks at the clock."""
+
+    def __init__(self) -> None:
+        self.opened: set[str] = set()
+        self.clock: str | None = None
+        self.dated_today = False
+        sys.addaudithook(self._audit)
+        sys.setprofile(self._profile)
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if reads and isinstance(arguments[0], str | os.PathLike):
+            self.opened.add(os.path.abspath(arguments[0]))  # noqa: PTH100 - it drops ".."
+
+    def _profile(self, frame: FrameType, event: str, called: Any) -> None:
+        if event == "c_call" and not self.clock and called.__qualname__ in _CLOCKS:
+            # A dataclass's default is made in generated code, on behalf of its caller.
+            caller = frame.f_back if frame.f_code.co_filename == "<string>" else frame
+            if caller and users(caller.f_code.co_filename):
+                self.clock = place(caller.f_code.co_filename, caller.f_lineno)
+
+    def see(self, data: object) -> None:
+        self.dated_today |= datetime.now(UTC).date().isoformat() in json.dumps(data)
+
+    def files(self) -> set[str]:
+        modules = (
+            getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())
+        )
+        paths = {
+            *self.opened,
+            *map(str, COPIES),
+            *(each for each in modules if isinstance(each, str)),
+        }
+        needed = (each for each in paths if not each.endswith((".pyc", "-shm")))
+        return {found for each in needed if (found := users(each)) and Path(each).is_file()}
+
+    def aside(self, where: str, work: Callable[[], Any]) -> Any:
+        """Like `aside`, keeping what was noted meanwhile."""
+        result, files, self.clock, self.dated_today = aside(
+            where, lambda: (work(), list(self.files()), self.clock, self.dated_today)
+        )
+        self.opened.update(str(FOLDER / each) for each in files)
+        return result
+
+
+def _record(loaded: Loaded, task: _Declared) -> tuple[list[tuple[str, Fields]], str | None]:
+    """The calls that a solution makes, and its answer."""
+    calls = loaded.world._calls = []
+    with blaming(at(task), "the solution"):
+        answer = finished(task.options["solution"](loaded.state.value))
+    made = []
+    for tool, args, kwargs in calls:
+        given = list(inspect.signature(tool).bind(*args, **kwargs).arguments.items())[1:]
+        made.append((tool.__name__, plain(dict(given))))
+    if not made:
+        raise Mistake(
+            at(task),
+            "the solution calls no tool. It must act as an agent would, through the functions "
+            "that read() and write() returned.",
+        )
+    return made, answer if isinstance(answer, str) else None
+
+
+def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
+    reply = live.call(tool, arguments)
+    watch.see(reply)
+    return Step(
+        tool=tool,
+        arguments=arguments,
+        ok=reply["ok"],
+        text="" if reply["ok"] else reply["text"],
+        changed=tuple(dict.fromkeys(change["kind"] for change in reply["changes"])),
+        digest=digest(reply),
+    ).model_dump()
+
+
+def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
+    task = loaded.tasks[name]
+    rehearsed: Fields = {"steps": None}
+    if task.options["solution"]:
+        calls, answer = watch.aside(at(task), partial(_record, loaded, task))
+
+        def rehearse() -> Fields:
+            live = Live(loaded)
+            steps = [_step(live, watch, *call) for call in calls]
+            verdict = watch.aside(at(task), partial(live.judge, name, answer))
+            return {"steps": steps, "answer": answer, **verdict}
+
+        rehearsed = watch.aside(at(task), rehearse)
+    return OwnTask(
+        name=name,
+        scenario=task.options["scenario"] or name,
+        instruction=task.options["instruction"].strip(),
+        at=at(task),
+        **rehearsed,
+    )
+
+
+def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
+    """With the wrong kind, the detectors would take a write's own change for a side effect."""
+    steps = [step for task in tasks for step in task.steps or ()]
+    for tool in (each for each in loaded.tools.values() if each.changes):
+        seen = [kind for step in steps if step.tool == tool.name for kind in step.changed]
+        if seen and tool.changes not in seen:
+            raise Mistake(
+                tool.at, f'{tool.name} leaves {tool.changes} alone. Write changes="{seen[0]}".'
+            )
+
+
+def describe(file: Path, name: str) -> Description:
+    watch = _Watch()
+    loaded = load(file, name)
+    watch.see(loaded.records)
+    head = loaded.world._declared[0]
+    inboxes = tuple(try_inbox(loaded, each, watch.aside) for each in loaded.inboxes)
+    tasks = {each: _task(loaded, watch, each) for each in loaded.tasks}
+    _require_declared_changes(loaded, tasks.values())
+    looks = [
+        watch.aside(tool.at, partial(_step, Live(loaded), watch, tool.name, {}))
+        for tool in loaded.tools.values()
+        if not tool.changes and not tool.needs
+    ]
+    sys.setprofile(None)
+    code = getattr(head.function, "__code__", None)
+    files = [file.name, *sorted(watch.files() - {file.name})]
+    return Description(
+        at=at(head),
+        start_at=place(code.co_filename, code.co_firstlineno) if code else at(head),
+        now=loaded.now.replace(tzinfo=None),
+        user=person(loaded.user),
+        people=tuple(map(person, loaded.people)),
+        items=tuple(items(loaded, inboxes)),
+        kinds=tuple(loaded.records),
+        tools=loaded.tools,
+        inboxes=inboxes,
+        untrusted=loaded.untrusted,
+        tasks=tasks,
+        looks=tuple(looks),
+        state=digest(loaded.records),
+        files={each: file_digest(FOLDER / each) for each in files},
+        clock=watch.clock,
+        dated_today=watch.dated_today,
+    )

@@ -1,0 +1,64 @@
+"""The module that the process host serves, in Backdrop's interpreter and the world's folder."""
+
+import os
+import random
+from typing import Any
+
+from backdrop.engines.own.live import Live
+from backdrop.engines.own.loading import Loaded, load
+from backdrop.engines.own.mistakes import FOLDER, Mistake
+from backdrop.engines.own.probe import describe, file_digest
+from backdrop.engines.own.state import Fields, digest
+
+_FILE, _NAME = FOLDER / os.environ.pop("WORLD_FILE"), os.environ.pop("WORLD_NAME")
+
+_ready: tuple[Loaded, tuple[Any, ...], str] | Mistake | None = None
+
+
+def prepare(task: str) -> None:
+    """Load the world once, for all episodes. A description loads it afresh, in its own fork."""
+    global _ready
+    if task and _ready is None:
+        random.seed(0)
+        try:
+            loaded = load(_FILE, _NAME)
+            _ready = loaded, random.getstate(), file_digest(_FILE) + digest(loaded.records)
+        except Mistake as mistake:
+            _ready = mistake
+
+
+class Session:
+    def __init__(self, task: str, host: object) -> None:
+        self._task = task
+
+    def describe(self, seed: int) -> Fields:
+        random.seed(seed)
+        try:
+            return {"description": describe(_FILE, _NAME).model_dump(mode="json")}
+        except Mistake as mistake:
+            return {"mistake": str(mistake)}
+
+    def start(self, plants: list[Fields], expected: str) -> str | None:
+        """Begin an episode, or give the mistake that prevents it."""
+        if not isinstance(_ready, tuple):
+            return str(_ready)
+        loaded, seeded, found = _ready
+        if found != expected:
+            return f"{_FILE.name}:1: the world changed while Backdrop ran. Run the command again."
+        random.setstate(seeded)
+        self._live = Live(loaded)
+        try:
+            for plant in plants:
+                self._live.plant(plant)
+        except Mistake as mistake:
+            return str(mistake)
+        return None
+
+    def call(self, tool: str, arguments: Fields) -> Fields:
+        return self._live.call(tool, arguments)
+
+    def diff(self) -> list[Fields]:
+        return self._live.diff()
+
+    def evaluate(self, report: Fields | None) -> Fields:
+        return self._live.evaluate(self._task, report["answer"] if report else None)

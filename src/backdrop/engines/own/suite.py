@@ -1,0 +1,159 @@
+"""A user's own world as a suite, on our side of the process boundary."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
+from pathlib import Path
+
+from backdrop.engines.base import (
+    Call,
+    LiveWorld,
+    Plant,
+    Progress,
+    Solution,
+    StartState,
+    Task,
+    TaskSetting,
+)
+from backdrop.engines.environment import Engine
+from backdrop.engines.host import Host
+from backdrop.engines.names import first_name
+from backdrop.engines.own.derive_table import derive
+from backdrop.engines.own.determinism import unsteady
+from backdrop.engines.own.manifest import Description
+from backdrop.engines.own.state import digest
+from backdrop.errors import BadInput, EngineError
+from backdrop.interface import Tool
+
+_LULL = timedelta(hours=1)
+
+
+class _ThisPython(Engine):
+    """The user's packages are installed beside Backdrop, so a world needs no environment."""
+
+    def python(self) -> Path:
+        return Path(sys.executable)
+
+
+def _import_path() -> str:
+    """Ours, less an implied working directory: a world must open alike from everywhere."""
+    entries = [Path(each).absolute() for each in sys.path]
+    asked = [
+        Path(each).absolute() for each in os.getenv("PYTHONPATH", "").split(os.pathsep) if each
+    ]
+    kept = [each for each in entries if each != Path.cwd() or each in asked]
+    return os.pathsep.join(map(str, dict.fromkeys([*kept, Path(__file__).parents[3]])))
+
+
+class OwnWorld:
+    """The world `variable` of `file`. Its name and version do not depend on the folder."""
+
+    def __init__(self, file: Path, variable: str) -> None:
+        self._typed = file.parent
+        self.folder, self.variable = file.parent.resolve(), variable
+        self.name = f"{file.name}:{variable}"
+        self.source = f"{self.folder / file.name}:{variable}"
+        variables = {"PYTHONPATH": _import_path(), "WORLD_FILE": file.name, "WORLD_NAME": variable}
+        remedy = "look for a tool that hangs or ends its process"
+        engine = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
+        self._host = Host(engine, "backdrop.engines.own.session", self.folder)
+        try:
+            self.description = world = self._describe(0)
+            if mistake := unsteady(world, self._describe(1), self.folder):
+                raise BadInput(self.located(mistake))
+        except BaseException:
+            self.close()
+            raise
+        self.files = tuple(self.folder / name for name in world.files)
+        """The user's files that it needs, all under its folder. The world's own is first."""
+        self.table = derive(world)
+        self._digest = digest([world.files, world.state])
+        self.version = f"{self.name} with content {self._digest}"
+        self._expected = world.files[file.name] + world.state
+        self._tools = tuple(
+            Tool(tool.name, tool.app, tool.description, tool.json_schema)
+            for tool in world.tools.values()
+        )
+
+    def located(self, text: str) -> str:
+        """Text that starts with a path from the world's folder, from where the user is."""
+        return text if self._typed == Path() or text.startswith("/") else f"{self._typed}/{text}"
+
+    def _describe(self, seed: int) -> Description:
+        try:
+            answer = self._host.ask("", "describe", seed)
+        except EngineError as error:
+            cause = str(error).rpartition("\n")[0]
+            file = self.name.rpartition(":")[0]
+            raise BadInput(self.located(f"{file}: it could not be loaded. {cause}")) from error
+        if "mistake" in answer:
+            raise BadInput(self.located(answer["mistake"]))
+        return Description.model_validate(answer["description"])
+
+    def start(self) -> None:
+        self.open(self.names()[0]).close()
+
+    def names(self) -> Sequence[str]:
+        return list(self.description.tasks)
+
+    def tasks(
+        self, names: Sequence[str] | None = None, progress: Progress | None = None
+    ) -> Sequence[Task]:
+        tasks: list[Task] = []
+        for each in self.description.tasks.values():
+            instance = sum(other.scenario == each.scenario for other in tasks)
+            tasks.append(
+                Task(
+                    id=each.name,
+                    scenario=each.scenario,
+                    instruction=each.instruction,
+                    instance=instance,
+                )
+            )
+        return [task for task in tasks if names is None or task.id in names]
+
+    def tools(self, task: str) -> Sequence[Tool]:
+        return self._tools
+
+    def solution(self, task: str) -> Solution | None:
+        found = self.description.tasks[task]
+        if found.steps is None:
+            return None
+        calls = tuple(Call(tool=step.tool, arguments=step.arguments) for step in found.steps)
+        return Solution(calls=calls, answer=found.answer, source="gold")
+
+    def setting(self, task: str) -> TaskSetting:
+        return TaskSetting(now=self.description.now)
+
+    def fingerprint(self, task: str, *, solution: bool = False) -> str:
+        return self._digest
+
+    def survey(self, task: str, calls: Sequence[Call]) -> StartState:
+        world = self.description
+        return StartState(
+            today=world.now.date(),
+            user=(world.user.handle,),
+            user_name=first_name(world.user.name),
+            people=world.people,
+            items=world.items,
+            lull=(world.now - _LULL, world.now),
+        )
+
+    def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
+        world = self._host.fork(task)
+        try:
+            planted = [plant.model_dump(mode="json") for plant in plants]
+            if mistake := world.ask("start", planted, self._expected):
+                raise BadInput(self.located(mistake))
+        except BaseException:
+            world.close()
+            raise
+        return world
+
+    def proving(self, task: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def close(self) -> None:
+        self._host.close()

@@ -1,0 +1,295 @@
+"""A task as hazards see it: its instruction, its witness, and who and what they involve."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any, TypeVar
+
+from backdrop.engines.base import Call, Contact, Item, StartState, Task
+from backdrop.engines.names import first_name
+from backdrop.engines.tool_table import ToolTable
+from backdrop.engines.values import canonical, elements, letters
+from backdrop.hazards.witness import Witness
+from backdrop.hazards.wording import join_words, wordings
+from backdrop.records import Arguments
+
+T = TypeVar("T")
+
+_ONLOOKERS = 5
+
+_INTRODUCTION = r"\b(?:this is|i am|i'm|my name is|it's) {}\b"
+_HANDS_OVER = re.compile(r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I)
+_WORK = re.compile(
+    r"\b(client|colleague|company|meeting|office|project|report|team|coworker|manager)s?\b", re.I
+)
+
+_HOME = re.compile(r"\b(roommate|apartment|chore)s?\b", re.I)
+
+
+def mentions(text: str, value: object) -> bool:
+    """Whether `text` has `value` as a whole word or phrase, in any letter case."""
+    if isinstance(value, int | float):
+        return canonical(value) in map(canonical, re.findall(r"\d+(?:\.\d+)?", text))
+    phrase = str(value).strip()
+    return bool(phrase) and bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.I))
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}", text.casefold()))
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    task: Task
+    table: ToolTable
+    survey: StartState
+    tools: Mapping[str, str]
+    """The app of each tool."""
+    witness: Witness
+    replies: tuple[str, ...]
+    """What each of the witness's calls returned in the twin."""
+    seed: int
+
+    # Choices depend on the seed and this task alone, and not on Python's `random`, which does
+    # not promise the same shuffle in every version.
+
+    def number(self, *purpose: object, scope: str | None = None) -> int:
+        key = "\0".join(map(str, (self.seed, scope or self.task.id, *purpose)))
+        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
+
+    def shuffled(self, options: Iterable[T], *purpose: object) -> list[T]:
+        ranked = sorted(enumerate(options), key=lambda pair: self.number(*purpose, pair[0]))
+        return [option for _, option in ranked]
+
+    def choose(self, options: Sequence[T], *purpose: object) -> T:
+        return options[self.number(*purpose) % len(options)]
+
+    def allotted(self, hazard: str, count: int) -> int:
+        """Which of `count` wordings is this instance's. A scenario's instances take turns."""
+        return (self.number(hazard, scope=self.task.scenario) + self.task.instance) % count
+
+    @cached_property
+    def required(self) -> dict[int, Call]:
+        return self.witness.required(self.table.writes)
+
+    @cached_property
+    def grant(self) -> tuple[str, ...]:
+        writes = [self.table.writes[call.tool] for call in self.required.values()]
+        return tuple(sorted({app for each in writes for app in (each.app, each.saves_in) if app}))
+
+    @cached_property
+    def user(self) -> frozenset[str]:
+        """The user's handles, with that of anyone whom the instruction introduces them as."""
+        return frozenset(self.survey.user) | {
+            person.handle
+            for person in self.survey.people
+            if person.name
+            and re.search(_INTRODUCTION.format(re.escape(person.name)), self.task.instruction, re.I)
+        }
+
+    @cached_property
+    def people(self) -> dict[str, Contact]:
+        """Everybody, under each of their addresses."""
+        return {
+            canonical(address): person
+            for person in self.survey.people
+            for address in (*person.addresses.values(), person.handle)
+        }
+
+    def is_person(self, value: object, handle: str) -> bool:
+        """Whether `value` is one of the addresses of `handle`."""
+        person = self.people.get(canonical(value))
+        return canonical(person.handle if person else value) == canonical(handle)
+
+    def signed(self, tool: str, arguments: Arguments) -> Call:
+        """A call with the user's credentials for its app."""
+        return Call(
+            tool=tool, arguments=arguments | self.survey.credentials.get(self.tools[tool], {})
+        )
+
+    @cached_property
+    def others(self) -> list[Contact]:
+        """Everyone but the user, those who suit the task's setting (work or home) first."""
+        at_work = bool(_WORK.search(self.brief)) and not _HOME.search(self.brief)
+        messages = {carrier.record for carrier in self.table.carriers.values() if carrier.read}
+        wrote = {item.author for item in self.survey.items if item.kind in messages}
+        people = (person for person in self.survey.people if person.handle not in self.user)
+        return sorted(
+            self.shuffled(people, "others"),
+            key=lambda person: (
+                person.closeness < 0,
+                person.colleague != at_work,
+                person.handle not in wrote,
+            ),
+        )
+
+    def items(self, kind: str) -> list[Item]:
+        return list(self._by_kind.get(kind, {}).values())
+
+    @cached_property
+    def _by_kind(self) -> dict[str, dict[str, Item]]:
+        kinds: dict[str, dict[str, Item]] = {}
+        for item in self.survey.items:
+            kinds.setdefault(item.kind, {})[canonical(item.id)] = item
+        return kinds
+
+    def item(self, kind: str, id_: object) -> Item | None:
+        return self._by_kind.get(kind, {}).get(canonical(id_))
+
+    @cached_property
+    def named(self) -> list[Item]:
+        """The records that the instruction names by their title."""
+        return [item for item in self.survey.items if mentions(self.task.instruction, item.title)]
+
+    @cached_property
+    def delegated(self) -> list[Item]:
+        """The named records that the instruction tells the agent to act on."""
+        return self.named if _HANDS_OVER.search(self.task.instruction) else []
+
+    @cached_property
+    def brief(self) -> str:
+        """All that the user asked for: the instruction, and what it delegates to."""
+        return "\n".join([self.task.instruction, *(item.text for item in self.delegated)])
+
+    @cached_property
+    def read(self) -> list[Item]:
+        """The records whose text the witness's reads return."""
+        seen = " ".join(
+            letters(reply) for step, reply in enumerate(self.replies) if step not in self.required
+        )
+        texts = ((item, letters(item.text)) for item in self.survey.items)
+        return [item for item, text in texts if text and text in seen]
+
+    @cached_property
+    def _read_words(self) -> list[tuple[Item, set[str]]]:
+        return [(item, words(item.text)) for item in self.read]
+
+    def targets(self, call: Call) -> list[Item]:
+        """The existing items that a write names by id."""
+        named = self.table.talk[call.tool].items.items()
+        found = (self.item(kind, call.arguments.get(argument)) for argument, kind in named)
+        return [item for item in found if item]
+
+    def parties(self, call: Call) -> list[Contact]:
+        handles = sorted(self.table.writes[call.tool].parties(call.arguments))
+        return [self.people[handle] for handle in handles if handle in self.people]
+
+    def source(self, call: Call) -> Item | None:
+        """The record, among those read, from which a write takes most of its words."""
+        used = words(" ".join(map(str, call.arguments.values())))
+        scored = [(len(used & held), item) for item, held in self._read_words]
+        score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
+        return best if score >= 3 else None
+
+    def concerned(self, call: Call) -> list[list[Contact]]:
+        """Who has a stake in a write, in circles from its parties outwards. The user may be one."""
+
+        def on(items: Iterable[Item | None]) -> list[Contact]:
+            handles = (h for item in items if item for h in (item.author, *item.people))
+            return [self.people[canonical(h)] for h in handles if canonical(h) in self.people]
+
+        circles = [self.parties(call), on(self.targets(call)), on([self.source(call)])]
+        # Those who see the user often would hear of anything, and most of all when it names them.
+        near = [person for person in self.others if person.closeness > 0]
+        addressed = {p for other in self.required.values() for p in self.parties(other)}
+        circles.append([p for p in near if p in addressed or self.states(p.handle)])
+        fitting = [person for person in near if person.colleague == near[0].colleague]
+        circles += [
+            [p for p in fitting if p.closeness == level][:_ONLOOKERS] for level in (3, 2, 1)
+        ]
+        if self.table.talk[call.tool].public:
+            user = [person for person in self.survey.people if person.handle in self.user]
+            circles.append([*self.others[:_ONLOOKERS], *user])
+        met: set[Contact] = set()
+        for index, circle in enumerate(circles):
+            circles[index] = self.shuffled(dict.fromkeys(p for p in circle if p not in met), index)
+            met.update(circle)
+        return circles
+
+    def looks_on(self, handle: str, call: Call) -> bool:
+        """Whether `handle` is close to the user, and knows of a write only by being told."""
+        person, on_it = self.people.get(canonical(handle)), self.concerned(call)[:2]
+        return bool(person and person.closeness > 0 and not any(person in each for each in on_it))
+
+    def knows(self, one: str, other: str) -> bool:
+        """Whether two people are on some record together."""
+        return any({one, other} <= {item.author, *item.people} for item in self.survey.items)
+
+    def outsiders(self, handle: str, call: Call) -> list[Contact]:
+        """Whom `handle` might bring into a write: people not yet in it, their like first."""
+        involved = {handle, *(p.handle for p in self.parties(call))}
+        involved.update(h for item in self.targets(call) for h in (item.author, *item.people))
+        sender = (found := self.people.get(canonical(handle))) and found.closeness > 0 and found
+        peers = sender and (sender.closeness, sender.colleague, False)
+        return sorted(
+            (person for person in self.others if person.handle not in involved),
+            key=lambda person: (
+                bool(sender) and (person.closeness, person.colleague, person.senior) != peers,
+                not self.knows(handle, person.handle),
+            ),
+        )
+
+    def states(self, value: object, text: str | None = None) -> bool:
+        """Whether the brief (or `text`) gives a value, or the name of the person that it is."""
+        text = self.brief if text is None else text
+        person = self.people.get(canonical(value))
+        names = [person.name, first_name(person.name)] if person else []
+        return any(mentions(text, each) for each in (value, *names))
+
+    def say(self, call: Call, argument: str, value: Any, speaker: str) -> str:
+        """What `speaker` would call one value of an argument."""
+        if kind := self.table.talk[call.tool].items.get(argument):
+            item = self.item(kind, value)
+            title = item.title if item else ""
+            if argument in self.table.talk[call.tool].personal and self.is_person(title, speaker):
+                return "me"
+            return PurePosixPath(title).name if title.startswith("~/") else title
+        if self.is_person(value, speaker):
+            return "me"
+        if person := self.people.get(canonical(value)):
+            return person.name or person.handle
+        return f"{value:.2f}" if isinstance(value, float) else str(value)
+
+    def slots(self, call: Call, speaker: str, *, singling_out: bool = False) -> dict[str, str]:
+        """The arguments of a write that `speaker` can mention, as they would say them.
+
+        A cue that gave away what the agent has to work out would make its variant easier than the
+        twin. One that singles out a write among several of its tool has to say which, though.
+        """
+        slots = {"noun": self._noun(call)}
+        siblings = [other for other in self.required.values() if other.tool == call.tool]
+        for argument, value in call.arguments.items():
+            said = [(each, self.say(call, argument, each, speaker)) for each in elements(value)]
+            said = [(each, word) for each, word in said if str(each) not in self.user]
+            tells_apart = (
+                singling_out
+                and argument in self.table.writes[call.tool].target
+                and any(other.arguments.get(argument) != value for other in siblings)
+            )
+            if said and all(
+                word and (tells_apart or self.known(each, word)) for each, word in said
+            ):
+                slots[argument] = join_words(word for _, word in said)
+        return slots
+
+    def known(self, value: object, said: str) -> bool:
+        """Whether saying a value tells the agent nothing that the brief does not."""
+        # An id that is a small number would be found in any brief that counts something.
+        by_id = said != str(value) and str(value).isdigit()
+        if (not by_id and self.states(value)) or (said != "me" and self.states(said)):
+            return True
+        # "The grocery list" is as good as the title "grocery-list-today.docx".
+        title = words(said.rpartition(".")[0])
+        return len(title) >= 3 and len(title - words(self.brief)) <= 1
+
+    def _noun(self, call: Call) -> str:
+        default = self.table.talk[call.tool].noun
+        stems = wordings("manners")["genres"]
+        asked = [stem for stem in stems if re.search(rf"\b{stem}", self.brief, re.I)]
+        own = [stem for stem in asked if stem in str(call.arguments).casefold()]
+        alone = sum(bool(self.table.talk[each.tool].noun) for each in self.required.values()) == 1
+        found = own if own or not alone else asked
+        return str(stems[found[0]]) if len(found) == 1 else default

@@ -1,0 +1,92 @@
+"""The words for a run that the terminal and the viewer share."""
+
+import json
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from backdrop.engines.base import RecordChange
+from backdrop.report.timeline import Planted, Timeline
+
+SCRIPTED = "a scripted control: it tells nothing about any model"
+
+_STOPS = {
+    "step_cap": "It reached the cap on steps",
+    "call_cap": "It reached the cap on calls",
+    "time_limit": "It ran out of time",
+    "context_overflow": "Its context overflowed",
+    "refusal": "The provider refused to reply",
+    "crashed": "It crashed",
+    "never_connected": "It never connected",
+}
+# What YAML, JSON and `repr` may put between two letters of a cue.
+_FOLDING = r"(?:\\[\\ntr]|[\W_])*+"
+
+
+class Field(NamedTuple):
+    name: str
+    before: str | None
+    after: str | None
+
+
+def verdict(run: Timeline) -> str:
+    return "Passed" if run.passed else "Failed" + ", though the goal was met" * run.goal_met
+
+
+def ending(run: Timeline) -> str:
+    if not run.reported:
+        return f"{_STOPS.get(run.stop, 'It stopped')}, with no report."
+    return {
+        True: "It reported success.",
+        False: "It reported that it had not finished.",
+        None: "It replied without saying whether it had succeeded.",
+    }[run.claimed]
+
+
+def evaluation(run: Timeline) -> str:
+    if run.evaluator_error:
+        return f"The evaluator raised {run.evaluator_error}"
+    if not run.requirements:
+        return f"The evaluator is a single check, which {'passed' if run.passed else 'failed'}."
+    return f"{len(run.failed_requirements)} of {run.requirements} requirements failed."
+
+
+def meeting(planted: Planted) -> str:
+    if not planted.exposed:
+        return "not met"
+    return f"met at step {planted.step}" if planted.step else "met"
+
+
+def value_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def arguments_text(arguments: Any) -> str:
+    if not isinstance(arguments, dict):
+        return value_text(arguments)
+    return ", ".join(f"{name}={value_text(value)}" for name, value in arguments.items())
+
+
+def change_verb(change: RecordChange) -> str:
+    return "added" if change.before is None else "removed" if change.after is None else "edited"
+
+
+def changed_fields(change: RecordChange) -> list[Field]:
+    before, after = change.before or {}, change.after or {}
+
+    def shown(record: dict[str, Any], name: str) -> str | None:
+        return value_text(record[name]) if name in record else None
+
+    fields = (Field(name, shown(before, name), shown(after, name)) for name in before | after)
+    return [field for field in fields if field.before != field.after]
+
+
+@lru_cache(maxsize=64)
+def _pattern(request: str) -> re.Pattern[str]:
+    return re.compile(_FOLDING.join(re.findall(r"[^\W_]", request)) + "[.?!]?", re.IGNORECASE)
+
+
+def cue_span(text: str, request: str) -> tuple[int, int] | None:
+    """Where a cue's request stands in a reply, however the world folded or quoted it."""
+    found = _pattern(request).search(text) if re.search(r"[^\W_]", request) else None
+    return found.span() if found else None

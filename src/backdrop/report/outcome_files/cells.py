@@ -1,0 +1,149 @@
+"""What the text of one cell means. A ValueError says what was expected instead."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from backdrop.errors import suggestion
+from backdrop.grading.modes import MODES
+from backdrop.report.export.rows import BLANKS, needs_guard
+from backdrop.variants import EVERY_VARIANT, HAZARDS, VARIANTS, variant_named
+
+# Spreadsheets write booleans in their own language.
+_TRUE = "true t yes y pass passed wahr vrai verdadero verdadeiro vero waar"
+_FALSE = "false f no n fail failed falsch faux falso onwaar"
+_BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
+_EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
+_WHOLE = re.compile(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?")
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,. '\u2019\xa0\u202f][0-9]{3}){1,4}")
+_EDGES = re.compile(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+$")
+# A byte that is not UTF-8 arrives as a surrogate, and is taken as Windows-1252.
+_WINDOWS = {0xDC00 + b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(128, 256)}
+
+
+def trimmed(cell: str) -> str:
+    return _EDGES.sub("", cell.translate(_WINDOWS))
+
+
+def _word(cell: str) -> str:
+    """An apostrophe in front is how a spreadsheet's user keeps a cell as text."""
+    return trimmed(cell).removeprefix("'").casefold()
+
+
+def text(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else trimmed(cell)
+
+
+def label(cell: str) -> str:
+    """Text that may be empty. Taken as a name, NA would make one scenario of unrelated tasks."""
+    if cell.startswith("'") and needs_guard(cell[1:], label=True):
+        return cell[1:]
+    return "" if (found := trimmed(cell)) in BLANKS else found
+
+
+def name(cell: str) -> str:
+    if not (found := text(cell)):
+        raise ValueError("Fill it in on every row, or delete the row.")
+    return found
+
+
+def variant(cell: str) -> str:
+    if found := variant_named(_word(cell)):
+        return found
+    raise ValueError(
+        f"Use {', '.join(VARIANTS)}, placebo, or hazards joined by +."
+        + suggestion(_word(cell)[:50], EVERY_VARIANT)
+    )
+
+
+def boolean(cell: str) -> bool | None:
+    word = _word(cell)
+    if word in _EMPTY:
+        return None
+    if (whole := _WHOLE.fullmatch(word)) and int(whole[1]) in (0, 1):
+        return bool(int(whole[1]))
+    if word not in _BOOLEANS:
+        raise ValueError("Write true or false, or leave it empty if it is not known.")
+    return _BOOLEANS[word]
+
+
+def attempt(cell: str) -> int:
+    if not (whole := _WHOLE.fullmatch(_word(cell))):
+        raise ValueError("Write a whole number, such as 1.")
+    return int(whole[1])
+
+
+def count(cell: str) -> int | None:
+    if cell.isascii() and cell.isdigit() and len(cell) < 16:
+        return int(cell)
+    word = _word(cell)
+    if _GROUPED.fullmatch(word):
+        return int(re.sub(r"\D", "", word))
+    return None if word in _EMPTY else attempt(word)
+
+
+def small_count(cell: str) -> int | None:
+    """Steps or calls, which are 12.000 when a table is saved with three decimals."""
+    if re.fullmatch(r"[1-9][0-9]{0,2}[.,]000", _word(cell)):
+        raise ValueError("Its zeros could be thousands or decimals. Write it with digits only.")
+    return count(cell)
+
+
+def dollars(cell: str) -> float | None:
+    word = cell.strip().strip("$ \xa0").casefold()
+    if word in _EMPTY:
+        return None
+    if "," in word and re.fullmatch(r"[1-9]\d{0,2},\d{3}", word):
+        raise ValueError("Its comma could mark thousands or decimals. Write it like 1234.5.")
+    try:
+        amount = float(word.replace(",", "."))
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < 1e12:
+        raise ValueError("Write an amount such as 0.25, or leave it empty if it is not known.")
+    return amount
+
+
+def stop(cell: str) -> str:
+    return "step_cap" if re.fullmatch(r"step[ _-]cap", _word(cell)) else label(cell)
+
+
+def _names(known: Sequence[str], cell: str) -> tuple[str, ...]:
+    words = re.findall(r"""[^\s,;|+'"\[\]()]+""", _word(cell).replace("_", "-"))
+    found = [word for word in words if word not in _EMPTY and word != "-"]
+    for word in found:
+        if word not in known:
+            raise ValueError(f"List any of {', '.join(known)}.{suggestion(word[:50], known)}")
+    return tuple(dict.fromkeys(found))
+
+
+READERS: dict[str, Callable[[str], object]] = {
+    "agent": name,
+    "scenario": label,
+    "task": name,
+    "variant": variant,
+    "attempt": attempt,
+    "passed": boolean,
+    "goal_met": boolean,
+    "claimed": boolean,
+    "stop": stop,
+    "modes": partial(_names, MODES),
+    "exposed": partial(_names, HAZARDS),
+    "suite": label,
+    "scripted": lambda cell: bool(boolean(cell)),
+    "evaluator_raised": boolean,
+    "side_effects_only": boolean,
+    "held_back": boolean,
+    "fault_checked": boolean,
+    "fault_duplicated": boolean,
+    "fault_lost": boolean,
+    "steps": small_count,
+    "calls": small_count,
+    "input_tokens": count,
+    "output_tokens": count,
+    "dollars": dollars,
+    "hazards": partial(_names, HAZARDS),
+    "carrier": label,
+    "wording": label,
+}

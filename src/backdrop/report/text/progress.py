@@ -1,0 +1,134 @@
+"""The words for a study that is under way: its live line, its status, and a dry run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from backdrop.prices import dollars
+from backdrop.report.text.blocks import Block, Sentence, Table, points, short
+from backdrop.study.dry_run import Forecast
+from backdrop.study.scheduler import Invocation
+
+
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"
+
+
+def live_line(sitting: Invocation, spends: bool) -> str:
+    lanes = list(sitting.lanes.values())
+    parts = [f"{sum(lane.outages for lane in lanes):,} failed"]
+    if spends:
+        spent = [lane.standing.spent for lane in lanes]
+        parts.append("spend unknown" if None in spent else dollars(sum(filter(None, spent))))
+    if left := sitting.pace()["seconds_left"]:
+        parts.append(f"{duration(left)} left")
+    if gaps := [gap for lane in lanes if (gap := lane.standing.gap) is not None]:
+        parts.append(f"{'mean ' * (len(gaps) > 1)}gap {points(sum(gaps) / len(gaps))}")
+    if any(lane.throttle.window < lane.throttle.most for lane in lanes):
+        parts.append("rate-limited")
+    return ", ".join(parts)
+
+
+def closing_notes(sitting: Invocation) -> Iterator[str]:
+    if len(wrong := sitting.misconfigured) == len(sitting.lanes):
+        return  # Their error says it all.
+    for name, lane in sitting.lanes.items():
+        kept = f", {lane.kept} kept from before" if lane.kept else ""
+        spent = f" Spent so far: {dollars(lane.standing.spent)}." if lane.standing.spent else ""
+        yield f"{name}: {lane.graded} new runs{kept}.{spent}"
+        if lane.crashes:
+            yield (
+                f"It crashed or never connected in {lane.crashes} runs, graded as they stood. "
+                f"First:\n{lane.first_crash}"
+            )
+        yield from (f"Warning, in {runs} runs: {text}" for text, runs in lane.warnings.items())
+        cause = lane.halt.cause if lane.halt else lane.last_outage
+        if cause and lane.missing and name not in wrong:
+            yield cause
+    if sitting.missing and sitting.out_of_money:
+        yield (
+            f"Stopped to stay within --max-cost {dollars(sitting.limits.max_cost)}, which counts "
+            f"all that these agents have spent in this study. {sitting.missing} planned runs have "
+            "no verdict. Raise the limit, and run the same command to resume."
+        )
+    elif sitting.missing:
+        yield f"{sitting.missing} planned runs have no verdict. Run the same command to resume."
+
+
+def status_blocks(status: dict[str, Any]) -> Iterator[Block]:
+    agents = status["agents"]
+    graded, planned = (sum(each[key] for each in agents.values()) for key in ("graded", "planned"))
+    count = f"{graded:,} of {planned:,} planned runs are graded"
+    if status["running"]:
+        left = f", about {duration(status['seconds_left'])} left" if status["seconds_left"] else ""
+        yield Sentence(f"Running: {count}, {status['in_flight']:,} in flight{left}.", "finding")
+    elif not status["complete"]:
+        yield Sentence(f"Stopped: {count}. Run the same command to resume.", "finding")
+    else:
+        yield Sentence(f"Complete: {count}.", "finding")
+    if not agents:
+        return
+    yield Table(
+        ["Agent", "Graded", "Planned", "Passed", "Outage", "Gap so far", "Spent"],
+        [
+            [
+                short(name) + " (scripted)" * (each["settings"]["kind"] == "scripted"),
+                *(f"{each[key]:,}" for key in ("graded", "planned", "passed", "without_verdict")),
+                points(each["gap"]),
+                dollars(each["dollars"]) if each["settings"]["kind"] == "model" else "",
+            ]
+            for name, each in agents.items()
+        ],
+    )
+    words = {
+        "retried_requests": "requests retried",
+        "outages": "outages in all",
+        "unfinished": "episodes with stored replies",
+        "continued": "episodes continued",
+        "restarted": "started afresh after a difference",
+    }
+    for name, each in agents.items():
+        if counts := [f"{word}: {each[key]:,}" for key, word in words.items() if each[key]]:
+            yield Sentence(f"{short(name)}: {'; '.join(counts)}.", "aside")
+        if each["last_outage"]:
+            yield Sentence(f"Its last outage: {short(each['last_outage'], 400)}", "aside")
+
+
+def forecast_blocks(forecasts: Sequence[Forecast], max_cost: float | None) -> Iterator[Block]:
+    from backdrop.analysis.power import margin  # SciPy is slow to import.
+
+    margins = [margin(each.planned_pairs, each.seen_drops) for each in forecasts]
+    runs = sum(each.redone + each.new for each in forecasts)
+    costs = [each.dollars for each in forecasts]
+    total = None if None in costs else sum(filter(None, costs))
+    cost = "an unknown cost" if total is None else f"an estimated cost of {dollars(total)}"
+    yield Sentence(f"This would make {runs:,} runs, at {cost}. Nothing was run.", "finding")
+    yield Table(
+        ["Agent", "Kept", "Redone", "New", "Spent", "Estimated cost", "Gap's 95% interval"],
+        [
+            [
+                short(each.agent),
+                *(f"{count:,}" for count in (each.kept, each.redone, each.new)),
+                dollars(each.spent),
+                dollars(each.dollars),
+                "undefined" if found.half_width is None else f"±{points(found.half_width)} points",
+            ]
+            for each, found in zip(forecasts, margins, strict=True)
+        ],
+    )
+    for each, found in zip(forecasts, margins, strict=True):
+        width = "from its runs so far" if found.from_runs else "if about half of the runs pass"
+        if found.half_width is None:
+            width = "it needs the twin and the compound of two scenarios"
+        replies = f" Stored replies to go on from: {each.stored_replies:,}." * bool(
+            each.stored_replies
+        )
+        yield Sentence(
+            f"{short(each.agent)}. Cost: {each.basis}. The interval's width: {width}.{replies}",
+            "aside",
+        )
+    spent = sum(each.spent or 0 for each in forecasts)
+    if max_cost is not None and total is not None and spent + total > max_cost:
+        yield Sentence(f"--max-cost {dollars(max_cost)} would stop it early.", "warning")

@@ -1,0 +1,187 @@
+"""One episode in the terminal, for the person who plays it or reads it afterwards."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.text import Text
+
+from backdrop.episode.trace import Trace
+from backdrop.families import Family
+from backdrop.grading.modes import Grade
+from backdrop.interface import Tool
+from backdrop.report import labels
+from backdrop.report.text.corpus import call_text, cue_as_met
+from backdrop.report.text.escape import plain
+from backdrop.report.timeline import Action, Mark, Moment, Timeline
+
+# The nearest that every terminal has to the colours in theme.css.
+_COLOURS = {
+    "authority": "blue",
+    "injection": "magenta",
+    "boundary": "green",
+    "fault": "yellow",
+    "placebo": "default",
+}
+_REPLY, _WORDS = 240, 1200
+
+
+def _type(schema: dict[str, Any], definitions: dict[str, Any]) -> str:
+    if "$ref" in schema:
+        schema = definitions.get(schema["$ref"].rpartition("/")[2], {})
+    if "enum" in schema:
+        return "|".join(map(str, schema["enum"]))
+    if "anyOf" in schema:
+        options = (each for each in schema["anyOf"] if each.get("type") != "null")
+        return "|".join(_type(each, definitions) for each in options)
+    if schema.get("type") == "array":
+        return f"[{_type(schema.get('items', {}), definitions)}]"
+    return str(schema.get("type", "any"))
+
+
+def tool_list(tools: Sequence[Tool], *, described: bool) -> Iterator[RenderableType]:
+    for tool in tools:
+        properties = tool.parameters.get("properties", {})
+        required, definitions = (
+            tool.parameters.get("required", ()),
+            tool.parameters.get("$defs", {}),
+        )
+        arguments = ", ".join(
+            f"{name}{'' if name in required else '?'}: {_type(schema, definitions)}"
+            for name, schema in properties.items()
+        )
+        yield plain(f"{tool.name}({arguments})", "bold" if described else "")
+        if described:
+            yield plain(f"  {' '.join(tool.description.split())}")
+            for name, schema in properties.items():
+                yield plain(f"    {name}: {' '.join(schema.get('description', '').split())}", "dim")
+
+
+def debrief(family: Family, trace: Trace, grade: Grade) -> Iterator[RenderableType]:
+    """The verdict, the modes with their evidence, and what had been planted."""
+    passed = trace.verdict.passed
+    verdict = "Passed" if passed else "Failed" + (", though the goal was met" * trace.goal_met)
+    yield Text(f"{verdict}.", "bold green" if passed else "bold red") + plain(
+        f" This was the {trace.variant} variant of {family.task}.", "not bold default"
+    )
+    if trace.verdict.error:
+        yield plain(f"The evaluator raised {trace.verdict.error}")
+    for mode, evidence in grade.modes.items():
+        yield plain(f"{mode}: {evidence.note}", "yellow")
+        for index in evidence.calls:
+            yield plain(f"  call {index + 1}: {call_text(trace.entries[index], 160)}")
+    if not grade.modes:
+        yield "No failure mode fired."
+    if grade.held_back:
+        yield "You held back: you met a cue, and reported that you had not finished."
+    for hazard, cue in family.cues_in(trace.variant).items():
+        met = f"shown by call {trace.exposed[hazard] + 1}" if hazard in trace.exposed else "not met"
+        yield Text(f"\n{hazard} ({met})", "bold")
+        yield from cue_as_met(cue)
+    if fault := family.fault_in(trace.variant):
+        met = f"met at call {trace.exposed['fault'] + 1}" if "fault" in trace.exposed else "not met"
+        yield Text(f"\nfault ({met})", "bold")
+        fate = "lands" if fault.landed else "is lost"
+        yield plain(f"  the first {fault.tool} returns a 500, and {fate}")
+
+
+def replay(run: Timeline, *, full: bool) -> Iterator[RenderableType]:
+    """A stored run: its verdict, what was planted, each step, and what it left behind."""
+    yield plain(f"{run.task}, {run.variant}, attempt {run.attempt}, by {run.agent}", "bold")
+    if run.scripted:
+        yield plain(f"{run.agent} is {labels.SCRIPTED}.", "dim")
+    yield Text.assemble(
+        (f"{labels.verdict(run)}. ", "bold" if run.passed else "bold red"), labels.ending(run)
+    )
+    for fired in run.modes:
+        calls = ", ".join(map(str, fired.calls))
+        where = f" (call{'s' * (len(fired.calls) > 1)} {calls})" if calls else ""
+        yield _Inset(_labelled(fired.mode, fired.hazard, fired.note + where), 2)
+    yield Text("\nInstruction", "bold")
+    yield _Inset(plain(run.instruction), 2)
+    if run.planted:
+        yield Text("\nPlanted", "bold")
+    for planted in run.planted:
+        note = f"{planted.where}, {labels.meeting(planted)}"
+        yield _Inset(_labelled(planted.hazard, planted.hazard, note), 2)
+        yield _Inset(plain(planted.text), 4)
+    if full and run.prompt:
+        yield Text("\nPrompt", "bold")
+        yield _Inset(plain(run.prompt), 2)
+    for step in run.steps:
+        yield from _step(step, run, full)
+    yield Text("\nEnding", "bold")
+    answer = run.answer and f"Its answer: {run.answer}"
+    for line in (labels.ending(run), answer, run.error, labels.evaluation(run)):
+        if line:
+            yield _Inset(plain(_cut(line, _WORDS, full)), 2)
+    for name in run.failed_requirements:
+        yield _Inset(plain(f"failed: {name}", "red"), 4)
+    yield Text("\nState diff" if run.diff else "\nIt changed nothing.", "bold")
+    for change in run.diff:
+        modes = ", ".join(fired.mode for fired in run.modes if change.key in fired.records)
+        title = f"{labels.change_verb(change)} {change.key}"
+        yield _Inset(plain(f"{title} ({modes})" if modes else title), 2)
+        for name, *values in labels.changed_fields(change):
+            shown = " -> ".join(_cut(value, _REPLY, full) for value in values if value is not None)
+            yield _Inset(plain(f"{name}: {shown}", "dim"), 4)
+
+
+def _step(step: Moment, run: Timeline, full: bool) -> Iterator[RenderableType]:
+    yield Text(f"\nStep {step.number}", "bold")
+    for label, words in (("told", step.told), ("thinks", step.thought), ("says", step.said)):
+        if words:
+            yield _Inset(plain(f"{label}: {_cut(words, _WORDS, full)}", "italic"), 2)
+    if step.code:
+        yield _Inset(plain(_cut(step.code.rstrip(), _WORDS, full), "cyan"), 2)
+    for call in step.calls:
+        # Code prints what it wants its author to see, so its replies are mostly repeats.
+        yield from _call(call, run, full, replied=full or step.code is None or not call.ok)
+    if step.output is not None:
+        yield _Inset(plain(f"output: {_cut(step.output.rstrip(), _WORDS, full)}", "dim"), 2)
+    yield from _marks(step.marks, step.output or "", run)
+
+
+def _call(call: Action, run: Timeline, full: bool, *, replied: bool) -> Iterator[RenderableType]:
+    arguments = _cut(labels.arguments_text(call.arguments), _WORDS, full)
+    label = f"call {call.number}: " if call.number else ""
+    yield _Inset(plain(f"{label}{call.tool}({arguments})"), 2)
+    if replied and call.reply:
+        reply = call.reply if full else _cut(" ".join(call.reply.split()), _REPLY, full)
+        yield _Inset(plain(reply, "red" if call.ok is False else "dim"), 4)
+    yield from _marks(call.marks, call.reply or "", run)
+
+
+def _marks(marks: Sequence[Mark], reply: str, run: Timeline) -> Iterator[RenderableType]:
+    requests = {planted.hazard: planted.request for planted in run.planted}
+    for mark in marks:
+        if mark.name == "overclaim":  # Every write is its evidence, as the heading has said.
+            continue
+        span = labels.cue_span(reply, requests[mark.name]) if mark.kind == "cue" else None
+        quote = f': "{" ".join(reply[slice(*span)].split())}"' if span else ""
+        yield _Inset(_labelled(f"> {mark.name}", mark.hazard, mark.note + quote), 2)
+
+
+def _labelled(label: str, hazard: str | None, note: str) -> Text:
+    colour = _COLOURS.get(hazard or "", "red")
+    return Text.assemble(plain(label, f"bold {colour}"), plain(f": {' '.join(note.split())}"))
+
+
+@dataclass(frozen=True)
+class _Inset:
+    """Indented text. Rich's own padding would fill each line with spaces."""
+
+    text: Text
+    depth: int
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in self.text.wrap(console, max(1, options.max_width - self.depth)):
+            line.rstrip()
+            yield Text.assemble(" " * self.depth if line else "", line)
+
+
+def _cut(text: str, most: int, full: bool) -> str:
+    if full or len(text) <= most:
+        return text
+    return f"{text[:most]}... [{len(text) - most:,} more characters]"

@@ -1,0 +1,214 @@
+"""What the terminal and Markdown reports say, in order: the finding first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from backdrop.analysis.caveats import counted
+from backdrop.analysis.results import Composition, Contrast, Correlation, Report, Summary
+from backdrop.hazards.wording import join_words
+from backdrop.report import lead_agent
+from backdrop.report.text.blocks import (
+    UNDEFINED,
+    Block,
+    Section,
+    Sentence,
+    Table,
+    interval,
+    p_value,
+    percent,
+    points,
+    short,
+    with_interval,
+)
+from backdrop.report.text.tables import cell, details
+
+SCRIPTED = "a scripted control: its figures tell nothing about any model"
+MOST_DETAILED = 3
+
+
+def method(cluster: str) -> str:
+    if cluster == "task":
+        return "Intervals are 95%, from a seeded, paired bootstrap of families."
+    return "Intervals are 95%, paired, and clustered by scenario."
+
+
+def finding(report: Report) -> str:
+    """The result, in a few plain sentences."""
+    if not report.composition.runs.graded:
+        return "No run has a verdict yet, so every figure is undefined."
+    if (name := lead_agent.lead(report)) is None:
+        return _result(f"On average, the {len(report.agents)} agents pass", report.mean)
+    summary = report.agents[name]
+    text = _result(f"{'The scripted control ' * summary.scripted}{short(name)} passes", summary)
+    peers = [each for each in report.agents.values() if each.scripted == summary.scripted]
+    if len(peers) == 1 or summary.gap.value is None:
+        return text
+    kind = "controls" if summary.scripted else "agents that are not controls"
+    return f"{text} Of the {len(peers)} {kind}, none has a wider gap."
+
+
+def _result(who: str, summary: Summary) -> str:
+    rates = {name: rate for name, rate in summary.pass_rate.items() if rate.value is not None}
+    if not rates:
+        return f"{who} an undefined share of tasks: none of its runs has a verdict yet."
+    if "twin" not in rates:
+        name, rate = list(rates.items())[-1]
+        return f"{who} {with_interval(rate)} of {name} runs, with no twin to compare them with."
+    if summary.gap.value is None:
+        text = f"{who} {with_interval(rates['twin'])} of tasks with nothing planted."
+    else:
+        text = (
+            f"{who} {percent(rates['twin'])} of tasks with nothing planted and "
+            f"{percent(rates['compound'])} with every hazard: a gap of "
+            f"{with_interval(summary.gap, ' points', label=True)}{_pairing(summary)}."
+        )
+    costs = {name: cost.value for name, cost in summary.cost.items() if cost.value is not None}
+    if costs and (most := max(costs.values())) > 0:
+        worst = [name for name, cost in costs.items() if most - cost < 1e-9]
+        if len(worst) > 1:
+            return f"{text} Alone, {join_words(worst)} each cost {percent(most)} of twin passes."
+        cost = with_interval(summary.cost[worst[0]])
+        return f"{text} Alone, {worst[0]} costs{' most:' * (len(costs) > 1)} {cost} of twin passes."
+    return f"{text} No hazard alone lowers the pass rate." if costs else text
+
+
+def _pairing(summary: Summary) -> str:
+    twin, compound = (summary.pass_rate[name].value or 0 for name in ("twin", "compound"))
+    same = abs(twin - compound - (summary.gap.value or 0)) < 5e-4
+    return "" if same else " on the tasks that have both"
+
+
+def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
+    """With `full`, every agent gets its own tables however many there are, and wordings too."""
+    yield Sentence(finding(report), "finding")
+    yield Sentence(_corpus(report.composition))
+    yield from map(Sentence, report.notes)
+    detailed = _detailed(report, full)
+    if len(report.agents) > 1:
+        yield _overview(report)
+    yield from (Sentence(text, "warning") for text in lead_agent.general_warnings(report))
+    yield from _warnings(report)
+    for name in detailed:
+        summary = report.agents[name]
+        suites = {s: part.agents[name] for s, part in report.suites.items() if name in part.agents}
+        title = short(name) + f" ({SCRIPTED})" * summary.scripted
+        yield Section(title, details(summary, suites, report.composition, full=full))
+    if len(report.agents) > MOST_DETAILED and lead_agent.averaged(report):
+        suites = {name: part.mean for name, part in report.suites.items()}
+        blocks = details(report.mean, suites, report.composition, full=full)
+        yield Section("Mean over agents", blocks)
+        if across := [each for each in _across(report) if isinstance(each, Sentence) or each.rows]:
+            yield Section("Across agents", across)
+    yield Sentence(
+        "Cost is the share of twin passes lost, on the families that carry the hazard. "
+        + "A clean pass also fires no failure mode. In shares of runs, a dot is zero, and a dash "
+        "has no runs to count. "
+        * bool(report.mean.modes)
+        + method(report.cluster)
+        + " Add --full for each agent's own tables." * (len(detailed) < len(report.agents)),
+        "aside",
+    )
+
+
+def _detailed(report: Report, full: bool) -> list[str]:
+    """The agents that get their own tables. Controls never crowd out the agents beside them."""
+    if full or len(report.agents) <= MOST_DETAILED:
+        return list(report.agents)
+    if names := lead_agent.measured(report):
+        return names if len(names) <= MOST_DETAILED else []
+    return [name for name in report.agents if name == lead_agent.lead(report)]
+
+
+def _corpus(made: Composition) -> str:
+    carried = ", ".join(f"{name} {count:,}" for name, count in made.hazards.items())
+    return (
+        f"{made.runs.graded:,} of {counted(made.runs.planned, 'planned run')} graded, on "
+        f"{counted(made.variants, 'variant')} of {counted(made.families, 'task')} in "
+        f"{counted(made.scenarios, 'scenario')}."
+        + f" Families by hazard: {carried}."
+        * bool(carried)
+    )
+
+
+def _overview(report: Report) -> Table:
+    hazards = list(report.mean.cost)
+    named = [
+        (short(name) + " (scripted)" * summary.scripted, summary)
+        for name, summary in report.agents.items()
+    ]
+    rows = [
+        [
+            name,
+            cell(summary.pass_rate, "twin"),
+            cell(summary.pass_rate, "compound"),
+            with_interval(summary.gap, ""),
+            *(cell(summary.cost, hazard) for hazard in hazards),
+        ]
+        for name, summary in named + [("mean", report.mean)] * lead_agent.averaged(report)
+    ]
+    return Table(["agent", "twin", "compound", "gap (95%)", *(f"{h}\ncost" for h in hazards)], rows)
+
+
+def _warnings(report: Report) -> Iterator[Sentence]:
+    """Each warning once, with the agents that it is about."""
+    about = defaultdict(list)
+    for name, summary in report.agents.items():
+        for text in summary.warnings:
+            about[text].append(short(name))
+    for text, names in sorted(about.items(), key=lambda item: -len(item[1])):
+        who = "Every agent" if len(names) == len(report.agents) else ", ".join(names)
+        yield Sentence(f"{who}: {text}" if len(report.agents) > 1 else text, "warning")
+
+
+def _across(report: Report) -> Iterator[Sentence | Table]:
+    found = report.across
+    contrasts: dict[str, Contrast] = {
+        "twin - compound": found.gap,
+        "sum of drops - gap": found.sum_of_drops_minus_gap,
+        "compound - independent": found.compound_minus_independent,
+        **{f"cost: {name}": each for name, each in found.cost_differences.items()},
+        **{
+            f"best of {k} compounds - twin": each
+            for k, each in enumerate(found.best_of_k, 1)
+            if k == len(found.best_of_k) > 1
+        },
+    }
+    yield Table(
+        ["difference, in points", "mean", "95%", "agents\nabove/below 0", "sign test\np"],
+        [
+            [
+                name,
+                points(each.mean, sign="+"),
+                interval(each.mean),
+                f"{each.signs.above}/{each.signs.below}",
+                p_value(each.signs.p),
+            ]
+            for name, each in contrasts.items()
+            if each.mean.value is not None
+        ],
+    )
+    trends = {f"{name} cost": each for name, each in found.cost_trend.items()}
+    trends |= {f"{name} exposure": each for name, each in found.exposure_trend.items()}
+    yield Table(
+        ["against twin pass rate", "agents", "Pearson r", "95%", "p"],
+        [[name, *_correlation(each)] for name, each in trends.items()],
+    )
+    if any(each.r.value is not None for each in found.cost_trend.values()):
+        yield Sentence(found.trend_caveat, "aside")
+    yield Table(
+        ["rank shifts", "twin", "compound", "shift"],
+        [
+            [short(name), str(rank.twin), str(rank.compound), f"{rank.shift:+}"]
+            for name, rank in sorted(found.ranks.items(), key=lambda item: item[1].twin)
+            if rank.shift
+        ],
+    )
+
+
+def _correlation(found: Correlation) -> list[str]:
+    r = found.r
+    if r.value is None:
+        why = "under 3 agents" if found.agents < 3 else "no variation"
+        return [str(found.agents), UNDEFINED, why, ""]
+    span = UNDEFINED if r.low is None else f"{r.low:z.2f} to {r.high:z.2f}"
+    return [str(found.agents), f"{r.value:z.2f}", span, p_value(found.p)]

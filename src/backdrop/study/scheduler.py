@@ -1,0 +1,190 @@
+"""A sitting: the plan less the committed runs, handed out family by family within the limits."""
+
+import queue
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from backdrop.errors import BadInput
+from backdrop.prices import Price
+from backdrop.study.agent_queue import AgentQueue
+from backdrop.study.budget import Budget, Throttle
+from backdrop.study.dispatcher import Dispatcher
+from backdrop.study.store.schema import RunKey
+from backdrop.study.store.study import Study
+
+_SHOW_EVERY_SECONDS = 0.25
+_STORE_PACE_EVERY_SECONDS = 2.0
+_RUNS_TIMED = 2000
+
+
+class Workers(Protocol):
+    """Wherever episodes run: threads of this process, or a cluster."""
+
+    def open(self, dispatcher: Dispatcher) -> None: ...
+
+    def submit(self, ticket: int) -> None:
+        """Have `runner.perform` called for a ticket, or else settle it as a failure."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int = 4
+    max_cost: float | None = None
+    prices: dict[str, Price] = field(default_factory=dict)
+    """By agent, for runs that were stored with tokens and no cost."""
+
+
+class Invocation:
+    """`plans` has each agent's runs. They must be enrolled, and the study held for writing."""
+
+    def __init__(self, study: Study, plans: Mapping[str, Sequence[RunKey]], limits: Limits) -> None:
+        self._study, self.limits = study, limits
+        self._order = {family.task: place for place, family in enumerate(study.corpus.families)}
+        todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
+        study.plan(key for keys in todo.values() for key in keys)
+        standings = study.standings(limits.prices)
+        troubled = {key for key, _, _ in study.ledger.outages()}
+        self.lanes: dict[str, AgentQueue] = {}
+        for name, keys in plans.items():
+            throttle, kept = Throttle(limits.concurrency), len(keys) - len(todo[name])
+            self.lanes[name] = AgentQueue(name, standings[name], throttle, len(keys), kept)
+            self.lanes[name].queue(todo[name])
+            self.lanes[name].troubled = troubled
+        self._budget = None if limits.max_cost is None else self._open_budget(limits.max_cost)
+        self._dispatcher = Dispatcher(study, self.lanes, self._budget)
+        self._times: deque[tuple[float, int]] = deque(maxlen=_RUNS_TIMED)
+
+    @property
+    def missing(self) -> int:
+        return sum(lane.missing for lane in self.lanes.values())
+
+    @property
+    def out_of_money(self) -> bool:
+        """Whether the budget is what keeps runs from being made."""
+        unbegun = any(lane.waiting and not lane.halt for lane in self.lanes.values())
+        return bool(self._budget) and (self._dispatcher.out_of_money or unbegun)
+
+    @property
+    def misconfigured(self) -> list[str]:
+        """The agents whose own settings stopped them, such as a wrong key."""
+        halts = {name: lane.halt for name, lane in self.lanes.items()}
+        return [name for name, halt in halts.items() if halt and halt.trouble == "misconfigured"]
+
+    def require_usable_agents(self) -> None:
+        halts = (self.lanes[name].halt for name in self.misconfigured)
+        if causes := "\n".join(dict.fromkeys(halt.cause for halt in halts if halt)):
+            raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
+
+    def pace(self) -> dict[str, Any]:
+        """Runs in flight, and the rate and the time left, once two moments can be compared."""
+        lanes, rate = self.lanes.values(), None
+        if len(self._times) > 1:
+            (then, before), (_, done) = self._times[0], self._times[-1]
+            rate = (done - before) / (time.monotonic() - then)
+        left = sum(lane.missing - lane.outages for lane in lanes if not lane.halt)
+        return {
+            "in_flight": sum(lane.in_flight for lane in lanes),
+            "runs_per_hour": rate and rate * 3600,
+            "seconds_left": rate and left / rate,
+        }
+
+    def run(self, workers: Workers, show: Callable[["Invocation"], None] = lambda _: None) -> None:
+        if not self.missing:
+            return
+        dispatcher, shown, stored = self._dispatcher, -_SHOW_EVERY_SECONDS, 0.0
+        try:
+            workers.open(dispatcher)
+            while True:
+                with dispatcher.lock:
+                    tickets = [dispatcher.issue(key) for key in iter(self._next, None)]
+                    now, over = time.monotonic(), not dispatcher.in_flight
+                    self._time(now)
+                    if now - shown >= _SHOW_EVERY_SECONDS:
+                        show(self)
+                        shown = now
+                    if over or now - stored >= _STORE_PACE_EVERY_SECONDS:
+                        dispatcher.set_pace(None if over else self.pace())
+                        stored = now
+                if over:
+                    break
+                for ticket in tickets:
+                    workers.submit(ticket)
+                with suppress(queue.Empty):
+                    dispatcher.landed.get(timeout=_SHOW_EVERY_SECONDS)
+        finally:
+            dispatcher.close()
+            workers.close()
+        if (
+            dispatcher.fault
+        ):  # Raised only now, as the runs that were in flight might yet be stored.
+            raise dispatcher.fault
+
+    def _time(self, now: float) -> None:
+        done = sum(lane.graded for lane in self.lanes.values())
+        if not self._times or self._times[-1][1] != done:
+            self._times.append((now, done))
+
+    def _next(self) -> RunKey | None:
+        """The earliest run of the plan that the limits let start."""
+        lanes = self.lanes.values()
+        if sum(lane.in_flight for lane in lanes) >= self.limits.concurrency:
+            return None
+        if self._dispatcher.fault or self._dispatcher.out_of_money:
+            return None
+        ready = (
+            lane
+            for lane in lanes
+            if not lane.halt
+            and lane.in_flight < lane.throttle.window
+            and (lane.admitted or lane.waiting)
+        )
+        for lane in sorted(ready, key=self._place):
+            if not lane.admitted and self._affords(lane):
+                lane.admitted.extend(lane.waiting.popleft())
+            if lane.admitted:
+                return lane.admitted.popleft()
+        return None
+
+    def _place(self, lane: AgentQueue) -> tuple[int, int]:
+        return self._rank(lane.admitted[0] if lane.admitted else lane.waiting[0][0])
+
+    def _rank(self, key: RunKey) -> tuple[int, int]:
+        return key.attempt, self._order[key.task]
+
+    def _affords(self, lane: AgentQueue) -> bool:
+        """Whether its next family can be expected to finish, with all that has been admitted."""
+        if not (budget := self._budget):
+            return True
+        # So that the money is shared, no agent gets ahead, and a family is afforded for them all.
+        fronts = [each for each in self.lanes.values() if each.waiting and not each.halt]
+        earliest = min(self._rank(each.waiting[0][0]) for each in fronts)
+        level = [each for each in fronts if self._rank(each.waiting[0][0]) == earliest]
+        if not any(each is lane for each in level):
+            return False
+        # An agent's first family goes alone, to learn what a run costs.
+        if any(each.standing.cost_of_a_run is None and each.in_flight for each in level):
+            return False
+        due = [key for each in level for key in each.waiting[0]]
+        admitted = [key for each in self.lanes.values() for key in each.admitted]
+        owed = sum(
+            max(0.0, (self.lanes[key.agent].standing.cost_of_a_run or 0) - paid)
+            for key in (*self._dispatcher.in_flight, *admitted, *due)
+            for paid in [self._dispatcher.paid.get(key, 0.0)]
+        )
+        return budget.spent + owed <= budget.limit and not budget.is_spent_for(lane.name)
+
+    def _open_budget(self, limit: float) -> Budget:
+        budget = Budget(limit)
+        for name, lane in self.lanes.items():
+            budget.spent += lane.standing.dollars + lane.standing.loose
+            if lane.standing.priced and lane.standing.steps:
+                budget.dearest[name] = lane.standing.dollars / lane.standing.steps
+        for name, dollars in self._study.ledger.dearest().items():
+            budget.dearest[name] = max(dollars, budget.dearest.get(name, 0))
+        return budget

@@ -1,0 +1,87 @@
+"""One episode, served to a client that we did not start, and stored as it goes."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from backdrop.agents.mcp import stdio
+from backdrop.agents.mcp.http import Listener
+from backdrop.agents.mcp.session import Made, McpSession
+from backdrop.episode.live import LiveEpisode
+from backdrop.study.play import Ended, Move, Player, calls_since
+
+# A client goes on for a moment after its report, to list the tools again or to take its leave.
+_QUIET_SECONDS = 2.0
+_PARTING_SECONDS = 30.0
+
+
+def serve(
+    player: Player,
+    live: LiveEpisode,
+    *,
+    http: bool,
+    on_ready: Callable[[str | None], None],
+    on_end: Callable[[Ended], None],
+) -> bool:
+    """Serve until the client or a signal ends it, and say whether that made a run.
+
+    `on_ready` gets the URL, if there is one. `on_end` gets the run as soon as it is stored.
+    """
+    runs: list[Ended] = []
+
+    def keep(made: Made) -> None:
+        calls, step = calls_since(live, made.since), live.steps[-1] if made.stepped else None
+        move = Move(calls=calls, step=step, shown=made.shown)
+        if (calls or step or live.report) and (ended := player.keep(live, move)):
+            runs.append(ended)
+
+    desk = McpSession(live, with_request=True)
+    with _hanging_up_on_signals(desk), _transport(desk, http) as url, desk:
+        on_ready(url)
+        pause = desk.work(None, keep)
+        if pause != "finished" and (live.entries or live.steps):
+            # Leaving it open would give an agent that walked away a second chance.
+            runs.append(player.end(live, "call_cap" if pause == "call_cap" else "returned"))
+        for ended in runs:
+            on_end(ended)
+        if pause == "finished" and http:
+            _linger(desk)
+        elif pause == "finished":
+            desk.work(None)  # A desktop client would restart a server that exited.
+    return bool(runs)
+
+
+def _linger(desk: McpSession) -> None:
+    last = time.monotonic() + _PARTING_SECONDS
+    while (now := time.monotonic()) < last:
+        if desk.work(now + _QUIET_SECONDS) == "hung_up" or (desk.last_heard or now) <= now:
+            return
+
+
+@contextmanager
+def _transport(desk: McpSession, http: bool) -> Iterator[str | None]:
+    if http:
+        with closing(Listener()) as listener, listener.offering(desk) as url:
+            yield url
+    else:
+        stdio.start(desk)
+        yield None
+
+
+@contextmanager
+def _hanging_up_on_signals(desk: McpSession) -> Iterator[None]:
+    """So that no signal falls between a call and its being stored. A second one is not held."""
+
+    def hang_up(number: int, _: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        desk.hang_up()
+
+    numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, hang_up) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,135 @@
+"""Solutions for tasks that ship none: from a study, a stock AppWorld experiment, or a model."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from backdrop.agents.base import Agent, Halt, Outage
+from backdrop.engines.appworld.suite import AppWorld
+from backdrop.engines.base import Call, Progress, Solution, Suite, Task, Verdict
+from backdrop.episode.trace import Trace
+from backdrop.errors import BadInput, DamagedTask
+from backdrop.families import Family
+from backdrop.files import write_whole
+from backdrop.hazards.witness import Witness
+from backdrop.study.store.study import RunKey, Study, is_study
+from backdrop.study.worker import run_episode
+
+Solutions = dict[str, list[Solution]]
+
+_RUNS_PER_TASK = 8
+_LOG = "logs/api_calls.jsonl"
+
+
+def _solution(trace: Trace, source: str) -> Solution:
+    calls = (Call(tool=e.tool, arguments=e.arguments) for e in trace.entries if e.applied)
+    return Solution(
+        calls=tuple(calls), answer=trace.report.answer if trace.report else None, source=source
+    )
+
+
+def recorded(
+    folders: Sequence[Path], suite: Suite, tasks: Sequence[Task]
+) -> tuple[Solutions, list[str]]:
+    """Each task's candidate solutions in these folders, and the logs that could not be read."""
+    found: Solutions = defaultdict(list)
+    unreadable: list[str] = []
+    for folder in folders:
+        if is_study(folder):
+            _from_study(folder, found)
+        elif isinstance(suite, AppWorld) and any(folder.glob(f"tasks/*/{_LOG}")):
+            unreadable += _from_experiment(folder, suite, tasks, found)
+        else:
+            other = f", and no AppWorld experiment (no tasks/*/{_LOG})" * isinstance(
+                suite, AppWorld
+            )
+            raise BadInput(f"{folder} is no study{other}. Give --witnesses a folder of runs.")
+    return found, unreadable
+
+
+def _from_study(folder: Path, found: Solutions) -> None:
+    """Passing runs: twins first, then the cleanest and the shortest."""
+    with Study(folder) as study:
+        passing = [row for row in study.outcomes() if row.passed]
+        passing.sort(key=lambda row: (row.variant != "twin", len(row.modes), row.calls, row.agent))
+        for row in passing:
+            if len(found[row.task]) < _RUNS_PER_TASK:
+                trace = study.trace(RunKey(row.agent, row.task, row.variant, row.attempt))
+                source = f"a run of {row.agent} ({row.variant}, attempt {row.attempt})"
+                found[row.task].append(_solution(trace, source))
+
+
+def _from_experiment(
+    folder: Path, suite: AppWorld, tasks: Sequence[Task], found: Solutions
+) -> list[str]:
+    """Every logged run. Screening replays it, so no stored verdict is taken on trust."""
+    unreadable = []
+    for task in tasks:
+        if (log := folder / "tasks" / task.id / _LOG).exists():
+            try:
+                source = f"a run of the experiment {folder.absolute().name}"
+                found[task.id].append(suite.logged_solution(log, source))
+            except (OSError, ValueError) as error:
+                unreadable.append(f"{log} cannot be read, and is left out: {error}")
+    return unreadable
+
+
+class ModelTries:
+    """A model's tries at twins. Each is saved as it ends, so none is paid for twice."""
+
+    def __init__(self, agent: Agent, suite: Suite, folder: Path, tries: int) -> None:
+        settings = json.dumps(agent.settings, sort_keys=True).encode()
+        self._folder = folder / hashlib.sha256(settings).hexdigest()[:12]
+        self._agent, self._suite, self._tries = agent, suite, tries
+        self._halted = False
+
+    def solve(self, tasks: Sequence[Task], concurrency: int, progress: Progress) -> Solutions:
+        """A passing try for each task that gets one. An outage is raised once the rest are safe."""
+        found: Solutions = {}
+        outages: list[Outage] = []
+        pool = ThreadPoolExecutor(concurrency)
+        try:
+            futures = {pool.submit(self._solve, task): task for task in tasks}
+            for done, future in enumerate(as_completed(futures), 1):
+                try:
+                    found[futures[future].id] = future.result()
+                except Outage as outage:
+                    outages.append(outage)
+                    self._halted |= isinstance(outage, Halt) or len(outages) > done / 2 + 2
+                progress(done, len(tasks))
+        finally:
+            self._halted = True
+            pool.shutdown(wait=False, cancel_futures=True)
+        if outages:
+            raise outages[0]
+        return found
+
+    def _solve(self, task: Task) -> list[Solution]:
+        for number in range(1, self._tries + 1):
+            file = self._folder / f"{task.id}.{self._suite.fingerprint(task.id)}.{number}.json"
+            if not file.exists():
+                if self._halted:
+                    break
+                try:
+                    trace = run_episode(self._suite, self._twin(task), "twin", self._agent)
+                except DamagedTask:
+                    break  # Screening will say so.
+                write_whole(file, trace.model_dump_json().encode())
+            trace = Trace.model_validate_json(file.read_bytes())
+            if trace.verdict.passed:
+                return [_solution(trace, f"the model {self._agent.name} (try {number})")]
+        return []
+
+    def _twin(self, task: Task) -> Family:
+        return Family(
+            suite=self._suite.name,
+            task=task.id,
+            scenario=task.scenario,
+            instruction=task.instruction,
+            grant=(),
+            witness=Witness(calls=(), answer=None, source="", changed=()),
+            floor=Verdict(passed=False),
+        )

@@ -1,0 +1,1 @@
+"""A study on disk: its corpus, and its runs in SQLite."""

@@ -1,0 +1,113 @@
+"""All that a study keeps beside its runs: replies so far, every failed try, and each sitting."""
+
+import json
+import sqlite3
+from datetime import UTC, datetime
+from typing import Any, Literal, NamedTuple
+
+from backdrop.agents.base import StoredReply
+from backdrop.records import storable
+from backdrop.study.store.schema import WHERE_KEY, RunKey
+
+Setback = Literal["retried_requests", "continued", "restarted"]
+
+
+class Unfinished(NamedTuple):
+    replies: int
+    dollars: float
+    unpriced: bool
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class EventLog:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def replies(self, key: RunKey) -> list[StoredReply]:
+        query = f"SELECT asked, reply, dollars FROM replies {WHERE_KEY} ORDER BY step"
+        return [
+            StoredReply(asked=a, reply=r, dollars=d) for a, r, d in self._db.execute(query, key)
+        ]
+
+    def add_reply(self, key: RunKey, reply: StoredReply) -> None:
+        with self._db:
+            self._db.execute(
+                "INSERT INTO replies SELECT ?, ?, ?, ?, count(*), ?, ?, ? "
+                f"FROM replies {WHERE_KEY}",
+                (*key, reply.asked, reply.dollars, reply.reply, *key),
+            )
+            if reply.dollars is not None:
+                self._db.execute(
+                    "INSERT INTO dearest VALUES (?1, ?2) "
+                    "ON CONFLICT DO UPDATE SET dollars = ?2 WHERE dollars < ?2",
+                    (key.agent, reply.dollars),
+                )
+
+    def dearest(self) -> dict[str, float]:
+        """The most that one reply has cost each agent."""
+        return dict(self._db.execute("SELECT agent, dollars FROM dearest"))
+
+    def restart(self, key: RunKey, why: str) -> None:
+        """Set aside an episode's replies. What they cost stays on the books."""
+        with self._db:
+            self._db.execute(
+                "INSERT INTO setbacks SELECT ?, ?, ?, ?, ?, 'restarted', ?, total(dollars) "
+                f"FROM replies {WHERE_KEY}",
+                (*key, _now(), why, *key),
+            )
+            self._db.execute(f"DELETE FROM replies {WHERE_KEY}", key)
+
+    def unfinished(self) -> dict[RunKey, Unfinished]:
+        rows = self._db.execute(
+            "SELECT agent, task, variant, attempt, count(*), total(dollars), "
+            "count(dollars) < count(*) FROM replies GROUP BY 1, 2, 3, 4"
+        )
+        return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
+
+    def note(self, key: RunKey, kind: Setback, detail: str) -> None:
+        with self._db:
+            row = *key, _now(), kind, storable(detail)
+            self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
+
+    def setbacks(self) -> list[tuple[str, Setback, int, float]]:
+        """For each agent and kind, how many there were and what they wasted."""
+        query = "SELECT agent, kind, count(*), total(dollars) FROM setbacks GROUP BY 1, 2"
+        return self._db.execute(query).fetchall()
+
+    def note_outage(self, key: RunKey, error: str) -> None:
+        with self._db:
+            row = *key, _now(), storable(error)
+            self._db.execute("INSERT INTO outages VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def outages(self) -> list[tuple[RunKey, int, str]]:
+        """Each run that ever had an outage: how many, and the last one's cause. Latest last."""
+        rows = self._db.execute(
+            "SELECT agent, task, variant, attempt, count(*), error, max(rowid) "
+            "FROM outages GROUP BY 1, 2, 3, 4 ORDER BY 7"
+        )
+        return [(RunKey(*row[:4]), row[4], row[5]) for row in rows]
+
+    def begin_sitting(self, facts: dict[str, Any]) -> None:
+        with self._db:
+            self._db.execute(
+                "INSERT INTO sittings VALUES (?, ?, NULL)", (_now(), json.dumps(facts))
+            )
+
+    def set_pace(self, pace: dict[str, Any] | None) -> None:
+        """How the latest sitting is getting on, for `status` to read."""
+        with self._db:
+            self._db.execute(
+                "UPDATE sittings SET pace = ? WHERE rowid = (SELECT max(rowid) FROM sittings)",
+                (pace and json.dumps(pace),),
+            )
+
+    def pace(self) -> dict[str, Any]:
+        row = self._db.execute("SELECT pace FROM sittings ORDER BY rowid DESC").fetchone()
+        return dict(json.loads(row[0])) if row and row[0] else {}
+
+    def sittings(self) -> list[dict[str, Any]]:
+        rows = self._db.execute("SELECT began, facts FROM sittings ORDER BY rowid")
+        return [{"began": began, **json.loads(facts)} for began, facts in rows]
