@@ -1,7 +1,9 @@
 """Reading the user's files, and writing without harming what they already have."""
 
 import ast
+import codecs
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +11,10 @@ from pathlib import Path
 from backdrop.errors import BadInput
 
 _DRAFT = ".backdrop-draft-"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Read as Windows-1252, these bytes would silently turn "Zoë" into "ZoÃ«". Other letters count only
+# in pairs, because the end of „Gruß“ in Windows-1252 happens to be one character of UTF-8.
+_UTF_8_CHARACTER = re.compile(rb"[\xc2-\xc5\xe2\xef\xf0][\x80-\xbf]|([\xc6-\xee][\x80-\xbf]+){2}")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -25,8 +31,27 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def decode_text(raw: bytes) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and drop any byte order mark.
+
+    Anything else raises a `UnicodeError`, whose text gives the cause and quotes no content.
+    """
+    import chardet  # It is slow to import, and many commands read no text file.
+
+    # chardet takes an accent at the very end for UTF-8 that was cut short, so more text follows it.
+    found = chardet.detect(raw + raw[:4], include_encodings=_ENCODINGS, max_bytes=len(raw) + 4)
+    codec = codecs.lookup(found["encoding"] or "utf-8").name
+    if codec == "cp1252" and _UTF_8_CHARACTER.search(raw):
+        raise UnicodeError("it mixes two encodings, UTF-8 and Windows-1252")
+    try:
+        # Windows itself writes five bytes that Python's table for Windows-1252 lacks.
+        return raw.decode(codec, "replace" if codec == "cp1252" else "strict")
+    except UnicodeDecodeError as error:
+        raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
+
+
 def read_text(path: Path, most: int) -> str:
-    """A text file of up to `most` bytes, however an editor saved it, with plain line ends."""
+    """Read a text file of up to `most` bytes, however an editor saved it, with plain line ends."""
     try:
         with path.open("rb") as file:
             raw = file.read(most + 1)
@@ -35,9 +60,9 @@ def read_text(path: Path, most: int) -> str:
     if len(raw) > most:
         raise BadInput(f"{path} is over {most:,} bytes. Check that it is the file you meant.")
     try:
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", "replace")
+        text = decode_text(raw)
+    except UnicodeError as error:
+        raise BadInput(f"{path} cannot be read as text: {error}. Save it as UTF-8.") from error
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
