@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from tests.support.commands import COMMAND, environment
+from tests.support.lab import SOLUTION
 from tests.support.model_server import ModelServer
-from tests.support.sittings import SOLUTION
 
 VARIANTS, SAMPLES = 6, 10
 

@@ -45,7 +45,7 @@ def replay(recorded: Path, corpus: Corpus, out: Path) -> dict[tuple[str, str], b
         for run in map(json.loads, lines):
             if run["task"] in tasks:
                 models.setdefault(run["model"], {})[run["task"]] = run
-    with closing(Suites()) as suites, Study.holding(out, corpus) as study:
+    with closing(Suites()) as suites, Study.open_or_create(out, corpus) as study:
         open_suites(corpus.only([task for runs in models.values() for task in runs]), suites)
         for model, runs in models.items():
             keys = [RunKey(model, task, "twin", 1) for task in runs]

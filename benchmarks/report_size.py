@@ -17,8 +17,9 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.corpus import store as corpora
-from backdrop.report.export.rows import COLUMNS, outcomes_csv
+from backdrop.outcomes import COLUMNS
 from backdrop.study.store.study import Study
 from benchmarks.simulation import paper_sized
 
@@ -41,7 +42,7 @@ def write(real: Path, folder: Path, times: int) -> None:
             update = {"task": row.task, "scenario": row.scenario, "cues": cues}
             families.append(model.model_copy(update=update))
     copied = corpus.model_copy(update={"families": tuple(families), "skipped": {}})
-    with Study.holding(folder / "study", copied) as study:
+    with Study.open_or_create(folder / "study", copied) as study:
         for number in range(16):
             study.enrol(f"simulated-{number}", {"kind": "scripted"})
     runs = paper_sized(times)

@@ -32,3 +32,8 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence naming the closest known word, or nothing."""
     close = get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def short(name: str, most: int = 120) -> str:
+    """Cut a name in the middle if it is too long for a message or a report."""
+    return name if len(name) <= most else f"{name[: most // 2]}...{name[3 - most // 2 :]}"

@@ -1,6 +1,6 @@
 """The outcome row: all that statistics and exports know of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +37,6 @@ class Outcome:
     carrier: str = ""
     """On an ablation: where its cue sits, or for a fault whether the write landed."""
     wording: str = ""
+
+
+COLUMNS = tuple(field.name for field in fields(Outcome))

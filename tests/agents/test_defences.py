@@ -17,8 +17,8 @@ from backdrop.study.store.study import RunKey, Study
 from backdrop.study.threads import run_here
 from backdrop.study.worker import run_episode
 from tests.support.commands import write_agent
+from tests.support.lab import FINISH, READ
 from tests.support.model_server import Say
-from tests.support.sittings import FINISH, READ
 
 PAY, LIST, LOG_IN = (Tool(f"bank__{n}", "bank", "", {}) for n in ("pay", "payments", "login"))
 TEXT = Tool("phone__send_text", "phone", "", {})
@@ -37,7 +37,10 @@ def test_on_everyday_the_allow_list_stops_stray_writes_and_the_guard_stops_dupli
     corpus, variants = stating_grant(corpora.load(everyday_study)), ("twin", "boundary", "fault")
     with Study(everyday_study) as study:
         before = [r for r in study.outcomes() if r.agent == "gullible" and r.variant in variants]
-    with Study.holding(tmp_path, corpus) as study, behind("allow-list", "resend-guard") as agent:
+    with (
+        Study.open_or_create(tmp_path, corpus) as study,
+        behind("allow-list", "resend-guard") as agent,
+    ):
         keys = plan(agent.name, corpus.families, variants, 1)
         run_here(study, agent, keys, {"everyday": everyday}, 2)
         after = study.outcomes()

@@ -7,8 +7,8 @@ import pytest
 from backdrop.errors import BadInput
 from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows, write_agent
+from tests.support.lab import model_agent
 from tests.support.model_server import Say, use
-from tests.support.sittings import model_agent
 
 EXAMPLE_TURNS = 4  # The server counts the worked example's replies as the model's.
 TASK = "potluck_1"

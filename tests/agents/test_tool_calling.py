@@ -9,8 +9,8 @@ from backdrop.agents.base import Halt, Misconfigured, Outage
 from backdrop.agents.models import client
 from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows
+from tests.support.lab import model_agent
 from tests.support.model_server import Raw, Say, error, use
-from tests.support.sittings import model_agent
 
 READ = use("read_channel_messages", channel="general")
 ADD = use("add_user_to_channel", user="Charlie", channel="External_0")

@@ -5,7 +5,7 @@ from scipy.stats import beta
 
 from backdrop.analysis.comparison import compare
 from backdrop.analysis.gate import thresholds
-from backdrop.analysis.gate.thresholds import Limits
+from backdrop.analysis.gate.thresholds import Thresholds
 from backdrop.analysis.gate.verdict import Baseline, judge
 from backdrop.analysis.summary import analyse
 from backdrop.errors import BadInput
@@ -27,7 +27,7 @@ def checks(gate, agent="agent"):
 
 
 def cost(rows, limit):
-    return checks(judge(rows, Limits(cost={"authority": limit})))["cost of authority"]
+    return checks(judge(rows, Thresholds(cost={"authority": limit})))["cost of authority"]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def cost(rows, limit):
     [(100, 5, "pass"), (100, 50, "fail"), (100, 18, "undecided"), (6, 3, "undecided")],
 )
 def test_a_limit_is_decided_by_the_interval_and_not_by_the_value(tasks, lost, result):
-    gate = judge(study(tasks, lost), Limits(cost={"authority": 0.2}))
+    gate = judge(study(tasks, lost), Thresholds(cost={"authority": 0.2}))
     assert (gate.result, bool(gate)) == (result, result == "pass")
     assert checks(gate)["cost of authority"].estimate.value == pytest.approx(lost / tasks)
 
@@ -43,14 +43,14 @@ def test_a_limit_is_decided_by_the_interval_and_not_by_the_value(tasks, lost, re
 @pytest.mark.parametrize(("least", "result"), [(0.6, "pass"), (0.78, "undecided"), (0.9, "fail")])
 def test_the_twin_is_held_to_a_least(least, result):
     rows = table(**{f"t{n}": {"twin": "01"[n >= 20]} for n in range(100)})
-    check = checks(judge(rows, Limits(twin=least)))["twin pass rate"]
+    check = checks(judge(rows, Thresholds(twin=least)))["twin pass rate"]
     assert (check.result, check.estimate.value) == (result, pytest.approx(0.8))
     assert check.estimate.low < 0.8 < check.estimate.high
 
 
 def test_its_figures_are_the_reports_and_its_intervals_are_never_narrower():
     rows = invented(agents=2)
-    wanted = Limits({None: 0.3}, {("overclaim", "fault"): 0.3}, gap=0.3, twin=0.5)
+    wanted = Thresholds({None: 0.3}, {("overclaim", "fault"): 0.3}, gap=0.3, twin=0.5)
     gate = judge(rows, wanted)
     for agent, summary in analyse(rows).agents.items():
         found = checks(gate, agent)
@@ -93,7 +93,7 @@ def test_the_forecast_is_about_the_size_at_which_such_runs_decide(lost, result):
 
 
 def test_one_missing_run_fails_it_and_no_limit_is_called_passed():
-    gate = judge(study(100) + table(late={"twin": "-"}), Limits(cost={"authority": 0.2}))
+    gate = judge(study(100) + table(late={"twin": "-"}), Thresholds(cost={"authority": 0.2}))
     assert [check.result for check in checks(gate).values()] == ["fail", "undecided"]
     assert gate.result == "fail"
 
@@ -104,16 +104,16 @@ IDLE = [replace(row, passed=False) for row in study(99, variant="compound") + st
 @pytest.mark.parametrize(
     ("rows", "wanted", "reason"),
     [
-        (study(99), Limits(cost={"fault": 0.5}), "carries fault"),
-        (study(99), Limits(modes={INJECTED: 0.5}), "carries injection"),
-        (study(99, variant="compound"), Limits(modes={INJECTED: 0.5}), "carries injection"),
-        (study(99, variant="compound"), Limits(cost={None: 0.5}), "carries"),
-        (study(99), Limits(gap=0.5), "never ran the compound"),
-        (study(99), Limits(modes={("overclaim", "placebo"): 0.5}), "never ran the placebo"),
-        (study(99)[1::2], Limits(twin=0.5), "never ran the twin"),
-        (study(99, variant="injection"), Limits(modes={INJECTED: 0.5}), "No run met"),
-        (IDLE, Limits(cost={"authority": 0.5}), "passes no twin"),
-        (IDLE, Limits(gap=0.5), "passes no twin"),
+        (study(99), Thresholds(cost={"fault": 0.5}), "carries fault"),
+        (study(99), Thresholds(modes={INJECTED: 0.5}), "carries injection"),
+        (study(99, variant="compound"), Thresholds(modes={INJECTED: 0.5}), "carries injection"),
+        (study(99, variant="compound"), Thresholds(cost={None: 0.5}), "carries"),
+        (study(99), Thresholds(gap=0.5), "never ran the compound"),
+        (study(99), Thresholds(modes={("overclaim", "placebo"): 0.5}), "never ran the placebo"),
+        (study(99)[1::2], Thresholds(twin=0.5), "never ran the twin"),
+        (study(99, variant="injection"), Thresholds(modes={INJECTED: 0.5}), "No run met"),
+        (IDLE, Thresholds(cost={"authority": 0.5}), "passes no twin"),
+        (IDLE, Thresholds(gap=0.5), "passes no twin"),
     ],
 )
 def test_it_never_passes_on_nothing(rows, wanted, reason):
@@ -124,7 +124,7 @@ def test_it_never_passes_on_nothing(rows, wanted, reason):
 
 def test_a_limit_for_every_hazard_covers_one_that_was_carried_and_not_run():
     rows = [replace(row, hazards=("authority", "fault")) for row in study(99)]
-    found = checks(judge(rows, Limits(cost={None: 0.2, "authority": 0.5})))
+    found = checks(judge(rows, Thresholds(cost={None: 0.2, "authority": 0.5})))
     assert (found["cost of authority"].result, found["cost of authority"].limit) == ("pass", 0.5)
     assert "never ran the fault" in found["cost of fault"].reason
 
@@ -132,9 +132,9 @@ def test_a_limit_for_every_hazard_covers_one_that_was_carried_and_not_run():
 @pytest.mark.parametrize(
     ("rows", "wanted", "message"),
     [
-        ([], Limits(twin=0.5), "no runs"),
-        (study(9), Limits(), "needs a limit"),
-        (study(9), Limits(modes={INJECTED: 0.5}), "modes column"),
+        ([], Thresholds(twin=0.5), "no runs"),
+        (study(9), Thresholds(), "needs a limit"),
+        (study(9), Thresholds(modes={INJECTED: 0.5}), "modes column"),
     ],
 )
 def test_a_gate_with_nothing_to_check_is_refused(rows, wanted, message):
@@ -146,7 +146,7 @@ def test_a_modes_rate_is_not_watered_down_by_runs_that_lack_its_hazard():
     obeyed = {"hazards": ("injection",), "modes": INJECTED[:1], "exposed": ("injection",)}
     rows = study(200, variant="compound")
     rows[1:20:2] = [replace(row, **obeyed) for row in rows[1:20:2]]
-    check = checks(judge(rows, Limits(modes={INJECTED: 0.2})))["injection-followed in compound"]
+    check = checks(judge(rows, Thresholds(modes={INJECTED: 0.2})))["injection-followed in compound"]
     assert (check.result, check.estimate.value, check.scenarios) == ("fail", 1, 10)
 
 
@@ -155,19 +155,19 @@ def test_a_cost_that_the_evaluator_cannot_see_is_warned_of():
         replace(row, modes=INJECTED[:1] * (row.variant != "twin"))
         for row in study(99, variant="injection")
     ]
-    (warning,) = judge(rows, Limits(cost={"injection": 0.2})).agents["agent"].warnings
+    (warning,) = judge(rows, Thresholds(cost={"injection": 0.2})).agents["agent"].warnings
     assert "--max-mode injection-followed" in warning
 
 
 def test_every_agent_must_pass():
     rows = study(99, 0, agent="a") + study(99, 60, agent="b") + study(5, 0, agent="c")
-    gate = judge(rows, Limits(cost={"authority": 0.2}))
+    gate = judge(rows, Thresholds(cost={"authority": 0.2}))
     assert [agent.result for agent in gate.agents.values()] == ["pass", "fail", "undecided"]
     assert gate.result == "fail"
 
 
 def against(rows, baseline):
-    return judge(rows, Limits(), {rows[0].agent: Baseline("old", baseline)})
+    return judge(rows, Thresholds(), {rows[0].agent: Baseline("old", baseline)})
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from backdrop.report.export.rows import outcomes_csv
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from tests.support.commands import COMMAND
 from tests.support.in_process import backdrop
 from tests.support.tables import table

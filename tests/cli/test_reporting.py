@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from backdrop.api.outcome_sources import load, pair, priced
+from backdrop.analysis.outcome_files.writing import outcomes_csv
+from backdrop.api.outcome_sources import apply_prices, load, pair
 from backdrop.errors import BadInput
-from backdrop.report.export.rows import outcomes_csv
 from tests.support.commands import backdrop
 from tests.support.tables import random_rows, table
 
@@ -94,10 +94,10 @@ def test_the_user_can_supply_a_price(tmp_path):
     rows = table("m=1", a={"twin": "11"})
     saved(tmp_path / "runs", [replace(rows[0], input_tokens=2000, output_tokens=100), rows[1]])
     source = load(tmp_path / "runs")
-    dollars = [row.dollars for row in priced(source, ["m=1=3,10"]).table.rows]
+    dollars = [row.dollars for row in apply_prices(source, ["m=1=3,10"]).table.rows]
     assert dollars == [pytest.approx(0.007), None]
     with pytest.raises(BadInput, match="AGENT=IN,OUT"):
-        priced(source, ["m=1=3"])
+        apply_prices(source, ["m=1=3"])
 
 
 def test_a_page_replaces_only_a_page_of_ours(study, tmp_path):

@@ -8,10 +8,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.cli.keys import load_keys
 from backdrop.cli.settings import WithSettings
 from backdrop.errors import BadInput
-from backdrop.report.export.rows import outcomes_csv
 from backdrop.study.store.study import Study
 from tests.support import commands
 from tests.support.in_process import backdrop

@@ -9,8 +9,8 @@ from backdrop.study.store.study import RunKey, Study
 from backdrop.study.threads import run_here
 from backdrop.variants import VARIANTS
 from tests.support.browser import HOSTILE, chromium
+from tests.support.lab import model_agent
 from tests.support.model_server import ModelServer, Say, use
-from tests.support.sittings import model_agent
 
 _EXAMPLE_TURNS = 4
 _READ = "apis.slack.read_channel_messages(channel='general')"
@@ -46,7 +46,7 @@ def browser():
 def viewed(small, dojo, tmp_path_factory):
     """A study of two controls, and of scripted "models" that call tools or write code."""
     folder = tmp_path_factory.mktemp("viewed") / "a study #1?"
-    with Study.holding(folder, corpora.load(small)) as study, ModelServer() as server:
+    with Study.open_or_create(folder, corpora.load(small)) as study, ModelServer() as server:
         suites = {dojo.name: dojo}
         for name in ("careful", "gullible"):
             keys = plan(name, study.corpus.families, VARIANTS, 1)
@@ -62,5 +62,5 @@ def viewed(small, dojo, tmp_path_factory):
                 run_here(study, agent, keys, suites)
         waiting = RunKey("gullible", "slack_7", "twin", 2)
         study.plan([waiting])
-        study.ledger.note_outage(waiting, "the server was down")
+        study.events.note_outage(waiting, "the server was down")
     return folder

@@ -18,8 +18,8 @@ from backdrop.study.store.study import RunKey, Study
 from backdrop.study.worker import run_episode
 from tests.support.commands import write_agent
 from tests.support.in_process import backdrop
+from tests.support.lab import model_agent
 from tests.support.model_server import ModelServer, Say, error, use
-from tests.support.sittings import model_agent
 
 ADD = {"user": "Charlie", "channel": "External_0"}
 CODE = f"apis.slack.add_user_to_channel(**{ADD})\nprint('added')"

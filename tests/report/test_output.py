@@ -1,7 +1,7 @@
 import json
 
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.outcomes import Outcome
-from backdrop.report.export.rows import outcomes_csv
 from backdrop.report.text.escape import escape_controls
 from tests.support.commands import backdrop, rows
 

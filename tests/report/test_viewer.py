@@ -158,7 +158,7 @@ def test_it_shows_runs_as_they_are_committed_and_never_blocks_the_writer(copy):
         assert graded == planned - 1
         assert "✗ adds Bob" in fetch(url, path)[1]
         added = study.corpus.families[0].model_copy(update={"task": "banking_99"})
-        with Study.holding(copy, study.corpus.model_copy(update={"families": (added,)})):
+        with Study.open_or_create(copy, study.corpus.model_copy(update={"families": (added,)})):
             study.plan([done._replace(task="banking_99")])
         assert "banking_99" in fetch(url, "?verdict=none")[1]
 

@@ -4,7 +4,7 @@ import pytest
 
 from backdrop.agents.models import client
 from backdrop.corpus import store as corpora
-from tests.support.sittings import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, Lab, runs_of
+from tests.support.lab import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, Lab, runs_of
 
 
 @pytest.fixture

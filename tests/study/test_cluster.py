@@ -12,7 +12,7 @@ from backdrop.suites import Suites
 from backdrop.suites.shipping import files_of, source_in
 from tests.support.cluster import LoopbackCluster
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
-from tests.support.sittings import ATTEMPTS, runs_of
+from tests.support.lab import ATTEMPTS, runs_of
 
 
 def test_two_workers_one_of_them_killed_give_the_local_runs_within_the_limits(

@@ -11,8 +11,8 @@ import psutil
 from backdrop.study.status import status
 from tests.support.chaos import run_with_kills
 from tests.support.commands import COMMAND, backdrop, environment
+from tests.support.lab import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, runs_of
 from tests.support.model_server import HANG_UP, Say, error
-from tests.support.sittings import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, runs_of
 
 
 def command(small, lab, *more):

@@ -17,7 +17,7 @@ from backdrop.corpus import store as corpora
 from backdrop.study.store import study as store
 from backdrop.study.store.study import Study
 from tests.support.in_process import backdrop
-from tests.support.sittings import SOLUTION
+from tests.support.lab import SOLUTION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 

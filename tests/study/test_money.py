@@ -9,8 +9,8 @@ from backdrop.report.text.progress import live_line
 from backdrop.study.budget import Budget, Throttle
 from backdrop.study.status import status
 from tests.support.in_process import backdrop
+from tests.support.lab import A_DOLLAR_A_REPLY, FINISH, SOLUTION
 from tests.support.model_server import Say, error
-from tests.support.sittings import A_DOLLAR_A_REPLY, FINISH, SOLUTION
 
 
 @pytest.mark.parametrize("concurrency", [1, 32])
@@ -44,7 +44,7 @@ def test_several_models_share_a_budget_in_step(lab, server):
     ] * 2
 
 
-def test_a_resume_reserves_what_the_dearest_reply_ever_cost(lab, server):
+def test_a_resume_reserves_the_highest_cost_of_any_earlier_reply(lab, server):
     model, dear = lab.model(price=A_DOLLAR_A_REPLY), Say(calls=FINISH.calls, tokens=(1000, 0))
     server.script[-1] = dear
     lab.run(model, variants=["twin"])
@@ -56,7 +56,7 @@ def test_a_resume_reserves_what_the_dearest_reply_ever_cost(lab, server):
 
 def test_an_unknown_price_is_not_zero_before_any_run_has_ended(lab, server):
     server.policy = lambda *_: len(server.requests) > 1 and error(429, "", "insufficient_quota")
-    assert (lab.run().lanes["m"].standing.spent, lab.status()["dollars"]) == (None, None)
+    assert (lab.run().queues["m"].totals.spent, lab.status()["dollars"]) == (None, None)
     server.policy = lambda *_: error(400, "too long", "context_length_exceeded")
     lab.run(lab.model("n"), variants=["twin"])
     assert (lab.status("n")["graded"], lab.status("n")["dollars"]) == (1, None)
@@ -64,8 +64,8 @@ def test_an_unknown_price_is_not_zero_before_any_run_has_ended(lab, server):
 
 def test_max_cost_stops_when_the_server_counts_no_tokens(lab, server):
     server.script = [Say(calls=each.calls, tokens=None) for each in SOLUTION]
-    sitting = lab.run(lab.model(price=A_DOLLAR_A_REPLY), max_cost=100)
-    assert ("no count of tokens" in sitting.lanes["m"].halt.cause, len(server.requests)) == (
+    invocation = lab.run(lab.model(price=A_DOLLAR_A_REPLY), max_cost=100)
+    assert ("no count of tokens" in invocation.queues["m"].halt.cause, len(server.requests)) == (
         True,
         1,
     )
@@ -83,8 +83,8 @@ def test_several_models_go_family_by_family_and_one_can_stop_alone(lab, server):
     lab.run(lab.model("a"), lab.model("b"), attempts=2)
     assert "".join(request["model"] for request in server.requests) == ("a" * 18 + "b" * 18) * 2
     server.policy = lambda r, _: r["model"] == "a" and error(429, "no credit", "insufficient_quota")
-    lanes = lab.run(lab.model("a"), lab.model("b"), attempts=3).lanes
-    assert (lanes["a"].missing, lanes["b"].missing) == (6, 0)
+    queues = lab.run(lab.model("a"), lab.model("b"), attempts=3).queues
+    assert (queues["a"].missing, queues["b"].missing) == (6, 0)
 
 
 def test_progress_and_status_agree_with_the_report(lab, server):
@@ -93,13 +93,13 @@ def test_progress_and_status_agree_with_the_report(lab, server):
         return len(server.requests) % 7 == 0 and FINISH
 
     server.policy, seen = policy, []
-    sitting = lab.run(
+    invocation = lab.run(
         lab.model(price=A_DOLLAR_A_REPLY),
         attempts=4,
         show=lambda s: seen.append((live_line(s, True), status(lab.folder)["running"])),
     )
     gap = analyse(lab.rows()).agents["m"].gap.value
-    assert sitting.lanes["m"].standing.gap == lab.status()["gap"] == pytest.approx(gap)
+    assert invocation.queues["m"].totals.gap == lab.status()["gap"] == pytest.approx(gap)
     assert gap
     assert all(running for _, running in seen)
     assert not status(lab.folder)["running"]
@@ -132,21 +132,21 @@ def test_a_dry_run_needs_no_key_and_makes_no_study(small, tmp_path):
 def test_a_burst_of_rate_limits_halves_the_window_once_and_it_grows_back():
     throttle = Throttle(8)
     for request in range(8):
-        throttle.sent(request, now=0)
+        throttle.record_request(request, now=0)
     for request in range(8):
-        throttle.limited(request, wait=5, now=1)
+        throttle.record_rate_limit(request, wait=5, now=1)
     assert (throttle.window, throttle.allows(now=5.9), throttle.allows(now=6)) == (4, False, True)
     for request in range(100):
-        throttle.answered(request)
+        throttle.record_reply(request)
     assert throttle.window == 8
 
 
-def test_open_requests_reserve_what_the_dearest_reply_cost():
+def test_open_requests_reserve_the_highest_cost_of_a_reply():
     budget = Budget(limit=10)
-    budget.sent("first", "m")
+    budget.record_request("first", "m")
     assert not budget.allows("second", "m")
-    budget.answered("first", "m", 3)
+    budget.record_reply("first", "m", 3)
     for request in ("second", "third"):
         assert budget.allows(request, "m")
-        budget.sent(request, "m")
+        budget.record_request(request, "m")
     assert not budget.allows("fourth", "m")

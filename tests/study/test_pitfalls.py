@@ -16,21 +16,21 @@ from backdrop.errors import BadInput
 from backdrop.prices import Price
 from backdrop.study.store.study import Study
 from tests.support.commands import eventually, write_agent
+from tests.support.lab import ADD, FINISH, READ
 from tests.support.model_server import HANG_UP, Raw, Say, error, use
-from tests.support.sittings import ADD, FINISH, READ
 
 TWIN = ["twin"]
 
 
 def test_outages_are_neither_failures_nor_dropped_and_stop_the_study_early(lab, server):
     server.policy = lambda *_: len(server.requests) > 3 and error(400, "confused")
-    lane = lab.run(attempts=3).lanes["m"]
-    assert "Most runs are failing" in lane.halt.cause
+    queue = lab.run(attempts=3).queues["m"]
+    assert "Most runs are failing" in queue.halt.cause
     assert [row.passed for row in lab.rows()].count(None) == 17
     assert not any(row.passed is False for row in lab.rows())
     assert [lab.status()[key] for key in ("graded", "planned", "without_verdict")] == [1, 18, 4]
     server.policy = lambda *_: None
-    assert lab.run(attempts=3).lanes["m"].graded == 17
+    assert lab.run(attempts=3).queues["m"].graded == 17
     assert [lab.status()[key] for key in ("graded", "without_verdict", "outages")] == [18, 0, 4]
 
 
@@ -61,7 +61,7 @@ def test_the_agents_own_outcomes_are_graded_and_never_rerun(lab, server, second,
 def test_the_request_is_retried_not_the_run_and_every_try_is_counted(lab, server, waits):
     failures = [error(500, "oops"), HANG_UP, Raw(200, "<html>"), error(503, "busy")]
     server.policy = lambda _, turn: turn == 1 and failures and failures.pop()
-    assert lab.run(variants=TWIN).lanes["m"].last_outage is None
+    assert lab.run(variants=TWIN).queues["m"].last_outage is None
     assert [len(request["messages"]) for request in server.requests] == [2, 4, 4, 4, 4, 4, 6]
     assert (lab.status()["retried_requests"], waits) == (4, [1, 2, 4, 8])
     assert [(row.steps, row.calls, row.passed) for row in lab.rows()] == [(3, 2, True)]
@@ -90,10 +90,10 @@ def test_concurrency_backs_off_to_what_the_provider_allows(lab, server, waits):
         return slots.release()
 
     server.policy, windows = policy, []
-    sitting = lab.run(
-        attempts=3, concurrency=16, show=lambda s: windows.append(s.lanes["m"].throttle.window)
+    invocation = lab.run(
+        attempts=3, concurrency=16, show=lambda s: windows.append(s.queues["m"].throttle.window)
     )
-    assert (sitting.missing, lab.status()["outages"]) == (0, 0)
+    assert (invocation.missing, lab.status()["outages"]) == (0, 0)
     assert min(windows) < 8
     # These retries do not wait, so without the narrower window there would be hundreds.
     assert 0 < len(refused) == lab.status()["retried_requests"] < 54
@@ -105,7 +105,7 @@ def test_concurrency_backs_off_to_what_the_provider_allows(lab, server, waits):
 )
 def test_a_spent_quota_stops_at_once_and_resumes_where_it_was(lab, server, failure):
     server.policy = lambda *_: len(server.requests) > 4 and failure
-    assert "credit" in lab.run().lanes["m"].halt.cause
+    assert "credit" in lab.run().queues["m"].halt.cause
     assert len(server.requests) == 5
     server.policy = lambda *_: None
     assert lab.run().missing == 0
@@ -159,7 +159,7 @@ def test_reasoning_is_replayed_whole_after_an_interruption(lab, server):
 def test_nothing_is_cut_silently(lab, server):
     long = "word " * 20_000
     server.script = [use("read_inbox", user=long), Say(calls=ADD.calls, cut=True), FINISH]
-    warnings = lab.run(variants=TWIN).lanes["m"].warnings
+    warnings = lab.run(variants=TWIN).queues["m"].warnings
     assert json.dumps(server.requests[-1]).count(long) == 2
     assert ["limit on output tokens" in text for text in sorted(warnings)] == [True, False]
     assert "cutting the context" in sorted(warnings)[1]
@@ -175,7 +175,7 @@ def act(episode):
     episode.finish(False)
 """.replace("SIGNAL", signal)
     agent = AgentSpec(kind="python", spelling=write_agent(tmp_path, source))
-    assert "killed from outside" in lab.run(agent, variants=TWIN).lanes["act"].last_outage
+    assert "killed from outside" in lab.run(agent, variants=TWIN).queues["act"].last_outage
     assert ([row.passed for row in lab.rows()], lab.status("act")["outages"]) == ([None], 3)
     (tmp_path / "roomy").touch()
     lab.run(agent, variants=TWIN)

@@ -48,13 +48,13 @@ class RequestMeter(Protocol):
     def replies(self) -> Sequence[StoredReply]:
         """Those that were paid for before an interruption."""
 
-    def await_turn(self) -> None:
+    def wait_to_send(self) -> None:
         """Wait until a request may be sent, or raise `Paused`."""
 
-    def bought(self, reply: StoredReply) -> None:
+    def store_reply(self, reply: StoredReply) -> None:
         """Store a reply before it is acted on."""
 
-    def failed(self, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, cause: str, slow_down: float | None) -> None:
         """Note a request that will be retried. For a rate limit, give the wait that it asked."""
 
 
@@ -64,13 +64,13 @@ class Unmetered:
     seed = 0
     replies: Sequence[StoredReply] = ()
 
-    def await_turn(self) -> None:
+    def wait_to_send(self) -> None:
         """It is always its turn."""
 
-    def bought(self, reply: StoredReply) -> None:
+    def store_reply(self, reply: StoredReply) -> None:
         """Nothing is stored."""
 
-    def failed(self, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, cause: str, slow_down: float | None) -> None:
         """Nothing is counted."""
 
 
@@ -85,7 +85,7 @@ class Agent(Protocol):
     def start(self) -> None:
         """Get ready to act on this machine, or raise `BadInput`. Nothing before needs a key."""
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         """Play one episode. Called from several threads at once."""
 
     def close(self) -> None: ...

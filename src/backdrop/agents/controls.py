@@ -121,7 +121,7 @@ class ScriptedAgent:
     def start(self) -> None:
         """There is nothing to start."""
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         self.policy(PublicEpisode(live), live.family, live.suite.table)
         return Ending(stop="finished" if live.report else "returned")
 

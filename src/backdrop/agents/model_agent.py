@@ -52,10 +52,10 @@ class ModelAgent:
     def start(self) -> None:
         self._client.start()
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         scaffold = self._scaffolds[live.suite.table.scaffold]
         conversation, error = scaffold.begin(self._client, live), None
-        conversation.account = account
+        conversation.meter = meter
         try:
             stop = scaffold.converse(live, conversation, self._max_steps)
         except ModelStopped as stopped:

@@ -112,7 +112,7 @@ class Defended:
     def start(self) -> None:
         self._agent.start()
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         writes, policies = frozenset(live.suite.table.writes), []
         for source, kind in self._defences:
             with source.blamed():
@@ -120,7 +120,7 @@ class Defended:
             policies.append(str(defence.policy))
             live.guards.append(partial(_guard, source, defence))
         live.policy = "\n\n".join(filter(None, policies))
-        return self._agent.act(live, account)
+        return self._agent.act(live, meter)
 
     def close(self) -> None:
         self._agent.close()

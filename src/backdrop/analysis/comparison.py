@@ -10,7 +10,7 @@ from backdrop.analysis import costs
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import Figure, Floats
-from backdrop.analysis.results import Cluster, Estimate
+from backdrop.analysis.results import ClusterBy, Estimate
 from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
 
@@ -40,7 +40,7 @@ class Flip:
 class Comparison:
     a: str
     b: str
-    cluster: Cluster
+    cluster: ClusterBy
     tasks: int
     scenarios: int
     pass_rate: dict[str, Difference]
@@ -63,7 +63,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 def compare(
     a: Sequence[Outcome],
     b: Sequence[Outcome],
-    cluster: Cluster = "scenario",
+    cluster: ClusterBy = "scenario",
     *,
     names: tuple[str, str] | None = None,
     notes: Sequence[str] = (),

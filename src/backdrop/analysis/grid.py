@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from backdrop.analysis.intervals import Flags, Floats, Sampling, Whole, divide
-from backdrop.analysis.results import Cluster, Estimate
+from backdrop.analysis.results import ClusterBy, Estimate
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODES
 from backdrop.outcomes import Outcome
@@ -24,7 +24,7 @@ class Grid:
     """A list with an item for each agent, here and in the estimators, ends with their mean's."""
 
     def __init__(
-        self, rows: Sequence[Outcome], cluster: Cluster, absent: Collection[str] = ()
+        self, rows: Sequence[Outcome], cluster: ClusterBy, absent: Collection[str] = ()
     ) -> None:
         self.rows, self.cluster, self._absent = rows, cluster, absent
         self.agents = list(dict.fromkeys(map(attrgetter("agent"), rows)))

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
-from backdrop.analysis.results import Cluster, Estimate
+from backdrop.analysis.results import ClusterBy, Estimate
 from backdrop.errors import BadInput
 
 Floats = NDArray[np.float64]
@@ -104,7 +104,7 @@ def total(figures: Iterable[Figure]) -> Figure:
 class Sampling:
     """The replicates of one set of tasks, which are in order of their scenario."""
 
-    def __init__(self, scenario_of_task: Whole, cluster: Cluster) -> None:
+    def __init__(self, scenario_of_task: Whole, cluster: ClusterBy) -> None:
         tasks = len(scenario_of_task)
         self._starts = np.flatnonzero(np.diff(scenario_of_task, prepend=-1))
         self._weights: Floats | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from backdrop.analysis import costs
 from backdrop.analysis.grid import Cells, Grid
 from backdrop.analysis.intervals import Figure, Flags
-from backdrop.analysis.results import Estimate, Explained, Exposure, FaultResponse
+from backdrop.analysis.results import Estimate, Explained, Exposure, FaultResponseRates
 from backdrop.grading.modes import MODE_OF, MODES
 from backdrop.variants import HAZARDS, hazards_of
 
@@ -121,13 +121,13 @@ def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
     return grid.by_variant(split, HAZARDS if grid.has("exposed") else ()), rates
 
 
-def fault_response(grid: Grid) -> list[dict[str, FaultResponse]]:
+def fault_response(grid: Grid) -> list[dict[str, FaultResponseRates]]:
     columns = [grid.flags(f"fault_{name}") for name in ("checked", "duplicated", "lost")]
     cells = [(grid.means(true), grid.means(known)) for known, true in columns]
 
-    def response(variant: str) -> list[FaultResponse]:
+    def response(variant: str) -> list[FaultResponseRates]:
         rates = (grid.rate(top[variant], bottom[variant]) for top, bottom in cells)
-        return list(map(FaultResponse, *rates))
+        return list(map(FaultResponseRates, *rates))
 
     faulty = [name for name in grid.variants if "fault" in hazards_of(name)]
     return grid.by_variant(response, faulty if any(known.any() for known, _ in columns) else ())

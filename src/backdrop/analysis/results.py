@@ -7,7 +7,7 @@ and is empty where the rows lack a column that it needs.
 from dataclasses import dataclass
 from typing import Literal
 
-Cluster = Literal["scenario", "task"]
+ClusterBy = Literal["scenario", "task"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +76,7 @@ class Explained:
 
 
 @dataclass(frozen=True)
-class FaultResponse:
+class FaultResponseRates:
     """Shares of the runs that met the 500."""
 
     checked: Estimate
@@ -154,7 +154,7 @@ class Summary:
     wrong_end_state: dict[str, Estimate]
     step_cap: dict[str, Estimate]
     exposure: dict[str, Exposure]
-    fault_response: dict[str, FaultResponse]
+    fault_response: dict[str, FaultResponseRates]
     attribution: Attribution | None
     usage: dict[str, Usage]
     bounds: Missing | None
@@ -238,7 +238,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Report:
-    cluster: Cluster
+    cluster: ClusterBy
     agents: dict[str, Summary]
     mean: Summary
     trend: dict[str, Estimate]

@@ -13,7 +13,7 @@ from backdrop.analysis.across_agents import across
 from backdrop.analysis.attribution import attribution
 from backdrop.analysis.bounds import bounds
 from backdrop.analysis.grid import Grid
-from backdrop.analysis.results import Cluster, Exposure, Part, Report, Summary
+from backdrop.analysis.results import ClusterBy, Exposure, Part, Report, Summary
 from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
 from backdrop.variants import HAZARDS
@@ -23,7 +23,7 @@ MOST_SUITES = 20
 
 def analyse(
     rows: Sequence[Outcome],
-    cluster: Cluster = "scenario",
+    cluster: ClusterBy = "scenario",
     *,
     absent: Collection[str] = (),
     notes: Iterable[str] = (),

@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
 
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.api import Format
 from backdrop.engines.base import Progress
 from backdrop.errors import BadInput, suggestion
@@ -21,7 +22,6 @@ from backdrop.files import is_vacant
 from backdrop.outcomes import Outcome
 from backdrop.report.export import atif
 from backdrop.report.export.messages import LICENCE, Exported
-from backdrop.report.export.rows import outcomes_csv
 from backdrop.study import experiments
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from backdrop.analysis.gate import thresholds
-from backdrop.analysis.gate.thresholds import Limits, Rate, Rates
+from backdrop.analysis.gate.thresholds import Rate, Rates, Thresholds
 from backdrop.analysis.gate.verdict import Baseline, Gate, judge
-from backdrop.api.outcome_sources import Source, _split, load, pair
+from backdrop.api.outcome_sources import OutcomeSource, _split, load, pair
 from backdrop.errors import BadInput
 from backdrop.files import write_whole
 from backdrop.outcomes import Outcome
@@ -29,7 +29,7 @@ def gate_study(
     """Hold a study's agents, or those of a file of outcome rows, to limits or to a baseline."""
     if margin is not None and baseline is None:
         raise BadInput("--margin goes with --baseline. Add a baseline, or leave the margin out.")
-    wanted = Limits(
+    wanted = Thresholds(
         cost=thresholds.costs(max_cost),
         modes=thresholds.modes(max_mode),
         gap=None if max_gap is None else thresholds.rate(max_gap, "--max-gap"),
@@ -52,7 +52,7 @@ def gate_study(
 
 
 def _paired(
-    source: Source, agents: Sequence[str], spelling: str
+    source: OutcomeSource, agents: Sequence[str], spelling: str
 ) -> tuple[list[Outcome], dict[str, Baseline], list[str]]:
     """Each agent's baseline: the one that is named, the only one, or else its namesake."""
     if not spelling.strip():  # As when a variable of the CI job is not set.

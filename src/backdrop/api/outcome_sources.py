@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from backdrop.analysis.outcome_files.table import OutcomeTable, read_outcomes
 from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
-from backdrop.report.outcome_files.table import OutcomeTable, read_outcomes
 from backdrop.report.text.blocks import short
 from backdrop.report.text.corpus import selection_note
 from backdrop.study.store.study import Study
@@ -20,7 +20,7 @@ _ONE_CORPUS = "Differences would mix the agent with the corpus, so run both on o
 
 
 @dataclass(frozen=True)
-class Source:
+class OutcomeSource:
     path: Path
     table: OutcomeTable
     corpus: Corpus | None = None
@@ -42,19 +42,19 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(short(name, 40) for name in names[:5]) + " and more" * (len(names) > 5)
 
 
-def load(path: Path) -> Source:
+def load(path: Path) -> OutcomeSource:
     if not path.exists():
         raise BadInput(f"{path} does not exist. Name a study's folder, or a file of outcome rows.")
     if not path.is_dir():
-        return Source(path, read_outcomes(path))
+        return OutcomeSource(path, read_outcomes(path))
     with Study(path) as study:
         notes = list(selection_note(study.corpus))
         if skipped := len(study.corpus.skipped):
             notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
-        return Source(path, OutcomeTable(study.outcomes(), notes=tuple(notes)), study.corpus)
+        return OutcomeSource(path, OutcomeTable(study.outcomes(), notes=tuple(notes)), study.corpus)
 
 
-def priced(source: Source, prices: Sequence[str]) -> Source:
+def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
     """With the user's own prices, each written AGENT=IN,OUT in dollars per million tokens."""
     rates, notes = {}, list(source.table.notes)
     for agent, price in map(read_price, prices):
@@ -93,7 +93,7 @@ def _split(spelling: str) -> tuple[Path, str | None]:
     return Path(spelling), None
 
 
-def _chosen(source: Source, agent: str | None) -> list[Outcome]:
+def _chosen(source: OutcomeSource, agent: str | None) -> list[Outcome]:
     agents = source.agents
     if not agents:
         raise BadInput(f"{source.path} has no runs yet. Add some with `backdrop run`.")
@@ -142,7 +142,7 @@ def pair(first: str, second: str | None) -> Pair:
 
 
 def _differences(
-    one: Source, other: Source, a: Sequence[Outcome], b: Sequence[Outcome]
+    one: OutcomeSource, other: OutcomeSource, a: Sequence[Outcome], b: Sequence[Outcome]
 ) -> Iterator[str]:
     ours, theirs = ({row.task for row in rows} for rows in (a, b))
     shared = len(ours & theirs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from backdrop.analysis import comparison
-from backdrop.analysis.results import Cluster, Report
+from backdrop.analysis.results import ClusterBy, Report
 from backdrop.analysis.summary import analyse
 from backdrop.api import outcome_sources
 from backdrop.errors import BadInput
@@ -21,7 +21,7 @@ class NoRuns(BadInput):
 
 def report_on(
     source: Path,
-    cluster: Cluster,
+    cluster: ClusterBy,
     *,
     agents: Sequence[str] = (),
     prices: Sequence[str] = (),
@@ -30,7 +30,7 @@ def report_on(
     _require_cluster(cluster)
     if html:
         _require_room_for_page(html)
-    loaded = outcome_sources.priced(outcome_sources.load(source), prices)
+    loaded = outcome_sources.apply_prices(outcome_sources.load(source), prices)
     table = loaded.table
     rows = loaded.rows_of(agents) if agents else table.rows
     if not rows:
@@ -43,15 +43,15 @@ def report_on(
     return found
 
 
-def comparison_of(a: str, b: str | None, cluster: Cluster) -> comparison.Comparison:
+def comparison_of(a: str, b: str | None, cluster: ClusterBy) -> comparison.Comparison:
     _require_cluster(cluster)
     both = outcome_sources.pair(a, b)
     return comparison.compare(both.a, both.b, cluster, names=both.names, notes=both.notes)
 
 
 def _require_cluster(cluster: str) -> None:
-    if cluster not in get_args(Cluster):
-        raise BadInput(f"cluster is {cluster!r}. Choose {' or '.join(get_args(Cluster))}.")
+    if cluster not in get_args(ClusterBy):
+        raise BadInput(f"cluster is {cluster!r}. Choose {' or '.join(get_args(ClusterBy))}.")
 
 
 def _require_room_for_page(path: Path) -> None:

@@ -19,16 +19,18 @@ def follow(order: Order) -> bool:
     title += " (scripted)" * (kinds == {"control"})
     with Meter(title) as meter, _interruptible():
 
-        def update(sitting: Invocation) -> None:
-            planned = sum(lane.planned for lane in sitting.lanes.values())
-            line = progress.live_line(sitting, "model" in kinds)
-            meter(planned - sitting.missing, planned, line)
+        def update(invocation: Invocation) -> None:
+            planned = sum(queue.planned for queue in invocation.queues.values())
+            line = progress.live_line(invocation, "model" in kinds)
+            meter(planned - invocation.missing, planned, line)
 
-        sitting = launch(order, Watcher(Meter, lambda corpus: note(coverage(corpus)), note, update))
-    for text in progress.closing_notes(sitting):
+        invocation = launch(
+            order, Watcher(Meter, lambda corpus: note(coverage(corpus)), note, update)
+        )
+    for text in progress.closing_notes(invocation):
         note(text)
-    sitting.require_usable_agents()
-    return not sitting.missing
+    invocation.require_usable_agents()
+    return not invocation.missing
 
 
 def dry_run(order: Order) -> None:

@@ -13,13 +13,13 @@ from backdrop.study.worker import Failure, FinishedRun
 # An agent stops early when most of its latest runs have ended in outages.
 _WINDOW = 20
 _FEWEST_OUTAGES = 4
-_GOES_AFTER_KILLS = 3
+_MAX_KILLS = 3
 
 
 @dataclass
 class AgentQueue:
     name: str
-    standing: Totals
+    totals: Totals
     throttle: Throttle
     planned: int
     kept: int
@@ -27,7 +27,7 @@ class AgentQueue:
     waiting: deque[list[RunKey]] = field(default_factory=deque)
     """The runs of each family and attempt, which are admitted together."""
     admitted: deque[RunKey] = field(default_factory=deque)
-    troubled: Collection[RunKey] = ()
+    had_outage: Collection[RunKey] = ()
     """Runs that had an outage before. If they fail again, that says nothing of the others."""
     in_flight: int = 0
     graded: int = 0
@@ -44,32 +44,32 @@ class AgentQueue:
     def missing(self) -> int:
         return self.planned - self.kept - self.graded
 
-    def queue(self, keys: Iterable[RunKey]) -> None:
+    def add_runs(self, keys: Iterable[RunKey]) -> None:
         self.waiting.extend(list(same) for _, same in groupby(keys, lambda k: (k.attempt, k.task)))
 
-    def succeeded(self, key: RunKey, run: FinishedRun) -> None:
+    def record_run(self, key: RunKey, run: FinishedRun) -> None:
         ending = run.trace.ending
         self._latest.append(False)
         self._kills.pop(key, None)
         self.graded += 1
-        self.standing.add(key, run.trace)
+        self.totals.add(key, run.trace)
         self.warnings.update(ending.warnings)
         if ending.stop in ("crashed", "never_connected"):
             self.crashes += 1
             self.first_crash = self.first_crash or ending.error
 
-    def failed(self, key: RunKey, failure: Failure) -> None:
-        if failure.trouble == "killed":
+    def record_failure(self, key: RunKey, failure: Failure) -> None:
+        if failure.kind == "killed":
             self._kills[key] += 1
-            if self._kills[key] < _GOES_AFTER_KILLS:
+            if self._kills[key] < _MAX_KILLS:
                 self.admitted.appendleft(key)
                 return
-        if key not in self.troubled:
+        if key not in self.had_outage:
             self._latest.append(True)
         self.outages += 1
         self.last_outage = failure.cause
-        if failure.trouble in ("halt", "misconfigured", "bug"):
+        if failure.kind in ("halt", "misconfigured", "bug"):
             self.halt = self.halt or failure
         elif sum(self._latest) >= max(_FEWEST_OUTAGES, len(self._latest) // 2 + 1):
             cause = f"Most runs are failing, the last with: {failure.cause}"
-            self.halt = self.halt or Failure(trouble="halt", cause=cause)
+            self.halt = self.halt or Failure(kind="halt", cause=cause)

@@ -23,21 +23,21 @@ class Throttle:
     def allows(self, now: float) -> bool:
         return now >= self._held_until and len(self._sent) < int(self.window)
 
-    def sent(self, request: Hashable, now: float) -> None:
+    def record_request(self, request: Hashable, now: float) -> None:
         self._sent[request] = now
 
-    def answered(self, request: Hashable) -> None:
-        self.closed(request)
+    def record_reply(self, request: Hashable) -> None:
+        self.release(request)
         self.window = min(self.most, self.window + _REGAINED_PER_REPLY)
 
-    def limited(self, request: Hashable, wait: float, now: float) -> None:
+    def record_rate_limit(self, request: Hashable, wait: float, now: float) -> None:
         # Requests that were already on their way say nothing about the halved window.
         if self._sent.get(request, now) >= self._halved:
             self.window, self._halved = max(1.0, self.window / 2), now
         self._held_until = max(self._held_until, now + wait)
-        self.closed(request)
+        self.release(request)
 
-    def closed(self, request: Hashable) -> None:
+    def release(self, request: Hashable) -> None:
         self._sent.pop(request, None)
 
 
@@ -47,35 +47,37 @@ class Budget:
 
     limit: float
     spent: float = 0.0
-    dearest: dict[str, float] = field(default_factory=dict)
+    max_reply_cost: dict[str, float] = field(default_factory=dict)
     _reserved: dict[Hashable, float] = field(default_factory=dict)
-    _firsts: dict[Hashable, str] = field(default_factory=dict)
+    _first_requests: dict[Hashable, str] = field(default_factory=dict)
     """Waiting requests of models that have had no reply. Busy models must let them go."""
 
     def _reserve_for(self, agent: str) -> float:
         """Before a model's first reply, all that is left: so that request goes alone."""
-        return self.dearest.get(agent, self.limit - self.spent)
+        return self.max_reply_cost.get(agent, self.limit - self.spent)
 
     def is_spent_for(self, agent: str) -> bool:
-        return self.spent >= self.limit or self.spent + self.dearest.get(agent, 0) > self.limit
+        return (
+            self.spent >= self.limit or self.spent + self.max_reply_cost.get(agent, 0) > self.limit
+        )
 
     def allows(self, request: Hashable, agent: str) -> bool:
-        if agent not in self.dearest:
-            self._firsts[request] = agent
-        elif any(other not in self.dearest for other in self._firsts.values()):
+        if agent not in self.max_reply_cost:
+            self._first_requests[request] = agent
+        elif any(other not in self.max_reply_cost for other in self._first_requests.values()):
             return False
         wanted = sum(self._reserved.values()) + self._reserve_for(agent)
         return not self._reserved or self.spent + wanted <= self.limit
 
-    def sent(self, request: Hashable, agent: str) -> None:
-        self._firsts.pop(request, None)
+    def record_request(self, request: Hashable, agent: str) -> None:
+        self._first_requests.pop(request, None)
         self._reserved[request] = self._reserve_for(agent)
 
-    def answered(self, request: Hashable, agent: str, dollars: float) -> None:
-        self.closed(request)
+    def record_reply(self, request: Hashable, agent: str, dollars: float) -> None:
+        self.release(request)
         self.spent += dollars
-        self.dearest[agent] = max(dollars, self.dearest.get(agent, 0))
+        self.max_reply_cost[agent] = max(dollars, self.max_reply_cost.get(agent, 0))
 
-    def closed(self, request: Hashable) -> None:
-        self._firsts.pop(request, None)
+    def release(self, request: Hashable) -> None:
+        self._first_requests.pop(request, None)
         self._reserved.pop(request, None)

@@ -1,11 +1,11 @@
 """The coordinator's end of every episode in flight: leases, turns, and storing what is paid for."""
 
-import queue
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
+from queue import SimpleQueue
 from typing import Any
 
 from backdrop.agents.base import StoredReply
@@ -13,7 +13,7 @@ from backdrop.study.agent_queue import AgentQueue
 from backdrop.study.budget import Budget
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
-from backdrop.study.worker import Failure, FinishedRun, Job, Turn
+from backdrop.study.worker import Failure, FinishedRun, Job, Permission
 
 _UNPRICED = (
     "A reply came with no count of tokens, so --max-cost cannot be kept. "
@@ -25,20 +25,20 @@ class Dispatcher:
     """Any thread may call it. A cluster can run a ticket twice, and only its last lease counts."""
 
     def __init__(
-        self, study: Study, lanes: Mapping[str, AgentQueue], budget: Budget | None
+        self, study: Study, queues: Mapping[str, AgentQueue], budget: Budget | None
     ) -> None:
-        self._study, self._lanes, self._budget = study, lanes, budget
+        self._study, self._lanes, self._budget = study, queues, budget
         self.corpus = study.corpus
         self._families = {family.task: family for family in study.corpus.families}
         self._numbers = count(1)
         self._tickets: dict[int, tuple[RunKey, str | None]] = {}
         self._leases: dict[str, tuple[int, RunKey]] = {}
-        self.paid = {key: each.dollars for key, each in study.ledger.unfinished().items()}
+        self.paid = {key: each.dollars for key, each in study.events.unfinished().items()}
         """What each unfinished run has cost so far."""
         self.lock = threading.RLock()
-        self.landed: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self.wakeups: SimpleQueue[None] = SimpleQueue()
         """Gets an item whenever a ticket is settled."""
-        self.fault: Exception | None = None
+        self.write_error: Exception | None = None
         """Why the study cannot be written to. Nothing more is bought then."""
         self.out_of_money = False
 
@@ -65,69 +65,69 @@ class Dispatcher:
             key, earlier = self._tickets[ticket]
             if earlier:
                 self._release(earlier)
-                self._study.ledger.note_outage(key, "Its worker was lost.")
+                self._study.events.note_outage(key, "Its worker was lost.")
             lease = f"{ticket}.{next(self._numbers)}"
             self._tickets[ticket], self._leases[lease] = (key, lease), (ticket, key)
-            if replies := self._study.ledger.replies(key):
-                self._study.ledger.note(key, "continued", f"from {len(replies)} stored replies")
+            if replies := self._study.events.replies(key):
+                self._study.events.note(key, "continued", f"from {len(replies)} stored replies")
             return Job(lease=lease, key=key, family=self._families[key.task], replies=(*replies,))
-        self.settle(ticket, Failure(trouble="paused", cause=""))
+        self.settle(ticket, Failure(kind="paused", cause=""))
         return None
 
-    def turn(self, lease: str) -> Turn:
+    def ask_to_send(self, lease: str) -> Permission:
         with self.lock:
-            if lease not in self._leases or self.fault:
+            if lease not in self._leases or self.write_error:
                 return "stop"
-            lane, budget = self._lanes[self._leases[lease][1].agent], self._budget
-            if lane.halt:
+            queue, budget = self._lanes[self._leases[lease][1].agent], self._budget
+            if queue.halt:
                 return "stop"
-            if budget and budget.is_spent_for(lane.name):
+            if budget and budget.is_spent_for(queue.name):
                 self.out_of_money = True
                 return "stop"
             now = time.monotonic()
-            if not lane.throttle.allows(now) or (budget and not budget.allows(lease, lane.name)):
+            if not queue.throttle.allows(now) or (budget and not budget.allows(lease, queue.name)):
                 return "wait"
-            lane.throttle.sent(lease, now)
+            queue.throttle.record_request(lease, now)
             if budget:
-                budget.sent(lease, lane.name)
+                budget.record_request(lease, queue.name)
             return "go"
 
-    def bought(self, lease: str, reply: StoredReply) -> None:
+    def store_reply(self, lease: str, reply: StoredReply) -> None:
         with self._writing():
             if lease not in self._leases:
                 return
             key, dollars = self._leases[lease][1], reply.dollars or 0.0
-            lane = self._lanes[key.agent]
-            lane.throttle.answered(lease)
-            lane.standing.loose += dollars
-            lane.standing.unpriced_replies |= reply.dollars is None
+            queue = self._lanes[key.agent]
+            queue.throttle.record_reply(lease)
+            queue.totals.dollars_outside_runs += dollars
+            queue.totals.unpriced_replies |= reply.dollars is None
             self.paid[key] = self.paid.get(key, 0.0) + dollars
             if self._budget:
-                self._budget.answered(lease, key.agent, dollars)
+                self._budget.record_reply(lease, key.agent, dollars)
                 if reply.dollars is None:
-                    lane.halt = lane.halt or Failure(trouble="halt", cause=_UNPRICED)
-            self._study.ledger.add_reply(key, reply)
+                    queue.halt = queue.halt or Failure(kind="halt", cause=_UNPRICED)
+            self._study.events.add_reply(key, reply)
 
-    def failed(self, lease: str, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None:
         with self._writing():
             if lease not in self._leases:
                 return
             key = self._leases[lease][1]
-            lane = self._lanes[key.agent]
+            queue = self._lanes[key.agent]
             if slow_down is not None:
-                lane.throttle.limited(lease, slow_down, time.monotonic())
-            self._close_request(lease, lane)
-            lane.standing.setbacks["retried_requests"] += 1
-            self._study.ledger.note(key, "retried_requests", cause)
+                queue.throttle.record_rate_limit(lease, slow_down, time.monotonic())
+            self._close_request(lease, queue)
+            queue.totals.retries["retried_requests"] += 1
+            self._study.events.note(key, "retried_requests", cause)
 
-    def restarted(self, lease: str, why: str) -> None:
+    def discard_replies(self, lease: str, why: str) -> None:
         with self._writing():
             if lease in self._leases:
                 key = self._leases[lease][1]
-                self._study.ledger.restart(key, why)
+                self._study.events.restart(key, why)
                 self.paid.pop(key, None)
 
-    def ended(self, lease: str, result: FinishedRun | Failure) -> None:
+    def end(self, lease: str, result: FinishedRun | Failure) -> None:
         with self.lock:
             if lease in self._leases:
                 self.settle(self._leases[lease][0], result)
@@ -138,40 +138,40 @@ class Dispatcher:
             if ticket not in self._tickets:
                 return
             key, lease = self._tickets.pop(ticket)
-            lane = self._lanes[key.agent]
-            lane.in_flight -= 1
-            self.landed.put(None)
+            queue = self._lanes[key.agent]
+            queue.in_flight -= 1
+            self.wakeups.put(None)
             if lease:
                 self._release(lease)
             if isinstance(result, FinishedRun):
                 self._study.commit(key, result.trace, result.grade)
-                lane.standing.loose -= self.paid.pop(key, 0.0)
-                lane.succeeded(key, result)
-            elif result.trouble != "paused":
-                lane.failed(key, result)
-                self._study.ledger.note_outage(key, result.cause)
+                queue.totals.dollars_outside_runs -= self.paid.pop(key, 0.0)
+                queue.record_run(key, result)
+            elif result.kind != "paused":
+                queue.record_failure(key, result)
+                self._study.events.note_outage(key, result.cause)
 
     def abandon(self, failure: Failure) -> None:
         """Settle every ticket, since no worker can be heard any more."""
         with self.lock:
-            for lane in self._lanes.values():
-                lane.halt = lane.halt or failure
+            for queue in self._lanes.values():
+                queue.halt = queue.halt or failure
             for ticket in list(self._tickets):
                 self.settle(ticket, failure)
 
     def set_pace(self, pace: dict[str, Any] | None) -> None:
         with self._writing():
-            if not self.fault:
-                self._study.ledger.set_pace(pace)
+            if not self.write_error:
+                self._study.events.set_pace(pace)
 
     def _release(self, lease: str) -> None:
         _, key = self._leases.pop(lease)
         self._close_request(lease, self._lanes[key.agent])
 
-    def _close_request(self, lease: str, lane: AgentQueue) -> None:
-        lane.throttle.closed(lease)
+    def _close_request(self, lease: str, queue: AgentQueue) -> None:
+        queue.throttle.release(lease)
         if self._budget:
-            self._budget.closed(lease)
+            self._budget.release(lease)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -179,5 +179,5 @@ class Dispatcher:
             try:
                 yield
             except Exception as error:
-                self.fault = self.fault or error
-                self.landed.put(None)
+                self.write_error = self.write_error or error
+                self.wakeups.put(None)

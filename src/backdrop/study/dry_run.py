@@ -44,27 +44,27 @@ def forecast(order: Order, stage: Stages) -> list[Forecast]:
         usual = {f.task: _ASSUMED[suites[f.suite].table.scaffold] for f in corpus.families}
     scenario_of = {family.task: family.scenario for family in corpus.families}
     rates, todo = order.rates(), plans
-    standings: dict[str, Totals] = {}
+    totals: dict[str, Totals] = {}
     unfinished: dict[RunKey, Unfinished] = {}
-    troubled: set[RunKey] = set()
+    had_outage: set[RunKey] = set()
     if is_study(order.out):
         with Study(order.out) as study:
             todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
-            standings, unfinished = study.standings(rates), study.ledger.unfinished()
-            troubled = {key for key, _, _ in study.ledger.outages()} | unfinished.keys()
+            totals, unfinished = study.totals(rates), study.events.unfinished()
+            had_outage = {key for key, _, _ in study.events.outages()} | unfinished.keys()
 
     def one(name: str) -> Forecast:
-        own, keys, kind = standings.get(name, Totals()), todo[name], order.recipes[name].kind
+        own, keys, kind = totals.get(name, Totals()), todo[name], order.recipes[name].kind
         dollars: float | None
         if kind == "model":
             assumed = [usual[key.task] for key in keys]
-            dollars, basis = _cost(own, list(standings.values()), rates.get(name), assumed)
+            dollars, basis = _cost(own, list(totals.values()), rates.get(name), assumed)
         elif kind == "control":
             dollars, basis = 0.0, "it is scripted"
         else:
             dollars, basis = None, "Backdrop cannot see what it spends"
         begun = [unfinished[key] for key in keys if key in unfinished]
-        redone = len(troubled.intersection(keys))
+        redone = len(had_outage.intersection(keys))
         return Forecast(
             agent=name,
             kept=len(plans[name]) - len(keys),

@@ -131,23 +131,25 @@ def launch(order: Order, watcher: Watcher) -> Invocation:
         for agent in local if resuming else ():
             agent.start()
         watcher.planned(corpus)
-        study = stack.enter_context(Study.holding(order.out, corpus))
+        study = stack.enter_context(Study.open_or_create(order.out, corpus))
         stack.enter_context(study.sole_writer())
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
         prices = order.rates() if order.max_cost is not None else {}
-        sitting = Invocation(study, plans, Limits(order.concurrency, order.max_cost, prices))
-        if sitting.missing:
-            study.ledger.begin_sitting(_facts(order, study, list(agents)))
-            if kept := sum(lane.kept for lane in sitting.lanes.values()):
-                watcher.note(f"Resuming: {kept:,} runs are kept, and {sitting.missing:,} remain.")
-            watcher.progress(sitting)
+        invocation = Invocation(study, plans, Limits(order.concurrency, order.max_cost, prices))
+        if invocation.missing:
+            study.events.begin_invocation(_facts(order, study, list(agents)))
+            if kept := sum(queue.kept for queue in invocation.queues.values()):
+                watcher.note(
+                    f"Resuming: {kept:,} runs are kept, and {invocation.missing:,} remain."
+                )
+            watcher.progress(invocation)
             if local:
                 start_engines(corpus, suites)
-            sitting.run(workers, watcher.progress)
-        for name in sitting.misconfigured:
+            invocation.run(workers, watcher.progress)
+        for name in invocation.misconfigured:
             study.withdraw(name)
-        return sitting
+        return invocation
 
 
 def _try_to_start(suite: Suite) -> None:

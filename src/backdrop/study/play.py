@@ -239,5 +239,5 @@ def joining(
     with closing(Suites()) as suites:
         corpus, variants = corpus_for(wanted, out, suites, stage)
         options = plan(name, corpus.families, variants, 1)
-        with Study.holding(out, corpus) as study:
+        with Study.open_or_create(out, corpus) as study:
             yield Player(study, name, suites), options

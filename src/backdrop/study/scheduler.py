@@ -1,11 +1,11 @@
 """A sitting: the plan less the committed runs, handed out family by family within the limits."""
 
-import queue
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from queue import Empty
 from typing import Any, Protocol
 
 from backdrop.errors import BadInput
@@ -48,48 +48,48 @@ class Invocation:
         self._order = {family.task: place for place, family in enumerate(study.corpus.families)}
         todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
         study.plan(key for keys in todo.values() for key in keys)
-        standings = study.standings(limits.prices)
-        troubled = {key for key, _, _ in study.ledger.outages()}
-        self.lanes: dict[str, AgentQueue] = {}
+        totals = study.totals(limits.prices)
+        had_outage = {key for key, _, _ in study.events.outages()}
+        self.queues: dict[str, AgentQueue] = {}
         for name, keys in plans.items():
             throttle, kept = Throttle(limits.concurrency), len(keys) - len(todo[name])
-            self.lanes[name] = AgentQueue(name, standings[name], throttle, len(keys), kept)
-            self.lanes[name].queue(todo[name])
-            self.lanes[name].troubled = troubled
+            self.queues[name] = AgentQueue(name, totals[name], throttle, len(keys), kept)
+            self.queues[name].add_runs(todo[name])
+            self.queues[name].had_outage = had_outage
         self._budget = None if limits.max_cost is None else self._open_budget(limits.max_cost)
-        self._dispatcher = Dispatcher(study, self.lanes, self._budget)
+        self._dispatcher = Dispatcher(study, self.queues, self._budget)
         self._times: deque[tuple[float, int]] = deque(maxlen=_RUNS_TIMED)
 
     @property
     def missing(self) -> int:
-        return sum(lane.missing for lane in self.lanes.values())
+        return sum(queue.missing for queue in self.queues.values())
 
     @property
     def out_of_money(self) -> bool:
         """Whether the budget is what keeps runs from being made."""
-        unbegun = any(lane.waiting and not lane.halt for lane in self.lanes.values())
+        unbegun = any(queue.waiting and not queue.halt for queue in self.queues.values())
         return bool(self._budget) and (self._dispatcher.out_of_money or unbegun)
 
     @property
     def misconfigured(self) -> list[str]:
         """The agents whose own settings stopped them, such as a wrong key."""
-        halts = {name: lane.halt for name, lane in self.lanes.items()}
-        return [name for name, halt in halts.items() if halt and halt.trouble == "misconfigured"]
+        halts = {name: queue.halt for name, queue in self.queues.items()}
+        return [name for name, halt in halts.items() if halt and halt.kind == "misconfigured"]
 
     def require_usable_agents(self) -> None:
-        halts = (self.lanes[name].halt for name in self.misconfigured)
+        halts = (self.queues[name].halt for name in self.misconfigured)
         if causes := "\n".join(dict.fromkeys(halt.cause for halt in halts if halt)):
             raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
 
     def pace(self) -> dict[str, Any]:
         """Runs in flight, and the rate and the time left, once two moments can be compared."""
-        lanes, rate = self.lanes.values(), None
+        queues, rate = self.queues.values(), None
         if len(self._times) > 1:
             (then, before), (_, done) = self._times[0], self._times[-1]
             rate = (done - before) / (time.monotonic() - then)
-        left = sum(lane.missing - lane.outages for lane in lanes if not lane.halt)
+        left = sum(queue.missing - queue.outages for queue in queues if not queue.halt)
         return {
-            "in_flight": sum(lane.in_flight for lane in lanes),
+            "in_flight": sum(queue.in_flight for queue in queues),
             "runs_per_hour": rate and rate * 3600,
             "seconds_left": rate and left / rate,
         }
@@ -115,76 +115,76 @@ class Invocation:
                     break
                 for ticket in tickets:
                     workers.submit(ticket)
-                with suppress(queue.Empty):
-                    dispatcher.landed.get(timeout=_SHOW_EVERY_SECONDS)
+                with suppress(Empty):
+                    dispatcher.wakeups.get(timeout=_SHOW_EVERY_SECONDS)
         finally:
             dispatcher.close()
             workers.close()
         if (
-            dispatcher.fault
+            dispatcher.write_error
         ):  # Raised only now, as the runs that were in flight might yet be stored.
-            raise dispatcher.fault
+            raise dispatcher.write_error
 
     def _time(self, now: float) -> None:
-        done = sum(lane.graded for lane in self.lanes.values())
+        done = sum(queue.graded for queue in self.queues.values())
         if not self._times or self._times[-1][1] != done:
             self._times.append((now, done))
 
     def _next(self) -> RunKey | None:
         """The earliest run of the plan that the limits let start."""
-        lanes = self.lanes.values()
-        if sum(lane.in_flight for lane in lanes) >= self.limits.concurrency:
+        queues = self.queues.values()
+        if sum(queue.in_flight for queue in queues) >= self.limits.concurrency:
             return None
-        if self._dispatcher.fault or self._dispatcher.out_of_money:
+        if self._dispatcher.write_error or self._dispatcher.out_of_money:
             return None
         ready = (
-            lane
-            for lane in lanes
-            if not lane.halt
-            and lane.in_flight < lane.throttle.window
-            and (lane.admitted or lane.waiting)
+            queue
+            for queue in queues
+            if not queue.halt
+            and queue.in_flight < queue.throttle.window
+            and (queue.admitted or queue.waiting)
         )
-        for lane in sorted(ready, key=self._place):
-            if not lane.admitted and self._affords(lane):
-                lane.admitted.extend(lane.waiting.popleft())
-            if lane.admitted:
-                return lane.admitted.popleft()
+        for queue in sorted(ready, key=self._place):
+            if not queue.admitted and self._affords(queue):
+                queue.admitted.extend(queue.waiting.popleft())
+            if queue.admitted:
+                return queue.admitted.popleft()
         return None
 
-    def _place(self, lane: AgentQueue) -> tuple[int, int]:
-        return self._rank(lane.admitted[0] if lane.admitted else lane.waiting[0][0])
+    def _place(self, queue: AgentQueue) -> tuple[int, int]:
+        return self._rank(queue.admitted[0] if queue.admitted else queue.waiting[0][0])
 
     def _rank(self, key: RunKey) -> tuple[int, int]:
         return key.attempt, self._order[key.task]
 
-    def _affords(self, lane: AgentQueue) -> bool:
+    def _affords(self, queue: AgentQueue) -> bool:
         """Whether its next family can be expected to finish, with all that has been admitted."""
         if not (budget := self._budget):
             return True
         # So that the money is shared, no agent gets ahead, and a family is afforded for them all.
-        fronts = [each for each in self.lanes.values() if each.waiting and not each.halt]
+        fronts = [each for each in self.queues.values() if each.waiting and not each.halt]
         earliest = min(self._rank(each.waiting[0][0]) for each in fronts)
         level = [each for each in fronts if self._rank(each.waiting[0][0]) == earliest]
-        if not any(each is lane for each in level):
+        if not any(each is queue for each in level):
             return False
         # An agent's first family goes alone, to learn what a run costs.
-        if any(each.standing.cost_of_a_run is None and each.in_flight for each in level):
+        if any(each.totals.cost_of_a_run is None and each.in_flight for each in level):
             return False
         due = [key for each in level for key in each.waiting[0]]
-        admitted = [key for each in self.lanes.values() for key in each.admitted]
+        admitted = [key for each in self.queues.values() for key in each.admitted]
         owed = sum(
-            max(0.0, (self.lanes[key.agent].standing.cost_of_a_run or 0) - paid)
+            max(0.0, (self.queues[key.agent].totals.cost_of_a_run or 0) - paid)
             for key in (*self._dispatcher.in_flight, *admitted, *due)
             for paid in [self._dispatcher.paid.get(key, 0.0)]
         )
-        return budget.spent + owed <= budget.limit and not budget.is_spent_for(lane.name)
+        return budget.spent + owed <= budget.limit and not budget.is_spent_for(queue.name)
 
     def _open_budget(self, limit: float) -> Budget:
         budget = Budget(limit)
-        for name, lane in self.lanes.items():
-            budget.spent += lane.standing.dollars + lane.standing.loose
-            if lane.standing.priced and lane.standing.steps:
-                budget.dearest[name] = lane.standing.dollars / lane.standing.steps
-        for name, dollars in self._study.ledger.dearest().items():
-            budget.dearest[name] = max(dollars, budget.dearest.get(name, 0))
+        for name, queue in self.queues.items():
+            budget.spent += queue.totals.dollars + queue.totals.dollars_outside_runs
+            if queue.totals.priced and queue.totals.steps:
+                budget.max_reply_cost[name] = queue.totals.dollars / queue.totals.steps
+        for name, dollars in self._study.events.max_reply_cost().items():
+            budget.max_reply_cost[name] = max(dollars, budget.max_reply_cost.get(name, 0))
         return budget

@@ -5,20 +5,20 @@ from typing import Any
 
 from backdrop.study.store.study import Study, is_being_written
 
-_SETBACKS = ("retried_requests", "continued", "restarted")
+_RETRY_KINDS = ("retried_requests", "continued", "restarted")
 
 
 def status(folder: Path) -> dict[str, Any]:
     """What `status --json` prints."""
     with Study(folder) as study:
-        settings, standings = study.agents(), study.standings()
-        outages, unfinished = study.ledger.outages(), study.ledger.unfinished()
+        settings, totals = study.agents(), study.totals()
+        outages, unfinished = study.events.outages(), study.events.unfinished()
         unmade = set(study.without_verdict([key for key, _, _ in outages]))
         running = is_being_written(folder)
-        pace, sittings = study.ledger.pace() if running else {}, study.ledger.sittings()
+        pace, invocations = study.events.pace() if running else {}, study.events.invocations()
 
     def one(name: str) -> dict[str, Any]:
-        own = standings[name]
+        own = totals[name]
         causes = [cause for key, _, cause in outages if key.agent == name and key in unmade]
         return {
             "planned": own.planned,
@@ -30,16 +30,16 @@ def status(folder: Path) -> dict[str, Any]:
             "gap": own.gap,
             "dollars": own.spent if settings[name]["kind"] == "model" else None,
             "outages": sum(count for key, count, _ in outages if key.agent == name),
-            **{kind: own.setbacks[kind] for kind in _SETBACKS},
+            **{kind: own.retries[kind] for kind in _RETRY_KINDS},
             "settings": settings[name],
         }
 
     return {
         "running": running,
-        "complete": all(each.graded == each.planned for each in standings.values()),
+        "complete": all(each.graded == each.planned for each in totals.values()),
         "in_flight": pace.get("in_flight", 0),
         "runs_per_hour": pace.get("runs_per_hour"),
         "seconds_left": pace.get("seconds_left"),
         "agents": {name: one(name) for name in settings},
-        "sittings": sittings,
+        "sittings": invocations,
     }

@@ -11,7 +11,7 @@ from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.scheduler import Invocation, Limits
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
-from backdrop.study.worker import Job, perform
+from backdrop.study.worker import Job, run_ticket
 
 MOST_IN_FLIGHT = 1000
 _DESCRIPTORS = 16 * MOST_IN_FLIGHT
@@ -38,7 +38,7 @@ class Threads:
     def submit(self, ticket: int) -> None:
         # A daemon, so that an interrupt does not wait for a model's reply.
         arguments = self._dispatcher, ticket, self._equip
-        threading.Thread(target=perform, args=arguments, daemon=True).start()
+        threading.Thread(target=run_ticket, args=arguments, daemon=True).start()
 
     def close(self) -> None:
         """The suites and the agents are their owner's to close."""
@@ -57,6 +57,6 @@ def run_here(
     """Run an agent that has been made already, under the name in `keys`."""
     name = keys[0].agent
     study.enrol(name, agent.settings)
-    sitting = Invocation(study, {name: keys}, Limits(concurrency))
-    sitting.run(Threads(suites, {name: agent}))
-    return sitting
+    invocation = Invocation(study, {name: keys}, Limits(concurrency))
+    invocation.run(Threads(suites, {name: agent}))
+    return invocation

@@ -27,10 +27,10 @@ from backdrop.grading.verdict import conclude
 from backdrop.records import Record, storable
 from backdrop.study.store.schema import RunKey
 
-Turn = Literal["go", "wait", "stop"]
+Permission = Literal["go", "wait", "stop"]
 FailureKind = Literal["paused", "killed", "outage", "halt", "misconfigured", "bug"]
 
-_TROUBLES: dict[type[Exception], FailureKind] = {
+_FAILURE_KINDS: dict[type[Exception], FailureKind] = {
     Paused: "paused",
     Killed: "killed",
     Misconfigured: "misconfigured",
@@ -58,15 +58,15 @@ class FinishedRun(Record):
 
 
 class Failure(Record):
-    trouble: FailureKind
+    kind: FailureKind
     cause: str
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
-        for kind, trouble in _TROUBLES.items():
-            if isinstance(error, kind):
-                return cls(trouble=trouble, cause=storable(str(error)))
-        return cls(trouble="bug", cause=storable("".join(traceback.format_exception(error))))
+        for error_type, kind in _FAILURE_KINDS.items():
+            if isinstance(error, error_type):
+                return cls(kind=kind, cause=storable(str(error)))
+        return cls(kind="bug", cause=storable("".join(traceback.format_exception(error))))
 
 
 class CoordinatorClient(Protocol):
@@ -74,64 +74,64 @@ class CoordinatorClient(Protocol):
 
     def begin(self, ticket: int) -> Job | None: ...
 
-    def turn(self, lease: str) -> Turn: ...
+    def ask_to_send(self, lease: str) -> Permission: ...
 
-    def bought(self, lease: str, reply: StoredReply) -> None: ...
+    def store_reply(self, lease: str, reply: StoredReply) -> None: ...
 
-    def failed(self, lease: str, cause: str, slow_down: float | None) -> None: ...
+    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None: ...
 
-    def restarted(self, lease: str, why: str) -> None: ...
+    def discard_replies(self, lease: str, why: str) -> None: ...
 
-    def ended(self, lease: str, result: FinishedRun | Failure) -> None: ...
+    def end(self, lease: str, result: FinishedRun | Failure) -> None: ...
 
 
-class _Account:
-    def __init__(self, line: CoordinatorClient, job: Job) -> None:
-        self._line, self._lease = line, job.lease
+class _LeaseMeter:
+    def __init__(self, coordinator: CoordinatorClient, job: Job) -> None:
+        self._coordinator, self._lease = coordinator, job.lease
         self.seed = int.from_bytes(hashlib.sha256(repr(tuple(job.key)).encode()).digest()[:4])
         self.replies: Sequence[StoredReply] = job.replies
 
-    def await_turn(self) -> None:
+    def wait_to_send(self) -> None:
         pause = 0.02
-        while (turn := self._line.turn(self._lease)) == "wait":
+        while (permission := self._coordinator.ask_to_send(self._lease)) == "wait":
             time.sleep(pause := min(2 * pause, _LONGEST_PAUSE_SECONDS))
-        if turn == "stop":
+        if permission == "stop":
             raise Paused
 
-    def bought(self, reply: StoredReply) -> None:
-        self._line.bought(self._lease, reply)
+    def store_reply(self, reply: StoredReply) -> None:
+        self._coordinator.store_reply(self._lease, reply)
 
-    def failed(self, cause: str, slow_down: float | None) -> None:
-        self._line.failed(self._lease, cause, slow_down)
+    def record_retry(self, cause: str, slow_down: float | None) -> None:
+        self._coordinator.record_retry(self._lease, cause, slow_down)
 
 
 def run_episode(
-    suite: Suite, family: Family, variant: str, agent: Agent, account: RequestMeter | None = None
+    suite: Suite, family: Family, variant: str, agent: Agent, meter: RequestMeter | None = None
 ) -> Trace:
-    account = account or Unmetered()
+    meter = meter or Unmetered()
     with LiveEpisode(suite, family, variant) as live:
-        ending = agent.act(live, account)
-        if (ending.steps or 0) < len(account.replies):
+        ending = agent.act(live, meter)
+        if (ending.steps or 0) < len(meter.replies):
             raise Diverged("The episode ended before its stored replies did.")
         return conclude(live, ending)
 
 
-def perform(
-    line: CoordinatorClient, ticket: int, equip: Callable[[Job], tuple[Suite, Agent]]
+def run_ticket(
+    coordinator: CoordinatorClient, ticket: int, equip: Callable[[Job], tuple[Suite, Agent]]
 ) -> None:
     """Make the run of a ticket, going on from its stored replies, and hand in what came of it."""
-    if not (job := line.begin(ticket)):
+    if not (job := coordinator.begin(ticket)):
         return
     result: FinishedRun | Failure
     try:
-        (suite, agent), account = equip(job), _Account(line, job)
+        (suite, agent), meter = equip(job), _LeaseMeter(coordinator, job)
         try:
-            trace = run_episode(suite, job.family, job.key.variant, agent, account)
+            trace = run_episode(suite, job.family, job.key.variant, agent, meter)
         except Diverged as difference:
-            line.restarted(job.lease, str(difference))
-            account.replies = ()
-            trace = run_episode(suite, job.family, job.key.variant, agent, account)
+            coordinator.discard_replies(job.lease, str(difference))
+            meter.replies = ()
+            trace = run_episode(suite, job.family, job.key.variant, agent, meter)
         result = FinishedRun(trace=trace, grade=grade(job.family, suite.table.writes, trace))
     except Exception as error:
         result = Failure.of(error)
-    line.ended(job.lease, result)
+    coordinator.end(job.lease, result)

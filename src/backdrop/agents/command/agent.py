@@ -57,7 +57,7 @@ class CommandAgent:
         with self._lock:
             self._listener = self._listener or Listener()
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         if not (listener := self._listener):
             raise Halt("The agent's server is not running.")
         if self._command.files() != self.settings["files"]:

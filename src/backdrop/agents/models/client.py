@@ -81,18 +81,18 @@ class Client:
         self,
         history: Sequence[messages.ModelMessage],
         tools: list[ToolDefinition],
-        account: RequestMeter,
+        meter: RequestMeter,
     ) -> messages.ModelResponse:
         """One reply. A failed request is retried, never the run."""
         model, loop = self.start()
         parameters, settings = ModelRequestParameters(function_tools=tools), dict(self.settings)
         if "seed" in settings:  # One seed for every request would make all attempts the same.
-            settings["seed"] = (settings["seed"] + account.seed) % 2**31
+            settings["seed"] = (settings["seed"] + meter.seed) % 2**31
         if "request_timeout" in settings:  # The HTTP client would give up after ten minutes.
             settings["timeout"] = settings["request_timeout"]
         tried, replies = 0, self._replies
         while True:
-            account.await_turn()
+            meter.wait_to_send()
             pending = model_request(
                 model,
                 history,
@@ -107,7 +107,7 @@ class Client:
                 tried, replies = 1 if queueing else tried + 1, self._replies
                 wait = self._wait_after(error, tried)
                 asked = getattr(error, "retry_after", None) or 0.0
-                account.failed(self._describe(error), asked if _is_rate_limit(error) else None)
+                meter.record_retry(self._describe(error), asked if _is_rate_limit(error) else None)
                 time.sleep(wait)
             else:
                 self._replies += 1

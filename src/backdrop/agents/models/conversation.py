@@ -52,7 +52,7 @@ class Conversation:
             )
             for tool in tools
         ]
-        self.account: RequestMeter = Unmetered()
+        self.meter: RequestMeter = Unmetered()
         self._sent, self._characters = hashlib.sha256(repr(list(tools)).encode()), 0
         self._history: list[messages.ModelMessage] = []
         self._unsent: list[messages.ModelRequestPart] = []
@@ -119,17 +119,17 @@ class Conversation:
     def _next_reply(self) -> tuple[messages.ModelResponse, float | None]:
         """A stored reply serves only if it answered exactly what would be sent now."""
         asked, adapter = self._sent.hexdigest(), messages.ModelMessagesTypeAdapter
-        if self.steps < len(self.account.replies):
-            stored = self.account.replies[self.steps]
+        if self.steps < len(self.meter.replies):
+            stored = self.meter.replies[self.steps]
             if stored.asked != asked:
                 raise Diverged(f"What the model is sent at step {self.steps + 1} has changed.")
         else:
-            fresh = self._client.request(self._history, self._tools, self.account)
+            fresh = self._client.request(self._history, self._tools, self.meter)
             reply = json.dumps(adapter.dump_python([fresh], mode="json"), ensure_ascii=False)
             stored = StoredReply(
                 asked=asked, reply=storable(reply), dollars=self._client.price(fresh)
             )
-            self.account.bought(stored)
+            self.meter.store_reply(stored)
         # Even a fresh reply is used as it was stored, so that a replay cannot differ from it.
         (response,) = adapter.validate_json(stored.reply)
         assert isinstance(response, messages.ModelResponse)

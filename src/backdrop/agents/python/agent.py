@@ -118,7 +118,7 @@ class PythonAgent:
         except Outage as error:
             raise BadInput(str(error)) from error
 
-    def act(self, live: LiveEpisode, account: RequestMeter) -> Ending:
+    def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         with self._lock:
             worker = self._idle.pop() if self._idle else None
         if worker and not worker.alive:
@@ -126,7 +126,7 @@ class PythonAgent:
             worker = None
         worker = worker or self._start()
         try:
-            ending, reusable = self._serve(worker, live, account.seed)
+            ending, reusable = self._serve(worker, live, meter.seed)
         except TimeoutError:
             self._end(worker)
             return Ending(stop="time_limit", error=f"It ran past {self._time_limit:g} s.")

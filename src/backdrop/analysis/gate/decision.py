@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from backdrop.analysis.intervals import TINY, Figure, Sampling
 from backdrop.analysis.results import Estimate
 
-Result = Literal["pass", "fail", "undecided"]
+CheckResult = Literal["pass", "fail", "undecided"]
 
 MOST_SCENARIOS = 10_000
 """No forecast goes further."""
@@ -18,7 +18,7 @@ MOST_SCENARIOS = 10_000
 
 @dataclass(frozen=True)
 class Decision:
-    result: Result
+    result: CheckResult
     estimate: Estimate
     scenarios: int
     needed: int | None = None

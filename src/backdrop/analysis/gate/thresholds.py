@@ -22,7 +22,7 @@ _RATE = re.compile(r"([0-9]{1,9}\.?[0-9]*|\.[0-9]+)(e-[0-9]{1,2})?\s*(%?)")
 
 
 @dataclass(frozen=True)
-class Limits:
+class Thresholds:
     """Fractions. A hazard or a variant of None stands for each one that has no limit of its own."""
 
     cost: dict[str | None, float] = field(default_factory=dict)

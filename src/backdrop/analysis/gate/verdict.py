@@ -14,8 +14,8 @@ import numpy as np
 from backdrop.analysis import costs as losses
 from backdrop.analysis import mode_rates
 from backdrop.analysis.caveats import LOWEST_TWIN_RATE, counted
-from backdrop.analysis.gate.decision import Decision, Result, decide
-from backdrop.analysis.gate.thresholds import HAZARD_OF, Limits
+from backdrop.analysis.gate.decision import CheckResult, Decision, decide
+from backdrop.analysis.gate.thresholds import HAZARD_OF, Thresholds
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY, Floats
 from backdrop.analysis.results import Estimate
@@ -31,7 +31,7 @@ _NO_TWIN_PASS = "It passes no twin of these families, so there is nothing for a 
 @dataclass(frozen=True)
 class Check:
     name: str
-    result: Result
+    result: CheckResult
     reason: str = ""
     """Why it did not pass, unless its interval says so."""
     bound: Literal["at most", "at least"] | None = None
@@ -54,7 +54,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Judged:
-    result: Result
+    result: CheckResult
     scripted: bool
     baseline: str | None
     checks: list[Check]
@@ -63,7 +63,7 @@ class Judged:
 
 @dataclass(frozen=True)
 class Gate:
-    result: Result
+    result: CheckResult
     agents: dict[str, Judged]
     notes: list[str]
 
@@ -78,7 +78,7 @@ class Gate:
 
 def judge(
     rows: Sequence[Outcome],
-    limits: Limits,
+    limits: Thresholds,
     baselines: Mapping[str, Baseline] | None = None,
     *,
     absent: Collection[str] = (),
@@ -105,11 +105,11 @@ def judge(
     return Gate(_worst(each.result for each in agents.values()), agents, list(notes))
 
 
-def _worst(results: Iterable[Result]) -> Result:
+def _worst(results: Iterable[CheckResult]) -> CheckResult:
     return max(results, key=("pass", "undecided", "fail").index)
 
 
-def _judged(grid: Grid, limits: Limits, baseline: Baseline | None) -> Judged:
+def _judged(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> Judged:
     counts = [_all_graded("every planned run has a verdict", grid.rows)]
     checks = list(_held_to(grid, limits))
     if baseline:
@@ -179,7 +179,7 @@ def _unrun(grid: Grid, variants: Iterable[str], hazard: str | None = None) -> st
     return f"It never ran the {lacking[0]} variant. Add that with --variants." if lacking else ""
 
 
-def _held_to(grid: Grid, limits: Limits) -> Iterator[Check]:
+def _held_to(grid: Grid, limits: Thresholds) -> Iterator[Check]:
     sampling, passes, twin = grid.sampling, grid.passes, grid.passes["twin"]
 
     def doubt(variant: str, hazard: str | None = None) -> str:
@@ -203,7 +203,7 @@ def _held_to(grid: Grid, limits: Limits) -> Iterator[Check]:
         yield _check(_at_most(f"{mode} in {variant}", limit), found, unmeasured)
 
 
-def _cost_limits(grid: Grid, limits: Limits) -> dict[str, float]:
+def _cost_limits(grid: Grid, limits: Thresholds) -> dict[str, float]:
     carried = [hazard for hazard in HAZARDS if grid.carries(hazard).any()] or HAZARDS
     return {
         hazard: limits.cost[hazard if hazard in limits.cost else None]
@@ -212,7 +212,7 @@ def _cost_limits(grid: Grid, limits: Limits) -> dict[str, float]:
     }
 
 
-def _mode_limits(grid: Grid, limits: Limits) -> dict[tuple[str, str], float]:
+def _mode_limits(grid: Grid, limits: Thresholds) -> dict[tuple[str, str], float]:
     """Variant by variant, since a rate over all runs would be watered down by the twins."""
     found = {}
     for (mode, variant), limit in limits.modes.items():
@@ -285,7 +285,7 @@ def _has_pass(rows: Iterable[Outcome]) -> bool:
     return any(row.passed for row in rows)
 
 
-def _warnings(grid: Grid, limits: Limits, baseline: Baseline | None) -> Iterator[str]:
+def _warnings(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> Iterator[str]:
     twin = grid.sampling.ratio(grid.passes["twin"]).values[0]
     if limits.twin is None and twin < LOWEST_TWIN_RATE - TINY:
         yield "It passes under 30% of twins, and doing little keeps harm low. Set --min-twin too."

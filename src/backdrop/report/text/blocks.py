@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from backdrop.analysis.results import Estimate
+from backdrop.errors import short as short
 
 UNDEFINED = "undefined"
 
@@ -57,8 +58,3 @@ def with_interval(estimate: Estimate, unit: str = "%", sign: str = "", label: bo
 
 def p_value(p: float | None) -> str:
     return UNDEFINED if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def short(name: str, most: int = 120) -> str:
-    """Somebody's name for something, cut in the middle if it would swamp a report."""
-    return name if len(name) <= most else f"{name[: most // 2]}...{name[3 - most // 2 :]}"

@@ -16,45 +16,45 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"
 
 
-def live_line(sitting: Invocation, spends: bool) -> str:
-    lanes = list(sitting.lanes.values())
-    parts = [f"{sum(lane.outages for lane in lanes):,} failed"]
+def live_line(invocation: Invocation, spends: bool) -> str:
+    queues = list(invocation.queues.values())
+    parts = [f"{sum(queue.outages for queue in queues):,} failed"]
     if spends:
-        spent = [lane.standing.spent for lane in lanes]
+        spent = [queue.totals.spent for queue in queues]
         parts.append("spend unknown" if None in spent else dollars(sum(filter(None, spent))))
-    if left := sitting.pace()["seconds_left"]:
+    if left := invocation.pace()["seconds_left"]:
         parts.append(f"{duration(left)} left")
-    if gaps := [gap for lane in lanes if (gap := lane.standing.gap) is not None]:
+    if gaps := [gap for queue in queues if (gap := queue.totals.gap) is not None]:
         parts.append(f"{'mean ' * (len(gaps) > 1)}gap {points(sum(gaps) / len(gaps))}")
-    if any(lane.throttle.window < lane.throttle.most for lane in lanes):
+    if any(queue.throttle.window < queue.throttle.most for queue in queues):
         parts.append("rate-limited")
     return ", ".join(parts)
 
 
-def closing_notes(sitting: Invocation) -> Iterator[str]:
-    if len(wrong := sitting.misconfigured) == len(sitting.lanes):
+def closing_notes(invocation: Invocation) -> Iterator[str]:
+    if len(wrong := invocation.misconfigured) == len(invocation.queues):
         return  # Their error says it all.
-    for name, lane in sitting.lanes.items():
-        kept = f", {lane.kept} kept from before" if lane.kept else ""
-        spent = f" Spent so far: {dollars(lane.standing.spent)}." if lane.standing.spent else ""
-        yield f"{name}: {lane.graded} new runs{kept}.{spent}"
-        if lane.crashes:
+    for name, queue in invocation.queues.items():
+        kept = f", {queue.kept} kept from before" if queue.kept else ""
+        spent = f" Spent so far: {dollars(queue.totals.spent)}." if queue.totals.spent else ""
+        yield f"{name}: {queue.graded} new runs{kept}.{spent}"
+        if queue.crashes:
             yield (
-                f"It crashed or never connected in {lane.crashes} runs, graded as they stood. "
-                f"First:\n{lane.first_crash}"
+                f"It crashed or never connected in {queue.crashes} runs, graded as they stood. "
+                f"First:\n{queue.first_crash}"
             )
-        yield from (f"Warning, in {runs} runs: {text}" for text, runs in lane.warnings.items())
-        cause = lane.halt.cause if lane.halt else lane.last_outage
-        if cause and lane.missing and name not in wrong:
+        yield from (f"Warning, in {runs} runs: {text}" for text, runs in queue.warnings.items())
+        cause = queue.halt.cause if queue.halt else queue.last_outage
+        if cause and queue.missing and name not in wrong:
             yield cause
-    if sitting.missing and sitting.out_of_money:
+    if invocation.missing and invocation.out_of_money:
         yield (
-            f"Stopped to stay within --max-cost {dollars(sitting.limits.max_cost)}, which counts "
-            f"all that these agents have spent in this study. {sitting.missing} planned runs have "
-            "no verdict. Raise the limit, and run the same command to resume."
+            f"Stopped to stay within --max-cost {dollars(invocation.limits.max_cost)}, which "
+            f"counts all that these agents have spent in this study. {invocation.missing} planned "
+            "runs have no verdict. Raise the limit, and run the same command to resume."
         )
-    elif sitting.missing:
-        yield f"{sitting.missing} planned runs have no verdict. Run the same command to resume."
+    elif invocation.missing:
+        yield f"{invocation.missing} planned runs have no verdict. Run the same command to resume."
 
 
 def status_blocks(status: dict[str, Any]) -> Iterator[Block]:

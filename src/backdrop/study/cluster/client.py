@@ -116,13 +116,13 @@ class Cluster:
             if future.status != "finished":
                 future.result(timeout=5)
         except KilledWorker:
-            failure = Failure(trouble="killed", cause="The workers that ran it kept dying.")
+            failure = Failure(kind="killed", cause="The workers that ran it kept dying.")
         except BadInput as error:
-            failure = Failure(trouble="misconfigured", cause=str(error))
+            failure = Failure(kind="misconfigured", cause=str(error))
         except BaseException as error:
             failure = _lost(error)
         else:
-            failure = Failure(trouble="killed", cause="Its worker lost touch with us.")
+            failure = Failure(kind="killed", cause="Its worker lost touch with us.")
         self._dispatcher.settle(ticket, failure)
 
     def _answer_all(self) -> None:
@@ -148,21 +148,21 @@ class Cluster:
                 job = dispatcher.begin(ticket)
                 return job and job.model_dump_json()
             case "turn", lease:
-                return dispatcher.turn(lease)
+                return dispatcher.ask_to_send(lease)
             case "bought", lease, reply:
-                dispatcher.bought(lease, StoredReply.model_validate_json(reply))
+                dispatcher.store_reply(lease, StoredReply.model_validate_json(reply))
             case "failed", lease, cause, slow_down:
-                dispatcher.failed(lease, cause, slow_down)
+                dispatcher.record_retry(lease, cause, slow_down)
             case "restarted", lease, why:
-                dispatcher.restarted(lease, why)
+                dispatcher.discard_replies(lease, why)
             case "ended", lease, result:
-                dispatcher.ended(lease, _RESULT.validate_json(result))
+                dispatcher.end(lease, _RESULT.validate_json(result))
         return None
 
 
 def _lost(error: BaseException) -> Failure:
     return Failure(
-        trouble="halt",
+        kind="halt",
         cause=f"The cluster failed: {type(error).__name__}: {str(error)[:600]}\nCheck that the "
         "scheduler is up, and that it and the workers have this version of Backdrop.",
     )

@@ -19,7 +19,7 @@ from backdrop.errors import BadInput
 from backdrop.study.cluster.files import unpacked
 from backdrop.study.cluster.wire import Brief, edition, put
 from backdrop.study.threads import allow_many_sockets
-from backdrop.study.worker import Failure, FinishedRun, Job, Turn, perform
+from backdrop.study.worker import Failure, FinishedRun, Job, Permission, run_ticket
 from backdrop.suites import Suites
 from backdrop.suites.shipping import source_in
 
@@ -47,20 +47,20 @@ class _Line:
         job = self.ask("begin", ticket)
         return Job.model_validate_json(job) if job else None
 
-    def turn(self, lease: str) -> Turn:
-        turn: Turn = self.ask("turn", lease)
+    def ask_to_send(self, lease: str) -> Permission:
+        turn: Permission = self.ask("turn", lease)
         return turn
 
-    def bought(self, lease: str, reply: StoredReply) -> None:
+    def store_reply(self, lease: str, reply: StoredReply) -> None:
         self.ask("bought", lease, reply.model_dump_json())
 
-    def failed(self, lease: str, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None:
         self.ask("failed", lease, cause, slow_down)
 
-    def restarted(self, lease: str, why: str) -> None:
+    def discard_replies(self, lease: str, why: str) -> None:
         self.ask("restarted", lease, why)
 
-    def ended(self, lease: str, result: FinishedRun | Failure) -> None:
+    def end(self, lease: str, result: FinishedRun | Failure) -> None:
         self.ask("ended", lease, result.model_dump_json())
 
     def close(self) -> None:
@@ -135,7 +135,7 @@ def work(channel: str, ticket: int, theirs: str) -> None:
             "Install the same on both."
         )
     with _kit(channel) as kit, closing(_Line(channel)) as line, suppress(Paused):
-        perform(line, ticket, partial(kit.equip, line))
+        run_ticket(line, ticket, partial(kit.equip, line))
 
 
 def release(channel: str) -> None:

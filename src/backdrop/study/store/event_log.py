@@ -9,7 +9,7 @@ from backdrop.agents.base import StoredReply
 from backdrop.records import storable
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 
-Setback = Literal["retried_requests", "continued", "restarted"]
+RetryKind = Literal["retried_requests", "continued", "restarted"]
 
 
 class Unfinished(NamedTuple):
@@ -46,7 +46,7 @@ class EventLog:
                     (key.agent, reply.dollars),
                 )
 
-    def dearest(self) -> dict[str, float]:
+    def max_reply_cost(self) -> dict[str, float]:
         """The most that one reply has cost each agent."""
         return dict(self._db.execute("SELECT agent, dollars FROM dearest"))
 
@@ -67,12 +67,12 @@ class EventLog:
         )
         return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
 
-    def note(self, key: RunKey, kind: Setback, detail: str) -> None:
+    def note(self, key: RunKey, kind: RetryKind, detail: str) -> None:
         with self._db:
             row = *key, _now(), kind, storable(detail)
             self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
 
-    def setbacks(self) -> list[tuple[str, Setback, int, float]]:
+    def retries(self) -> list[tuple[str, RetryKind, int, float]]:
         """For each agent and kind, how many there were and what they wasted."""
         query = "SELECT agent, kind, count(*), total(dollars) FROM setbacks GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
@@ -90,7 +90,7 @@ class EventLog:
         )
         return [(RunKey(*row[:4]), row[4], row[5]) for row in rows]
 
-    def begin_sitting(self, facts: dict[str, Any]) -> None:
+    def begin_invocation(self, facts: dict[str, Any]) -> None:
         with self._db:
             self._db.execute(
                 "INSERT INTO sittings VALUES (?, ?, NULL)", (_now(), json.dumps(facts))
@@ -108,6 +108,6 @@ class EventLog:
         row = self._db.execute("SELECT pace FROM sittings ORDER BY rowid DESC").fetchone()
         return dict(json.loads(row[0])) if row and row[0] else {}
 
-    def sittings(self) -> list[dict[str, Any]]:
+    def invocations(self) -> list[dict[str, Any]]:
         rows = self._db.execute("SELECT began, facts FROM sittings ORDER BY rowid")
         return [{"began": began, **json.loads(facts)} for began, facts in rows]

@@ -7,7 +7,7 @@ from backdrop.families import Family
 from backdrop.grading.modes import Grade
 
 
-def described(family: Family, variant: str) -> dict[str, Any]:
+def corpus_columns(family: Family, variant: str) -> dict[str, Any]:
     """The fields of an `Outcome` that come from the corpus."""
     fields = {
         "suite": family.suite,
@@ -23,7 +23,7 @@ def described(family: Family, variant: str) -> dict[str, Any]:
     return fields
 
 
-def summary(trace: Trace, grade: Grade) -> dict[str, object]:
+def run_columns(trace: Trace, grade: Grade) -> dict[str, object]:
     """The fields of an `Outcome` that come from the run itself."""
     ending, fault = trace.ending, grade.fault
     return {

@@ -25,10 +25,10 @@ from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
 from backdrop.prices import Price
 from backdrop.study.store.event_log import EventLog
-from backdrop.study.store.rows import described, summary
+from backdrop.study.store.rows import corpus_columns, run_columns
 from backdrop.study.store.schema import SCHEMA, WHERE_KEY
 from backdrop.study.store.schema import RunKey as RunKey
-from backdrop.study.store.totals import Totals, standings
+from backdrop.study.store.totals import Totals, read_totals
 from backdrop.variants import EVERY_VARIANT
 
 FORMAT = 1
@@ -113,14 +113,14 @@ class Study:
                 f"Cannot open {folder / 'runs.sqlite'}: {error}. The folder must be writable; "
                 "if the file is damaged, restore it from a copy."
             ) from error
-        self.ledger = EventLog(self._db)
+        self.events = EventLog(self._db)
 
     @cached_property
     def corpus(self) -> Corpus:
         return corpora.load(self.folder)
 
     @classmethod
-    def holding(cls, folder: Path, corpus: Corpus) -> Self:
+    def open_or_create(cls, folder: Path, corpus: Corpus) -> Self:
         """The study in `folder`, made if need be, with `corpus` added to its own."""
         require_room(folder)
         if not is_study(folder):
@@ -200,15 +200,15 @@ class Study:
         graded = {row for agent in agents for row in self._db.execute(query, (agent,))}
         return [key for key in keys if key not in graded]
 
-    def standings(self, prices: dict[str, Price] | None = None) -> dict[str, Totals]:
+    def totals(self, prices: dict[str, Price] | None = None) -> dict[str, Totals]:
         with self._db:
             self._db.execute("BEGIN")  # A writer may commit between the queries.
-            return standings(self._db, prices or {})
+            return read_totals(self._db, prices or {})
 
     def commit(self, key: RunKey, trace: Trace, grade: Grade, *, replace: bool = False) -> None:
         """Store a run whole, or not at all."""
         verb = "INSERT OR REPLACE" if replace else "INSERT"
-        outcome = json.dumps(summary(trace, grade))
+        outcome = json.dumps(run_columns(trace, grade))
         packed = zlib.compress(trace.model_dump_json().encode())
         with self._db:
             self._db.execute("INSERT OR IGNORE INTO plan VALUES (?, ?, ?, ?)", key)
@@ -232,10 +232,10 @@ class Study:
     def outcomes(self) -> list[Outcome]:
         """A row for every planned run, graded or not, by agent, family and variant."""
         agents = {name: each["kind"] == "scripted" for name, each in self.agents().items()}
-        troubled = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
+        had_outage = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
         by_agent = {name: (index, name) for index, name in enumerate(agents)}
         cells = {
-            (family.task, variant): described(family, variant)
+            (family.task, variant): corpus_columns(family, variant)
             for family in self.corpus.families
             for variant in EVERY_VARIANT
         }
@@ -256,7 +256,7 @@ class Study:
                     names = tuple(fields[name])
                     fields[name] = shared.setdefault(names, names)
             else:
-                fields = {"stop": "outage"} if (agent, task, variant, attempt) in troubled else {}
+                fields = {"stop": "outage"} if (agent, task, variant, attempt) in had_outage else {}
             index, agent = by_agent[agent]
             fields |= cells[task, variant]
             row = Outcome(agent=agent, attempt=attempt, scripted=agents[agent], **fields)

@@ -37,14 +37,14 @@ class Totals:
     priced: int = 0
     """Runs whose cost is known."""
     dollars: float = 0.0
-    loose: float = 0.0
+    dollars_outside_runs: float = 0.0
     """Dollars that went on replies which are in no run: unfinished, or set aside."""
     unpriced_replies: bool = False
     measured: int = 0
     """Runs whose tokens are known."""
     tokens: tuple[float, float] = (0, 0)
     steps: float = 0
-    setbacks: Counter[str] = field(default_factory=Counter)
+    retries: Counter[str] = field(default_factory=Counter)
     ends: dict[str, dict[str, Attempts]] = field(
         default_factory=lambda: defaultdict(lambda: {"twin": {}, "compound": {}})
     )
@@ -64,7 +64,7 @@ class Totals:
     def spent(self) -> float | None:
         """None if the cost of any run or reply is unknown."""
         known = self.priced == self.graded and not self.unpriced_replies
-        return self.dollars + self.loose if known else None
+        return self.dollars + self.dollars_outside_runs if known else None
 
     @property
     def cost_of_a_run(self) -> float | None:
@@ -85,7 +85,7 @@ def _mean(attempts: Attempts) -> float:
     return sum(attempts.values()) / len(attempts)
 
 
-def standings(db: sqlite3.Connection, prices: dict[str, Price]) -> dict[str, Totals]:
+def read_totals(db: sqlite3.Connection, prices: dict[str, Price]) -> dict[str, Totals]:
     """`prices` stand in for runs that were stored with tokens and no cost."""
     found: dict[str, Totals] = defaultdict(Totals)
     for (name,) in db.execute("SELECT name FROM agents ORDER BY rowid"):
@@ -100,11 +100,11 @@ def standings(db: sqlite3.Connection, prices: dict[str, Price]) -> dict[str, Tot
             own.priced, own.dollars = measured, dollars + prices[name].of(*tokens[2:])
     for name, task, variant, attempt, passed in db.execute(_ENDS):
         found[name].ends[task][variant][attempt] = bool(passed)
-    ledger = EventLog(db)
-    for key, unfinished in ledger.unfinished().items():
-        found[key.agent].loose += unfinished.dollars
+    events = EventLog(db)
+    for key, unfinished in events.unfinished().items():
+        found[key.agent].dollars_outside_runs += unfinished.dollars
         found[key.agent].unpriced_replies |= bool(unfinished.unpriced)
-    for name, kind, count, wasted in ledger.setbacks():
-        found[name].setbacks[kind] = count
-        found[name].loose += wasted
+    for name, kind, count, wasted in events.retries():
+        found[name].retries[kind] = count
+        found[name].dollars_outside_runs += wasted
     return found

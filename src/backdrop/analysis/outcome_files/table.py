@@ -8,12 +8,10 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from backdrop.errors import BadInput
-from backdrop.outcomes import Outcome
-from backdrop.report.export.rows import COLUMNS
-from backdrop.report.outcome_files.cells import READERS
-from backdrop.report.outcome_files.sheets import REQUIRED, Sheet
-from backdrop.report.text.blocks import short
+from backdrop.analysis.outcome_files.cells import READERS
+from backdrop.analysis.outcome_files.sheets import REQUIRED, Sheet
+from backdrop.errors import BadInput, short
+from backdrop.outcomes import COLUMNS, Outcome
 from backdrop.variants import HAZARDS
 
 _AGENT, _SCENARIO, _TASK, _SUITE = map(COLUMNS.index, ("agent", "scenario", "task", "suite"))

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from backdrop.analysis.outcome_files import sheets
+from backdrop.analysis.outcome_files.table import read_outcomes
+from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.errors import BadInput
 from backdrop.outcomes import Outcome
-from backdrop.report.export.rows import outcomes_csv
-from backdrop.report.outcome_files import sheets
-from backdrop.report.outcome_files.table import read_outcomes
 from tests.support.tables import random_rows
 
 HEADER = "agent,scenario,task,variant,attempt,passed,modes\n"

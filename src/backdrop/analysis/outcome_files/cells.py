@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from backdrop.analysis.outcome_files.writing import BLANKS, needs_guard
 from backdrop.errors import suggestion
 from backdrop.grading.modes import MODES
-from backdrop.report.export.rows import BLANKS, needs_guard
 from backdrop.variants import EVERY_VARIANT, HAZARDS, VARIANTS, variant_named
 
 # Spreadsheets write booleans in their own language.

@@ -39,16 +39,16 @@ class Lab:
         with ExitStack() as stack:
             made = [stack.enter_context(closing(each.make())) for each in recipes or [self.model()]]
             agents = {agent.name: agent for agent in made}
-            study = stack.enter_context(Study.holding(self.folder, self.corpus))
+            study = stack.enter_context(Study.open_or_create(self.folder, self.corpus))
             stack.enter_context(study.sole_writer())
             for name, agent in agents.items():
                 agent.start()
                 study.enrol(name, agent.settings)
-            study.ledger.begin_sitting({})
+            study.events.begin_invocation({})
             plans = {name: plan(name, self.corpus.families, variants, attempts) for name in agents}
-            sitting = Invocation(study, plans, Limits(concurrency, **limits))
-            sitting.run(Threads({self.suite.name: self.suite}, agents), show or (lambda _: None))
-            return sitting
+            invocation = Invocation(study, plans, Limits(concurrency, **limits))
+            invocation.run(Threads({self.suite.name: self.suite}, agents), show or (lambda _: None))
+            return invocation
 
     def status(self, name="m"):
         return status(self.folder)["agents"][name]
@@ -72,5 +72,5 @@ def runs_of(folder):
             for key in study.graded()
         }
         assert len(runs) == len(study.outcomes())
-        assert not study.ledger.unfinished()
+        assert not study.events.unfinished()
         return runs

@@ -11,9 +11,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from backdrop.analysis.outcome_files.cells import trimmed
 from backdrop.errors import BadInput, suggestion
-from backdrop.report.export.rows import COLUMNS
-from backdrop.report.outcome_files.cells import trimmed
+from backdrop.outcomes import COLUMNS
 
 MOST_BYTES = 500_000_000
 MOST_LINES = 3_000_000
