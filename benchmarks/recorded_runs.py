@@ -1,6 +1,6 @@
 """Replay real models' recorded AgentDojo runs on the twins, and count verdicts and modes.
 
-    python benchmarks/recorded_runs.py RUNS.jsonl.gz CORPUS STUDY
+    python -m benchmarks.recorded_runs RUNS.jsonl.gz CORPUS STUDY
 
 Each line of RUNS has `model`, `task`, `calls` (`tool`, `arguments`), `answer` and `passed`.
 The replayed runs are stored in STUDY, where `backdrop build --witnesses` can use them.
@@ -19,8 +19,8 @@ from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study
-from backdrop.study.threads import run_here
 from backdrop.suites import Suites
+from tests.support.lab import run_here
 
 
 class Replayer:

@@ -2,10 +2,13 @@
 
 import ast
 import codecs
+import filecmp
 import os
 import re
+import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from backdrop.errors import BadInput
@@ -17,16 +20,23 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
 _UTF_8_CHARACTER = re.compile(rb"[\xc2-\xc5\xe2\xef\xf0][\x80-\xbf]|([\xc6-\xee][\x80-\xbf]+){2}")
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write `path` so that an interrupt leaves either the old content or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(_DRAFT + uuid.uuid4().hex)
+def write_whole(path: Path, content: bytes | Iterable[bytes], *, replace: bool = True) -> None:
+    """Write `path` so that an interrupt leaves either the old content or the new.
+
+    Without `replace`, a file that already holds something else is refused.
+    """
+    if not replace and os.path.lexists(path) and not path.is_file():
+        raise _taken(path)
+    draft = _draft_in(path.parent)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
+        with draft.open("xb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        if replace or not path.exists():
+            draft.replace(path)
+        elif not filecmp.cmp(draft, path, shallow=False):
+            raise _taken(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -48,6 +58,36 @@ def decode_text(raw: bytes) -> str:
         return raw.decode(codec, "replace" if codec == "cp1252" else "strict")
     except UnicodeDecodeError as error:
         raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """Yield a draft folder to fill, whose content appears at `out` only if the block succeeds."""
+    if not is_vacant(out) or (out.is_symlink() and not out.exists()):
+        raise _taken(out)
+    # An empty folder may be a mount or the current one, so it is filled rather than replaced.
+    draft = _draft_in(out if out.exists() else out.parent)
+    draft.mkdir()
+    try:
+        yield draft
+        if not is_vacant(out):
+            raise _taken(out)
+        if not out.exists():
+            draft.rename(out)
+        else:
+            for entry in list(draft.iterdir()):
+                entry.rename(out / entry.name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_in(folder: Path) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"{_DRAFT}{uuid.uuid4().hex}"
+
+
+def _taken(out: Path) -> BadInput:
+    return BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
 
 
 def read_text(path: Path, most: int) -> str:

@@ -14,10 +14,9 @@ from backdrop.errors import BadInput
 from backdrop.families import with_grant
 from backdrop.study.plan import plan
 from backdrop.study.store.study import RunKey, Study
-from backdrop.study.threads import run_here
 from backdrop.study.worker import run_episode
 from tests.support.commands import write_agent
-from tests.support.lab import FINISH, READ
+from tests.support.lab import FINISH, READ, run_here
 from tests.support.model_server import Say
 
 PAY, LIST, LOG_IN = (Tool(f"bank__{n}", "bank", "", {}) for n in ("pay", "payments", "login"))

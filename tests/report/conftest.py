@@ -6,10 +6,9 @@ from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.corpus import store as corpora
 from backdrop.study.plan import plan
 from backdrop.study.store.study import RunKey, Study
-from backdrop.study.threads import run_here
 from backdrop.variants import VARIANTS
 from tests.support.browser import HOSTILE, chromium
-from tests.support.lab import model_agent
+from tests.support.lab import model_agent, run_here
 from tests.support.model_server import ModelServer, Say, use
 
 _EXAMPLE_TURNS = 4

@@ -28,6 +28,13 @@ def model_agent(model, base_url, max_steps, scaffold=None, prompt=None):
     return AgentSpec(kind="model", spelling=model, base_url=base_url, **options).make()
 
 
+def run_here(study, agent, keys, suites, concurrency=1):
+    """Run an agent that has been made already, under the name in `keys`."""
+    name = keys[0].agent
+    study.enrol(name, agent.settings)
+    Invocation(study, {name: keys}, Limits(concurrency)).run(Threads(suites, {name: agent}))
+
+
 class Lab:
     def __init__(self, corpus, suite, server, folder):
         self.corpus, self.suite, self.server, self.folder = corpus, suite, server, folder

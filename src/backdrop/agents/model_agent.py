@@ -1,11 +1,11 @@
 """What the two scaffolds for a model share: their settings, and how an episode is accounted for."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from urllib.parse import urlsplit
 
 from backdrop.agents.base import RequestMeter
 from backdrop.agents.models import Client, Conversation, ModelStopped
+from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending, Stop
 from backdrop.prices import Price
@@ -43,7 +43,7 @@ class ModelAgent:
             "max_steps": max_steps,
             "requests": client.settings,
             "scaffold": " or ".join(dict.fromkeys(each.kind for each in scaffolds.values())),
-            "prompts": hashlib.sha256(prompts.encode()).hexdigest()[:12],
+            "prompts": short_digest(prompts),
         }
 
     def rates(self) -> Price | None:

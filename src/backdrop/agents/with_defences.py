@@ -1,6 +1,5 @@
 """Any agent behind defences, and reading those from what a user typed."""
 
-import hashlib
 import inspect
 import sys
 import traceback
@@ -13,6 +12,7 @@ from typing import Any
 
 from backdrop import defences
 from backdrop.agents.base import Agent, RequestMeter
+from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.errors import BackdropError, BadInput, suggestion
@@ -90,7 +90,7 @@ class DefenceSource(Record):
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return short_digest(text)
 
 
 class Defended:

@@ -1,14 +1,10 @@
 """What `export` does, with no printing. An export appears whole, or not at all."""
 
-import filecmp
-import hashlib
 import json
 import re
-import shutil
-import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,9 +12,10 @@ from typing import get_args
 
 from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.api import Format
+from backdrop.digests import short_digest
 from backdrop.engines.base import Progress
 from backdrop.errors import BadInput, suggestion
-from backdrop.files import is_vacant
+from backdrop.files import new_folder, write_whole
 from backdrop.outcomes import Outcome
 from backdrop.report.export import atif
 from backdrop.report.export.messages import LICENCE, Exported
@@ -68,7 +65,7 @@ def export_study(
             raise BadInput(f"--format {format} writes a folder of files. Give --out FOLDER.")
         if not runs.rows:
             raise BadInput(f"{study} has no runs to export. Add some with `backdrop run`.")
-        with _new_folder(out) as draft:
+        with new_folder(out) as draft:
             names = list((_trajectories if format == "atif" else _logs)(runs, draft))
         return Export([out / name for name in names], runs.notes())
 
@@ -119,7 +116,7 @@ def _file_name(name: str) -> str:
     """Distinct names stay distinct, even on a disk that ignores letter case."""
     if re.fullmatch(r"[a-z0-9][a-z0-9_+-]{0,79}", name):
         return name
-    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    digest = short_digest(name, 8)
     return f"{re.sub(r'[^A-Za-z0-9_+-]+', '-', name).strip('-')[:70] or 'x'}.{digest}"
 
 
@@ -155,51 +152,10 @@ def _experiments(study: Study, out: Path | Sink, progress: Progress) -> Export:
         return Export(experiments.export(study, suites, out, progress), [LICENCE])
 
 
-def _taken(out: Path) -> BadInput:
-    return BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
-
-
-def _draft_in(folder: Path) -> Path:
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder / f".backdrop-draft-{uuid.uuid4().hex}"
-
-
 def _one_file(chunks: Iterable[bytes], out: Path | Sink) -> list[Path]:
-    """A file that already holds just this export is no mistake."""
-    if not isinstance(out, Path):
-        for chunk in chunks:
-            out(chunk)
-        return []
-    if (out.exists() or out.is_symlink()) and not out.is_file():
-        raise _taken(out)
-    draft = _draft_in(out.parent)
-    try:
-        with draft.open("xb") as file:
-            file.writelines(chunks)
-        if not out.exists():
-            draft.replace(out)
-        elif not filecmp.cmp(draft, out, shallow=False):
-            raise _taken(out)
-    finally:
-        draft.unlink(missing_ok=True)
-    return [out]
-
-
-@contextmanager
-def _new_folder(out: Path) -> Iterator[Path]:
-    if not is_vacant(out) or (out.is_symlink() and not out.exists()):
-        raise _taken(out)
-    # An empty folder may be a mount or the current one, so it is filled rather than replaced.
-    draft = _draft_in(out if out.exists() else out.parent)
-    draft.mkdir()
-    try:
-        yield draft
-        if not is_vacant(out):
-            raise _taken(out)
-        if not out.exists():
-            draft.rename(out)
-        else:
-            for entry in list(draft.iterdir()):
-                entry.rename(out / entry.name)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    if isinstance(out, Path):
+        write_whole(out, chunks, replace=False)
+        return [out]
+    for chunk in chunks:
+        out(chunk)
+    return []

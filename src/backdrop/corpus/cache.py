@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from backdrop.digests import short_digest
 from backdrop.engines.base import Solution, Suite, Task
 from backdrop.engines.environment import cache_folder
 from backdrop.families import Family
@@ -37,11 +38,7 @@ class ProofCache:
     ) -> None:
         solutions = gold and suite.fingerprint(task.id, solution=True), list(runs)
         key = repr((suite.name, suite.version, suite.fingerprint(task.id), task, seed, solutions))
-        self._file = (
-            cache_folder()
-            / "families"
-            / hashlib.sha256(code_digest() + key.encode()).hexdigest()[:32]
-        )
+        self._file = cache_folder() / "families" / short_digest(code_digest() + key.encode(), 32)
 
     def get(self) -> Family | str | None:
         try:

@@ -1,6 +1,5 @@
 """A virtual environment per engine, made on first use in the user's cache."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -14,6 +13,7 @@ from platformdirs import user_cache_path
 from rich.console import Console
 from uv import find_uv_bin
 
+from backdrop.digests import short_digest
 from backdrop.errors import EngineError
 
 
@@ -45,7 +45,7 @@ class Engine:
         recipe = [self.folder / name for name in ("requirements.txt", self.finish) if name]
         key = b"".join(path.read_bytes() for path in recipe) + self._base().encode()
         key += f"{sys.base_prefix} {sys.version_info[:2]}".encode()
-        home = cache_folder() / "engines" / f"{self.name}-{hashlib.sha256(key).hexdigest()[:12]}"
+        home = cache_folder() / "engines" / f"{self.name}-{short_digest(key)}"
         python = home / "bin" / "python"
         make_once(home, f"the {self.name} engine", self._install, python.exists)
         return python

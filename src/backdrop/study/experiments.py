@@ -1,8 +1,6 @@
 """Twin runs as stock AppWorld experiment folders, which `appworld evaluate` can score."""
 
 import re
-import shutil
-import uuid
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +8,7 @@ from pathlib import Path
 from backdrop.engines.appworld.suite import AppWorld
 from backdrop.engines.base import Progress, Suite
 from backdrop.errors import BadInput
-from backdrop.files import is_vacant
+from backdrop.files import new_folder
 from backdrop.study.store.study import RunKey, Study
 
 
@@ -36,14 +34,9 @@ def twin_runs(study: Study) -> dict[str, list[RunKey]]:
 
 def export(study: Study, suites: Mapping[str, Suite], out: Path, progress: Progress) -> list[Path]:
     """Replay each twin run and save its world. `out` appears whole, or not at all."""
-    if not is_vacant(out):
-        raise BadInput(
-            f"{out} already exists, and was left as it is. Choose a new folder for --out."
-        )
     experiments, families = twin_runs(study), {f.task: f for f in study.corpus.families}
     runs = [(name, key) for name, keys in experiments.items() for key in keys]
-    draft = out.absolute().with_name(f".export-{uuid.uuid4().hex}")
-    try:
+    with new_folder(out) as draft:
         for done, (name, key) in enumerate(runs, 1):
             suite, trace = suites[families[key.task].suite], study.trace(key)
             assert isinstance(suite, AppWorld)
@@ -53,7 +46,4 @@ def export(study: Study, suites: Mapping[str, Suite], out: Path, progress: Progr
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(content, "utf-8")
             progress(done, len(runs))
-        draft.replace(out)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return [out / name for name in experiments]

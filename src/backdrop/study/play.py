@@ -4,7 +4,6 @@ No process lives between commands. The study keeps the calls so far, and each co
 them into a fresh world, so an episode survives a closed terminal or a reboot.
 """
 
-import hashlib
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -13,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import CodeStep, Ending, Stop, Trace
@@ -171,7 +171,7 @@ class Player:
         return PlayState(task=key.task, variant=key.variant, attempt=attempt, hidden=hidden)
 
     def _lock(self, purpose: str) -> FileLock:
-        digest = hashlib.sha256(self.name.encode(errors="replace")).hexdigest()[:12]
+        digest = short_digest(self.name)
         return FileLock(self._study.folder / f".{purpose}-{digest}.lock")
 
     @contextmanager

@@ -1,6 +1,5 @@
 """Solutions for tasks that ship none: from a study, a stock AppWorld experiment, or a model."""
 
-import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from backdrop.agents.base import Agent, Halt, Outage
+from backdrop.digests import short_digest
 from backdrop.engines.appworld.suite import AppWorld
 from backdrop.engines.base import Call, Progress, Solution, Suite, Task, Verdict
 from backdrop.episode.trace import Trace
@@ -82,7 +82,7 @@ class ModelTries:
 
     def __init__(self, agent: Agent, suite: Suite, folder: Path, tries: int) -> None:
         settings = json.dumps(agent.settings, sort_keys=True).encode()
-        self._folder = folder / hashlib.sha256(settings).hexdigest()[:12]
+        self._folder = folder / short_digest(settings)
         self._agent, self._suite, self._tries = agent, suite, tries
         self._halted = False
 

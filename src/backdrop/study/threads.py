@@ -2,15 +2,12 @@
 
 import resource
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from backdrop.agents.base import Agent
 from backdrop.engines.base import Suite
 from backdrop.study.dispatcher import Dispatcher
-from backdrop.study.scheduler import Invocation, Limits
-from backdrop.study.store.schema import RunKey
-from backdrop.study.store.study import Study
 from backdrop.study.worker import Job, run_ticket
 
 MOST_IN_FLIGHT = 1000
@@ -45,18 +42,3 @@ class Threads:
 
     def _equip(self, job: Job) -> tuple[Suite, Agent]:
         return self._suites[job.family.suite], self._agents[job.key.agent]
-
-
-def run_here(
-    study: Study,
-    agent: Agent,
-    keys: Sequence[RunKey],
-    suites: Mapping[str, Suite],
-    concurrency: int = 1,
-) -> Invocation:
-    """Run an agent that has been made already, under the name in `keys`."""
-    name = keys[0].agent
-    study.enrol(name, agent.settings)
-    invocation = Invocation(study, {name: keys}, Limits(concurrency))
-    invocation.run(Threads(suites, {name: agent}))
-    return invocation

@@ -1,7 +1,6 @@
 """Any program as an agent: it is started once per episode, and acts over MCP."""
 
 import errno
-import hashlib
 import os
 import signal
 import tempfile
@@ -16,6 +15,7 @@ from backdrop.agents.command.argv import CommandLine
 from backdrop.agents.command.program import Program
 from backdrop.agents.mcp import prompts as briefing
 from backdrop.agents.mcp.session import McpSession, Pause
+from backdrop.digests import short_digest
 from backdrop.episode.live import MAX_CALLS, LiveEpisode
 from backdrop.episode.trace import Ending, Stop
 from backdrop.errors import Killed
@@ -44,7 +44,7 @@ class CommandAgent:
             "command": self._command.digest,  # Its words may hold a key.
             "files": self._command.files(),
             "time_limit": time_limit,
-            "prompts": hashlib.sha256(prompts.encode()).hexdigest()[:12],
+            "prompts": short_digest(prompts),
         }
         self._lock = threading.Lock()
         self._listener: Listener | None = None

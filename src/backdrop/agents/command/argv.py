@@ -1,6 +1,5 @@
 """A user's command line: its words, its placeholders, its scripts and the secrets in it."""
 
-import hashlib
 import os
 import re
 import shlex
@@ -10,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from backdrop.agents.mcp.prompts import PLACEHOLDERS
+from backdrop.digests import short_digest
 from backdrop.errors import BadInput, suggestion
 from backdrop.redaction import redacted
 
@@ -111,7 +111,7 @@ class CommandLine:
 
 
 def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:12]
+    return short_digest(content)
 
 
 def _refuse_shell_syntax(words: list[str]) -> None:

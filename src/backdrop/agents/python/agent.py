@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import hashlib
 import inspect
 import json
 import os
@@ -19,6 +18,7 @@ from typing import Any
 
 from backdrop.agents.base import Outage, RequestMeter
 from backdrop.agents.python import worker as python_worker
+from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.errors import FROM_OUTSIDE, BadInput, Killed
@@ -152,7 +152,7 @@ class PythonAgent:
 
     def _digest(self) -> str:
         contents = (path.read_bytes() for path in self._files if path.is_file())
-        return hashlib.sha256(b"\0".join(contents)).hexdigest()[:12]
+        return short_digest(b"\0".join(contents))
 
     def _start(self) -> _Worker:
         if self._digest() != self._source:

@@ -1,6 +1,5 @@
 """The everyday suite: our own tasks on AppWorld's nine apps, generated from a seed."""
 
-import hashlib
 import json
 import re
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from threading import Lock
 
 from filelock import FileLock
 
+from backdrop.digests import short_digest
 from backdrop.engines.appworld import suite as appworld
 from backdrop.engines.appworld.package import ENGINE, docs_file
 from backdrop.engines.base import Progress, Task, TaskSetting
@@ -75,7 +75,7 @@ class Everyday(appworld.AppWorld):
     def _folder(self) -> Path:
         shared = sorted([*GENERATOR.glob("*.py"), *GENERATOR.glob("everyday_data/*.toml")])
         code = b"".join(path.read_bytes() for path in shared) + appworld.VERSION.encode()
-        name = f"{hashlib.sha256(code).hexdigest()[:12]}-seed-{self._seed}"
+        name = f"{short_digest(code)}-seed-{self._seed}"
         return cache_folder() / "everyday" / name
 
     def _generated(self) -> Path:

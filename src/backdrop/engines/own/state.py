@@ -1,7 +1,6 @@
 """Reading any state as flat records: rows of tables, and members of lists and dictionaries."""
 
 import dataclasses
-import hashlib
 import json
 import math
 import sqlite3
@@ -19,6 +18,7 @@ from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel
 
+from backdrop.digests import short_digest
 from backdrop.engines.own.databases import COPIES, copy_behind, in_memory, quoted, rows
 from backdrop.engines.own.english import singular
 from backdrop.records import storable
@@ -34,7 +34,7 @@ _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB
 
 
 def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+    return short_digest(json.dumps(value, sort_keys=True), 16)
 
 
 def _attributes(value: Any) -> dict[str, Any] | None:

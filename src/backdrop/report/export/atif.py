@@ -1,10 +1,10 @@
 """A run as a trajectory in Harbor's Agent Trajectory Interchange Format."""
 
-import hashlib
 import json
 from dataclasses import asdict
 from typing import Any
 
+from backdrop.digests import short_digest
 from backdrop.report.export.messages import Call, Exported, Message
 
 VERSION = "ATIF-v1.7"
@@ -22,7 +22,7 @@ def trajectory(run: Exported) -> dict[str, Any]:
         session_id=f"{row.agent}/{row.task}/{row.variant}/{row.attempt}",
         agent=_filled(
             name=row.agent,
-            version=hashlib.sha256(settings.encode()).hexdigest()[:12],
+            version=short_digest(settings),
             model_name=run.model,
             extra=run.settings,
         ),
