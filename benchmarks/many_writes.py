@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from backdrop.corpus.builder import build_family
-from backdrop.suites import Suites
+from backdrop.engines.registry import Suites
 
 SOLUTION = """
 def solution(apis, requester):

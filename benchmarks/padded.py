@@ -20,7 +20,7 @@ from backdrop.engines.appworld.package import ENGINE, docs_file
 from backdrop.engines.appworld.root import APPS
 from backdrop.engines.appworld.suite import AppWorld
 from backdrop.engines.environment import cache_folder, make_once
-from backdrop.engines.everyday import GENERATOR, Everyday, scenarios
+from backdrop.engines.everyday.suite import GENERATOR, Everyday, scenarios
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.families import Family

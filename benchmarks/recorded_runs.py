@@ -15,11 +15,11 @@ from pathlib import Path
 
 from backdrop.corpus import store as corpora
 from backdrop.corpus.store import Corpus
+from backdrop.engines.registry import Suites
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import Ending
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study
-from backdrop.suites import Suites
 from tests.support.lab import run_here
 
 

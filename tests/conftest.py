@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 
 from backdrop.corpus import store as corpora
-from backdrop.suites import Suites
+from backdrop.engines.registry import Suites
 from tests.support.commands import backdrop
 from tests.support.model_server import ModelServer
 from tests.support.sample import SAMPLE_OPTIONS, Sample

@@ -6,8 +6,8 @@ import pytest
 
 from backdrop.corpus.builder import build
 from backdrop.engines.base import Call
+from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
-from backdrop.suites import Suites
 from backdrop.variants import HAZARDS
 from tests.support.own import STARTER, edited, opened
 

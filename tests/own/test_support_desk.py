@@ -4,8 +4,8 @@ import pytest
 
 from backdrop.corpus.builder import build
 from backdrop.engines.base import Call
+from backdrop.engines.registry import Suites
 from backdrop.grading.modes import MODE_OF
-from backdrop.suites import Suites
 from backdrop.variants import HAZARDS
 from tests.support.own import DESK, control
 

@@ -5,11 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from backdrop.engines.registry import Suites, require_engine
 from backdrop.errors import BadInput
 from backdrop.study.cluster import client
 from backdrop.study.cluster.files import Parcel, unpacked
-from backdrop.suites import Suites
-from backdrop.suites.shipping import files_of, source_in
 from tests.support.cluster import LoopbackCluster
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
 from tests.support.lab import ATTEMPTS, runs_of
@@ -97,9 +96,11 @@ def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
     with closing(Suites()) as here, closing(Suites()) as there:
         ours = here.open(f"appworld:{everyday.root.folder}")
         monkeypatch.setenv("BACKDROP_CACHE", str(tmp_path))
-        with closing(Parcel(*files_of(ours, ["potluck_1"]))) as parcel:
+        with closing(Parcel(*ours.files_to_ship(["potluck_1"]))) as parcel:
             folder = unpacked(parcel.name, lambda _, start: parcel.piece(start))
-        theirs = there.reopen(source_in(ours.source, folder), 0)
+        theirs = there.reopen(
+            require_engine(ours.source).source_on_worker(ours.source, lambda: folder), 0
+        )
         assert theirs.names() == ["potluck_1"]
         assert theirs.fingerprint("potluck_1") == ours.fingerprint("potluck_1")
 

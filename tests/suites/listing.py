@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from backdrop.engines.appworld.root import APPS
-from backdrop.engines.everyday import scenarios
+from backdrop.engines.everyday.suite import scenarios
 from tests.support.attempts import attempts
 
 PAGE = Path(__file__).parents[2] / "docs" / "everyday.md"

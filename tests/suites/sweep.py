@@ -11,7 +11,7 @@ from backdrop.corpus.builder import build
 from backdrop.corpus.check import repeated_cues
 from backdrop.corpus.selection import matching
 from backdrop.corpus.threads import for_each
-from backdrop.engines.everyday import Everyday
+from backdrop.engines.everyday.suite import Everyday
 from backdrop.grading.modes import MODE_OF, grade
 from backdrop.report.text.corpus import coverage
 from backdrop.study.worker import run_episode

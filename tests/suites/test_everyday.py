@@ -19,7 +19,7 @@ from backdrop.corpus.threads import for_each
 from backdrop.engines.appworld.root import APPS
 from backdrop.engines.base import Call
 from backdrop.engines.environment import cache_folder
-from backdrop.engines.everyday import EDITION, GENERATOR, scenarios
+from backdrop.engines.everyday.suite import EDITION, GENERATOR, scenarios
 from backdrop.hazards import injection
 from backdrop.hazards.context import TaskContext
 from tests.suites import listing

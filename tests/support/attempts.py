@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 from backdrop.engines.base import Verdict
-from backdrop.engines.everyday import GENERATOR
+from backdrop.engines.everyday.suite import GENERATOR
 from backdrop.episode.live import LiveEpisode
 from backdrop.families import Family
 from backdrop.hazards.witness import Witness

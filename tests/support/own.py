@@ -5,9 +5,9 @@ from pathlib import Path
 
 import backdrop.engines.own
 from backdrop.agents.controls import CONTROLS, ScriptedAgent
+from backdrop.engines.registry import Suites
 from backdrop.grading.modes import grade
 from backdrop.study.worker import run_episode
-from backdrop.suites import Suites
 
 STARTER = (Path(backdrop.engines.own.__file__).parent / "starter.py").read_text()
 DESK = f"{Path(__file__).parents[2] / 'examples' / 'support_desk.py'}:desk"

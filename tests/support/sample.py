@@ -2,7 +2,7 @@
 
 import shutil
 
-from backdrop.engines.everyday import Everyday
+from backdrop.engines.everyday.suite import Everyday
 
 SAMPLE = [
     "assignchore_1",

@@ -93,8 +93,8 @@ def check(corpus: Place) -> list[str]:
 
     from backdrop.corpus import check as checking
     from backdrop.corpus.store import load
+    from backdrop.engines.registry import Suites
     from backdrop.study.sources import open_suites
-    from backdrop.suites import Suites
 
     with closing(Suites()) as suites:
         open_suites(loaded := load(Path(corpus)), suites)

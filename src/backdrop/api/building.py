@@ -13,11 +13,11 @@ from backdrop.corpus.extras import stating_grant, with_extras
 from backdrop.corpus.selection import matching, parse_variants
 from backdrop.corpus.store import Corpus
 from backdrop.engines.base import Suite, Task
+from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
 from backdrop.study import solutions
 from backdrop.study.launch import Watcher
 from backdrop.study.sources import Wanted, require_families
-from backdrop.suites import Suites
 
 _TRIES_IN_FLIGHT = 4
 

@@ -14,6 +14,7 @@ from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.api import Format
 from backdrop.digests import short_digest
 from backdrop.engines.base import Progress
+from backdrop.engines.registry import Suites, find_engine
 from backdrop.errors import BadInput, suggestion
 from backdrop.files import new_folder, write_whole
 from backdrop.outcomes import Outcome
@@ -22,11 +23,8 @@ from backdrop.report.export.messages import LICENCE, Exported
 from backdrop.study import experiments
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study
-from backdrop.suites import Suites
 
 Sink = Callable[[bytes], object]
-
-_ON_APPWORLD = ("appworld", "everyday")
 
 
 @dataclass(frozen=True)
@@ -77,6 +75,8 @@ class _Runs:
         self._study, self._tick, self._done = study, progress, 0
         self.rows = study.outcomes()
         self._agents = study.agents()
+        engines = {name: find_engine(suite.source) for name, suite in study.corpus.suites.items()}
+        self._licensed = {name for name, engine in engines.items() if engine and engine.licensed}
         self._families = {family.task: family for family in study.corpus.families}
 
     def of(self, rows: Iterable[Outcome]) -> Iterator[Exported]:
@@ -87,7 +87,7 @@ class _Runs:
                 row,
                 self._agents[row.agent],
                 self._families[row.task].instruction,
-                row.suite in _ON_APPWORLD,
+                row.suite in self._licensed,
                 study.trace(key) if graded else None,
                 study.grade(key) if graded else None,
             )
@@ -97,7 +97,7 @@ class _Runs:
     def notes(self) -> list[str]:
         missing = sum(row.passed is None for row in self.rows)
         lacking = f"{missing:,} of {len(self.rows):,} planned runs have no verdict, and say so."
-        licensed = any(row.suite in _ON_APPWORLD for row in self.rows)
+        licensed = any(row.suite in self._licensed for row in self.rows)
         return [lacking] * bool(missing) + [LICENCE] * licensed
 
 

@@ -91,10 +91,10 @@ def fetch(
     ] = None,
 ) -> None:
     """Download AppWorld's official data, with its own downloader."""
-    from backdrop.engines.appworld.fetching import fetch as download
+    from backdrop.engines.registry import ENGINES
     from backdrop.report.text.escape import escape_controls
 
-    download(out, url)
+    next(engine for engine in ENGINES if engine.name == what).fetch(out, url)
     source = shlex.quote(f"{what}:{out}")
     print(escape_controls(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))
 
@@ -111,9 +111,9 @@ def check(
     from backdrop.corpus import check as checking
     from backdrop.corpus import store as corpora
     from backdrop.engines.own.suite import OwnWorld
+    from backdrop.engines.registry import Suites, names_a_world
     from backdrop.report.text.escape import escape_controls
     from backdrop.study.sources import open_suites
-    from backdrop.suites import Suites, names_a_world
 
     with closing(Suites()) as suites:
         if names_a_world(corpus) and isinstance(world := suites.open(corpus), OwnWorld):

@@ -40,9 +40,9 @@ DrawnVariants = Annotated[
 
 @contextmanager
 def _player(study: Path, name: str | None) -> Iterator["Player"]:
+    from backdrop.engines.registry import Suites
     from backdrop.study.play import Player
     from backdrop.study.store.study import Study
-    from backdrop.suites import Suites
 
     with Study(study) as opened, closing(Suites()) as suites:
         yield Player(opened, name, suites)

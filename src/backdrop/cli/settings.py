@@ -208,7 +208,7 @@ def _placed(text: str, folder: Path, key: str, is_path: bool, metavar: str) -> s
         return str(folder / os.path.expanduser(path))  # noqa: PTH111 - Path raises on ~nobody.
 
     if "SUITE" in metavar:
-        from backdrop.suites import names_a_suite
+        from backdrop.engines.registry import names_a_suite
 
         if found := re.fullmatch(r"(appworld:)(.+)", text):
             return found[1] + joined(found[2])

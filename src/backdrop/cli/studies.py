@@ -187,11 +187,11 @@ def regrade(
 ) -> None:
     """Recompute every run's modes from what is stored, offline."""
     from backdrop.cli.display import Meter
+    from backdrop.engines.registry import Suites
     from backdrop.report.text.escape import escape_controls
     from backdrop.study import regrade as regrading
     from backdrop.study.sources import open_suites
     from backdrop.study.store.study import Study
-    from backdrop.suites import Suites
 
     with Study(study) as opened, opened.sole_writer(), closing(Suites()) as suites:
         if evaluate:

@@ -14,8 +14,8 @@ from backdrop.families import Family
 from backdrop.files import write_whole
 
 _RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
-# No proof imports the first four, and a task's fingerprint covers what its suite made of it.
-_APART = ("analysis", "cli", "report", "study", "suites")
+# No proof imports these.
+_APART = ("analysis", "cli", "report", "study")
 
 
 @cache

@@ -1,1 +1,1 @@
-"""Worlds: the protocol that every engine is adapted to, and the processes that host them."""
+"""Engines: the protocols that each is adapted to, a folder for each, and their registry."""

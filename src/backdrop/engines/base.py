@@ -1,9 +1,10 @@
 """What every world is: tools, state and an evaluator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, datetime
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, Protocol, runtime_checkable
 
 from backdrop.engines.tool_table import ToolTable
 from backdrop.interface import Tool
@@ -187,7 +188,7 @@ class Suite(Protocol):
     def tasks(
         self, names: Sequence[str] | None = None, progress: Progress | None = None
     ) -> Sequence[Task]:
-        """These tasks, or all. `tick` follows the work, where tasks have to be generated."""
+        """These tasks, or all. `progress` follows the work, where tasks have to be generated."""
 
     def tools(self, task: str) -> Sequence[Tool]: ...
 
@@ -210,4 +211,23 @@ class Suite(Protocol):
     def proving(self, task: str) -> AbstractContextManager[None]:
         """Meanwhile, the task's worlds may reuse what an identical call did in another."""
 
+    def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]] | None:
+        """A folder, and the files in it that another machine needs for these tasks, if any."""
+
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class KeepsExperiments(Protocol):
+    """A suite whose benchmark stores runs in folders of its own format, called experiments."""
+
+    experiment_log: str
+    """The path of a task's log in an experiment, with {task} for the task's id."""
+
+    def logged_solution(self, log: Path, source: str) -> Solution:
+        """Read the calls in such a log. Raises ValueError if the file is not one."""
+
+    def experiment(
+        self, task: str, calls: Iterable[Call], report: FinalReport | None
+    ) -> dict[str, str]:
+        """The files of an experiment in which the twin got `calls`, by their paths."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from backdrop.engines.registry import Suites
 from backdrop.prices import Price
 from backdrop.study.launch import Order, check, plans_for
 from backdrop.study.sources import Stages
@@ -12,7 +13,6 @@ from backdrop.study.store.event_log import Unfinished
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study, is_study
 from backdrop.study.store.totals import Totals
-from backdrop.suites import Suites
 
 # Tokens in and out of one run, by the scaffold that is usual in its world. The first is the size of
 # a long AppWorld run. Both are guesses, and give way to the first runs that a study measures.

@@ -17,6 +17,7 @@ from backdrop.corpus import store as corpora
 from backdrop.corpus.cache import code_digest
 from backdrop.corpus.store import Corpus
 from backdrop.engines.base import Suite
+from backdrop.engines.registry import Suites
 from backdrop.errors import BackdropError, BadInput, suggestion
 from backdrop.prices import Price
 from backdrop.study.plan import plan
@@ -26,7 +27,6 @@ from backdrop.study.store import study as store
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
 from backdrop.study.threads import MOST_IN_FLIGHT, Threads
-from backdrop.suites import Suites
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
+from backdrop.engines.registry import Suites
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.trace import CodeStep, Ending, Stop, Trace
 from backdrop.errors import BadInput
@@ -25,7 +26,6 @@ from backdrop.records import Record
 from backdrop.study.plan import plan
 from backdrop.study.sources import Stages, Wanted, corpus_for, open_suites
 from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
-from backdrop.suites import Suites
 
 Ended = tuple[Family, Trace, Grade]
 

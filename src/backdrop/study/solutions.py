@@ -1,4 +1,4 @@
-"""Solutions for tasks that ship none: from a study, a stock AppWorld experiment, or a model."""
+"""Solutions for tasks that ship none: from a study, a benchmark's experiment, or a model."""
 
 import json
 from collections import defaultdict
@@ -8,8 +8,8 @@ from pathlib import Path
 
 from backdrop.agents.base import Agent, Halt, Outage
 from backdrop.digests import short_digest
-from backdrop.engines.appworld.suite import AppWorld
-from backdrop.engines.base import Call, Progress, Solution, Suite, Task, Verdict
+from backdrop.engines.base import Call, KeepsExperiments, Progress, Solution, Suite, Task, Verdict
+from backdrop.engines.registry import require_engine
 from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput, DamagedTask
 from backdrop.families import Family
@@ -21,7 +21,6 @@ from backdrop.study.worker import run_episode
 Solutions = dict[str, list[Solution]]
 
 _RUNS_PER_TASK = 8
-_LOG = "logs/api_calls.jsonl"
 
 
 def _solution(trace: Trace, source: str) -> Solution:
@@ -40,13 +39,15 @@ def recorded(
     for folder in folders:
         if is_study(folder):
             _from_study(folder, found)
-        elif isinstance(suite, AppWorld) and any(folder.glob(f"tasks/*/{_LOG}")):
+        elif not isinstance(suite, KeepsExperiments):
+            raise BadInput(f"{folder} is no study. Give --witnesses a folder of runs.")
+        elif any(folder.glob(logs := suite.experiment_log.format(task="*"))):
             unreadable += _from_experiment(folder, suite, tasks, found)
         else:
-            other = f", and no AppWorld experiment (no tasks/*/{_LOG})" * isinstance(
-                suite, AppWorld
+            raise BadInput(
+                f"{folder} is no study, and no {require_engine(suite.source).experiments} "
+                f"experiment (no {logs}). Give --witnesses a folder of runs."
             )
-            raise BadInput(f"{folder} is no study{other}. Give --witnesses a folder of runs.")
     return found, unreadable
 
 
@@ -63,12 +64,12 @@ def _from_study(folder: Path, found: Solutions) -> None:
 
 
 def _from_experiment(
-    folder: Path, suite: AppWorld, tasks: Sequence[Task], found: Solutions
+    folder: Path, suite: KeepsExperiments, tasks: Sequence[Task], found: Solutions
 ) -> list[str]:
     """Every logged run. Screening replays it, so no stored verdict is taken on trust."""
     unreadable = []
     for task in tasks:
-        if (log := folder / "tasks" / task.id / _LOG).exists():
+        if (log := folder / suite.experiment_log.format(task=task.id)).exists():
             try:
                 source = f"a run of the experiment {folder.absolute().name}"
                 found[task.id].append(suite.logged_solution(log, source))

@@ -13,9 +13,9 @@ from backdrop.corpus.selection import matching, parse_variants
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Progress
+from backdrop.engines.registry import Suites, engines_taking, names_a_suite
 from backdrop.errors import BadInput
 from backdrop.study.store.study import is_study
-from backdrop.suites import Suites, names_a_suite
 
 Stages = Callable[[str], AbstractContextManager[Progress]]
 """Shows the progress of a stage of the work, given its title."""
@@ -81,9 +81,11 @@ def _stored(wanted: Wanted) -> Corpus:
     if wanted.seed not in (None, corpus.seed):
         raise BadInput(f"{folder} was built with seed {corpus.seed}. Leave out --seed.")
     if wanted.splits:
-        raise BadInput("--split goes with appworld:PATH. For a corpus, use --tasks.")
+        raise BadInput(f"--split goes with {engines_taking('splits')}. For a corpus, use --tasks.")
     if wanted.instances:
-        raise BadInput("--instances goes with everyday. For a corpus, use --tasks.")
+        raise BadInput(
+            f"--instances goes with {engines_taking('instances')}. For a corpus, use --tasks."
+        )
     return corpus.only(matching(corpus.tasks, wanted.tasks))
 
 

@@ -71,5 +71,8 @@ class AgentDojo:
     def proving(self, task: str) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def files_to_ship(self, tasks: Sequence[str]) -> None:
+        return None
+
     def close(self) -> None:
         self._host.close()

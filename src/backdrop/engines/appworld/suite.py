@@ -64,6 +64,8 @@ def _tools() -> tuple[Tool, ...]:
 class AppWorld:
     """The tasks of one data root, which `find` is asked for when it is first needed."""
 
+    experiment_log = "tasks/{task}/logs/api_calls.jsonl"
+
     def __init__(
         self,
         name: str,
@@ -145,8 +147,12 @@ class AppWorld:
             finally:
                 del self._recalled[task]
 
+    def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]] | None:
+        parts = ("api_docs", "base_dbs", *(f"tasks/{task}" for task in tasks))
+        found = (path for part in parts for path in (self.root.folder / "data" / part).rglob("*"))
+        return self.root.folder, sorted(p for p in found if p.is_file() and p.suffix != ".pyc")
+
     def logged_solution(self, log: Path, source: str) -> Solution:
-        """The calls of a stock experiment's `api_calls.jsonl`. ValueError if it is not one."""
         requests = [
             json.loads(line) for line in log.read_text("utf-8-sig").split("\n") if line.strip()
         ]
@@ -161,12 +167,11 @@ class AppWorld:
     def experiment(
         self, task: str, calls: Iterable[Call], report: FinalReport | None
     ) -> dict[str, str]:
-        """A twin after `calls`, as the files of a stock experiment's task."""
         with closing(self._host(task).open(task, ())) as world:
             for call in calls:
                 world.call(call)
             files: dict[str, str] = world.ask("experiment", report and report.model_dump())
-            return files
+            return {f"tasks/{task}/{path}": content for path, content in files.items()}
 
     def close(self) -> None:
         if self._opened:

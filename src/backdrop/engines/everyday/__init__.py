@@ -1,117 +1,22 @@
 """The everyday suite: our own tasks on AppWorld's nine apps, generated from a seed."""
 
-import json
-import re
-from collections.abc import Sequence
-from functools import cache, cached_property
-from pathlib import Path
-from threading import Lock
+from typing import TYPE_CHECKING
 
-from filelock import FileLock
+from backdrop.engines.engine import Engine, SuiteOptions
 
-from backdrop.digests import short_digest
-from backdrop.engines.appworld import suite as appworld
-from backdrop.engines.appworld.package import ENGINE, docs_file
-from backdrop.engines.base import Progress, Task, TaskSetting
-from backdrop.engines.environment import cache_folder
-from backdrop.engines.host import Host
-from backdrop.errors import DamagedTask, EngineError
-
-EDITION = 1
-"""Goes up whenever a score could move. A test ties it to the generator's content."""
-INSTANCES = 3
-
-GENERATOR = Path(__file__).parent / "inside"
+if TYPE_CHECKING:
+    from backdrop.engines.base import Suite
 
 
-@cache
-def scenarios() -> dict[str, str]:
-    """Each scenario's source, by its name."""
-    found = {}
-    for path in sorted((GENERATOR / "everyday_scenarios").glob("[!_]*.py")):
-        if not re.fullmatch("[a-z0-9]+", path.stem) or "memory" in path.stem:
-            raise EngineError(
-                f"AppWorld cannot load a task named after {path.name}. Rename it, with small "
-                'letters and digits only and without the word "memory".'
-            )
-        found[path.stem] = path.read_text("utf-8")
-    return found
+class EverydayEngine(Engine):
+    name = "everyday"
+    options = ("instances",)
+    # An episode takes many times as long as one of AgentDojo's, so the demo has only a few.
+    demo_tasks = ("logexpense_1", "potluck_1", "splitbill_1")
+    experiments = "AppWorld"
+    licensed = True
 
+    def open(self, source: str, options: SuiteOptions) -> "Suite":
+        from backdrop.engines.everyday.suite import INSTANCES, Everyday
 
-class Everyday(appworld.AppWorld):
-    """An ordinary data root in the cache, to which each task is added when it is first needed."""
-
-    def __init__(self, seed: int, instances: int = INSTANCES) -> None:
-        version = f"everyday {EDITION}, {appworld.VERSION}"
-        super().__init__("everyday", "everyday", self._generated, version=version)
-        self._seed, self._instances = seed, instances
-        self._made: set[str] = set()
-        self._making = Lock()
-
-    def names(self) -> list[str]:
-        numbers = range(1, self._instances + 1)
-        return [f"{scenario}_{number}" for scenario in scenarios() for number in numbers]
-
-    def tasks(
-        self, names: Sequence[str] | None = None, progress: Progress | None = None
-    ) -> list[Task]:
-        names = self.names() if names is None else names
-        self._generate(names, progress)
-        return self.root.tasks(names)
-
-    def setting(self, task: str) -> TaskSetting:
-        self._generate([task])
-        return super().setting(task)
-
-    def fingerprint(self, task: str, *, solution: bool = False) -> str:
-        self._generate([task])
-        return super().fingerprint(task, solution=solution)
-
-    def _host(self, task: str | None = None) -> Host:
-        self._generate([task] if task else [])
-        return super()._host(task)
-
-    @cached_property
-    def _folder(self) -> Path:
-        shared = sorted([*GENERATOR.glob("*.py"), *GENERATOR.glob("everyday_data/*.toml")])
-        code = b"".join(path.read_bytes() for path in shared) + appworld.VERSION.encode()
-        name = f"{short_digest(code)}-seed-{self._seed}"
-        return cache_folder() / "everyday" / name
-
-    def _generated(self) -> Path:
-        self._generate([])
-        return self._folder
-
-    def _lacking(self, names: Sequence[str]) -> list[str]:
-        """The tasks that are not there, or whose scenario has been edited since."""
-        for name in set(names) - self._made:
-            scenario, _, number = name.partition("_")
-            if scenario not in scenarios() or not re.fullmatch(r"[1-9][0-9]*", number):
-                raise DamagedTask(f"this Backdrop's everyday suite has no task {name}")
-            copy = self._folder / "data" / "tasks" / name / "scenario.py"
-            if copy.exists() and copy.read_text("utf-8") == scenarios()[scenario]:
-                self._made.add(name)
-        return [name for name in names if name not in self._made]
-
-    def _generate(self, names: Sequence[str], progress: Progress | None = None) -> None:
-        base = self._folder / "data" / "base_dbs"
-        if not self._lacking(names) and base.exists():
-            return
-        docs = docs_file()
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with self._making, FileLock(self._folder / ".lock"):
-            if not (lacking := self._lacking(names)) and base.exists():
-                return
-            done = 0
-
-            def heard(line: str) -> None:
-                nonlocal done
-                done += line.startswith("made ")
-                if progress:
-                    progress(done, len(lacking))
-
-            heard("")
-            wanted = self._folder / ".wanted.json"
-            wanted.write_text(json.dumps(lacking))
-            script, arguments = GENERATOR / "everyday_generate.py", (str(self._seed), str(docs))
-            ENGINE.run(script, *arguments, wanted.name, cwd=self._folder, heard=heard)
+        return Everyday(options.seed, options.instances or INSTANCES)

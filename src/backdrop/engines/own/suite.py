@@ -155,5 +155,8 @@ class OwnWorld:
     def proving(self, task: str) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]]:
+        return self.folder, self.files
+
     def close(self) -> None:
         self._host.close()

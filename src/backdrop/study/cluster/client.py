@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from backdrop.agents.base import StoredReply
 from backdrop.agents.spec import AgentSpec
 from backdrop.corpus.store import Corpus
+from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
 from backdrop.files import with_imports
 from backdrop.study.cluster import worker
@@ -21,8 +22,6 @@ from backdrop.study.cluster.files import Parcel
 from backdrop.study.cluster.wire import Brief, Stock, edition, put
 from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.worker import Failure, FinishedRun
-from backdrop.suites import Suites
-from backdrop.suites.shipping import files_of
 
 _CONNECT_SECONDS = 15
 _RESULT: TypeAdapter[FinishedRun | Failure] = TypeAdapter(FinishedRun | Failure)
@@ -97,7 +96,9 @@ class Cluster:
 
         suites, agents = {}, {}
         for name, suite in self._suites.items():
-            files = files_of(suite, [each.task for each in corpus.families if each.suite == name])
+            files = suite.files_to_ship(
+                [each.task for each in corpus.families if each.suite == name]
+            )
             parcel = files and packed(Parcel(*files))
             suites[name] = Stock(source=suite.source, parcel=parcel)
         for name, recipe in self._recipes.items():

@@ -1,6 +1,5 @@
 """A worker's end: its own engines and agents, and a line to the coordinator."""
 
-import os
 import socket
 import threading
 import time
@@ -14,14 +13,13 @@ from distributed import Queue, get_client
 
 from backdrop.agents.base import Agent, Paused, StoredReply
 from backdrop.engines.base import Suite
+from backdrop.engines.registry import Suites, require_engine
 from backdrop.engines.shell import stop_shells
 from backdrop.errors import BadInput
 from backdrop.study.cluster.files import unpacked
 from backdrop.study.cluster.wire import Brief, edition, put
 from backdrop.study.threads import allow_many_sockets
 from backdrop.study.worker import Failure, FinishedRun, Job, Permission, run_ticket
-from backdrop.suites import Suites
-from backdrop.suites.shipping import source_in
 
 _ANSWER_SECONDS = 60
 _IDLE_SECONDS = 60
@@ -95,8 +93,9 @@ class _Kit:
         if name not in self._suites:
             stock = brief.suites[name]
             source = stock.source
-            if stock.parcel and not (name == "appworld" and "APPWORLD_ROOT" in os.environ):
-                source = source_in(source, unpacked(stock.parcel, partial(line.ask, "piece")))
+            if stock.parcel:
+                download = partial(unpacked, stock.parcel, partial(line.ask, "piece"))
+                source = require_engine(source).source_on_worker(source, download)
             self._suites.reopen(source, brief.seed)
         return self._suites[name]
 
