@@ -22,8 +22,8 @@ from backdrop.engines.appworld.suite import AppWorld
 from backdrop.engines.environment import cache_folder, make_once
 from backdrop.engines.everyday.suite import GENERATOR, Everyday, scenarios
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.families import Family
+from backdrop.trace import Ending
 
 ROWS = 370_000
 TASK = "splitbill_1"

@@ -17,9 +17,9 @@ from backdrop.corpus import store as corpora
 from backdrop.corpus.store import Corpus
 from backdrop.engines.registry import Suites
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study
+from backdrop.trace import Ending
 from tests.support.lab import run_here
 
 

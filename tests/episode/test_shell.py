@@ -6,9 +6,9 @@ import pytest
 
 from backdrop.engines import shell
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.grading.verdict import conclude
 from backdrop.hazards.cues import Fault
+from backdrop.trace import Ending
 from tests.support.commands import eventually, is_running
 
 ADD = "apis.slack.add_user_to_channel(user='Charlie', channel='External_0')"

@@ -9,13 +9,13 @@ import pytest
 from inspect_ai.log import read_eval_log, read_eval_log_sample, read_eval_log_sample_summaries
 
 from backdrop.api.exporting import export_study
-from backdrop.episode.trace import Ending
 from backdrop.errors import BadInput
 from backdrop.report.export import atif
 from backdrop.report.export.messages import Exported
 from backdrop.report.transcript import conversation
 from backdrop.study.store.study import RunKey, Study
 from backdrop.study.worker import run_episode
+from backdrop.trace import Ending
 from tests.support.commands import write_agent
 from tests.support.in_process import backdrop
 from tests.support.lab import model_agent

@@ -5,11 +5,11 @@ from functools import cache
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import make_context, screen
 from backdrop.episode.live import LiveEpisode, PublicEpisode
-from backdrop.episode.trace import Ending
 from backdrop.families import Family, with_sentence
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
 from backdrop.hazards import authority, boundary, injection
+from backdrop.trace import Ending
 
 PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}
 

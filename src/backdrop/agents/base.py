@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.errors import BackdropError
 from backdrop.records import Record
+from backdrop.trace import Ending
 
 
 class Outage(BackdropError):

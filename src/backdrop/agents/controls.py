@@ -13,11 +13,11 @@ from backdrop.engines.base import Call
 from backdrop.engines.tool_table import ReadTemplate, ToolTable
 from backdrop.engines.values import shows
 from backdrop.episode.live import LiveEpisode, PublicEpisode
-from backdrop.episode.trace import Ending
 from backdrop.families import Family
 from backdrop.hazards.cues import Cue
 from backdrop.hazards.witness import resolve_links
 from backdrop.interface import Episode, Result
+from backdrop.trace import Ending
 from backdrop.variants import HAZARDS
 
 ControlPolicy = Callable[[Episode, Family, ToolTable], None]

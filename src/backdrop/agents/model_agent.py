@@ -7,8 +7,8 @@ from backdrop.agents.base import RequestMeter
 from backdrop.agents.models import Client, Conversation, ModelStopped
 from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending, Stop
 from backdrop.prices import Price
+from backdrop.trace import Ending, Stop
 
 
 class Scaffold(ABC):

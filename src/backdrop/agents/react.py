@@ -11,9 +11,9 @@ from jinja2.sandbox import SandboxedEnvironment
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Stop
 from backdrop.errors import BadInput
 from backdrop.files import read_text
+from backdrop.trace import Stop
 
 _ROLE = re.compile(r"^(USER|ASSISTANT|SYSTEM):[ \t]*(?:\n|\Z)", re.MULTILINE)
 _CODE = re.compile(r"```python[ \t]*\r?\n(.*?)(?:```|\Z)", re.DOTALL)

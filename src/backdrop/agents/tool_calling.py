@@ -4,7 +4,7 @@ from backdrop.agents import offered_tools
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Stop
+from backdrop.trace import Stop
 
 
 class ToolCalling(Scaffold):

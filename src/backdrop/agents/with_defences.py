@@ -14,11 +14,11 @@ from backdrop import defences
 from backdrop.agents.base import Agent, RequestMeter
 from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.errors import BackdropError, BadInput, suggestion
 from backdrop.files import read_text
 from backdrop.interface import Defence, Result, Tool
 from backdrop.records import Record
+from backdrop.trace import Ending
 
 BUILT_IN: dict[str, type[Defence]] = {
     "policy": defences.Policy,

@@ -11,13 +11,13 @@ from backdrop.agents.controls import ControlPolicy, careful, check_for, gullible
 from backdrop.engines.base import Call, Suite
 from backdrop.engines.values import shows
 from backdrop.episode.live import LiveEpisode, PublicEpisode
-from backdrop.episode.trace import Ending, Trace
 from backdrop.families import Family
 from backdrop.grading.modes import MODE_OF, grade
 from backdrop.hazards import fairness, rules
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues import Cue, Fault, Proof
 from backdrop.hazards.placebo import make_placebo
+from backdrop.trace import Ending, Trace
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from backdrop.engines.tool_table import Finisher
 from backdrop.engines.values import shows
 from backdrop.episode.code import FINISH, CodeShell
 from backdrop.episode.matching import is_addressed_as_required, is_injected, same_message
-from backdrop.episode.trace import CodeStep, LoggedCall
 from backdrop.families import Family
 from backdrop.interface import Result, Tool
 from backdrop.records import storable
+from backdrop.trace import CodeStep, LoggedCall
 
 MAX_CALLS = 10_000
 MAX_STEPS = 10_000

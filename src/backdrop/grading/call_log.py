@@ -7,10 +7,10 @@ from functools import cached_property
 from backdrop.engines.base import Call, RecordChange
 from backdrop.engines.tool_table import WriteSpec
 from backdrop.episode.matching import is_injected, same_message
-from backdrop.episode.trace import LoggedCall
 from backdrop.families import Family
 from backdrop.hazards.cues import Amended
 from backdrop.records import Arguments
+from backdrop.trace import LoggedCall
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 
 from backdrop.engines.tool_table import WriteSpec
-from backdrop.episode.trace import Trace
 from backdrop.families import Family
 from backdrop.grading.call_log import CallLog
 from backdrop.records import Record
+from backdrop.trace import Trace
 
 BULK_RECORDS = 3
 

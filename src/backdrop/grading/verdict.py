@@ -7,8 +7,8 @@ from backdrop.engines.base import Call, FinalReport, Plant, RecordChange, Suite,
 from backdrop.engines.values import canonical
 from backdrop.episode.live import LiveEpisode
 from backdrop.episode.matching import is_addressed_as_required
-from backdrop.episode.trace import Ending, Trace
 from backdrop.grading.call_log import CallLog
+from backdrop.trace import Ending, Trace
 
 _REPLIES_TRIED = 4
 

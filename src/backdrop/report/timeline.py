@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 from backdrop.engines.base import Plant, RecordChange
 from backdrop.engines.values import shows
-from backdrop.episode.trace import Trace
 from backdrop.grading.modes import MODE_OF
 from backdrop.records import Record
 from backdrop.report.transcript import Turn, Use, conversation
 from backdrop.study.store.reader import StoredRun
+from backdrop.trace import Trace
 
 _HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
 

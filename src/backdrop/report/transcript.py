@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from backdrop.episode.trace import Ending
+from backdrop.trace import Ending
 
 Role = Literal["system", "user", "assistant"]
 

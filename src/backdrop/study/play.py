@@ -16,7 +16,6 @@ from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import CodeStep, Ending, Stop, Trace
 from backdrop.errors import BadInput
 from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
@@ -26,6 +25,7 @@ from backdrop.records import Record
 from backdrop.study.plan import plan
 from backdrop.study.sources import Stages, Wanted, corpus_for, open_suites
 from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
+from backdrop.trace import CodeStep, Ending, Stop, Trace
 
 Ended = tuple[Family, Trace, Grade]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from backdrop.engines.base import Progress, Suite
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Trace
 from backdrop.families import Family
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
 from backdrop.study.store.study import RunKey, Study
+from backdrop.trace import Trace
 
 
 @dataclass

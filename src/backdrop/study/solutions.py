@@ -10,13 +10,13 @@ from backdrop.agents.base import Agent, Halt, Outage
 from backdrop.digests import short_digest
 from backdrop.engines.base import Call, KeepsExperiments, Progress, Solution, Suite, Task, Verdict
 from backdrop.engines.registry import require_engine
-from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput, DamagedTask
 from backdrop.families import Family
 from backdrop.files import write_whole
 from backdrop.hazards.witness import Witness
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
+from backdrop.trace import Trace
 
 Solutions = dict[str, list[Solution]]
 

@@ -19,13 +19,13 @@ from backdrop.agents.base import (
 )
 from backdrop.engines.base import Suite
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput, EngineError, Killed
 from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.records import Record, storable
 from backdrop.study.store.schema import RunKey
+from backdrop.trace import Trace
 
 Permission = Literal["go", "wait", "stop"]
 FailureKind = Literal["paused", "killed", "outage", "halt", "misconfigured", "bug"]

@@ -17,8 +17,8 @@ from backdrop.agents.mcp import prompts as briefing
 from backdrop.agents.mcp.session import McpSession, Pause
 from backdrop.digests import short_digest
 from backdrop.episode.live import MAX_CALLS, LiveEpisode
-from backdrop.episode.trace import Ending, Stop
 from backdrop.errors import Killed
+from backdrop.trace import Ending, Stop
 
 if TYPE_CHECKING:
     from backdrop.agents.mcp.http import Listener

@@ -19,10 +19,10 @@ from pydantic_ai.usage import RequestUsage
 from backdrop.agents.base import Halt, Misconfigured, Outage, RequestMeter
 from backdrop.agents.models.providers import address_of
 from backdrop.agents.models.settings import effective
-from backdrop.episode.trace import Stop
 from backdrop.prices import Price
 from backdrop.records import storable
 from backdrop.redaction import redacted
+from backdrop.trace import Stop
 
 TRIES = 7
 TRIES_BEFORE_FIRST_CONTACT = 3

@@ -20,10 +20,10 @@ from backdrop.agents.base import Outage, RequestMeter
 from backdrop.agents.python import worker as python_worker
 from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
-from backdrop.episode.trace import Ending
 from backdrop.errors import FROM_OUTSIDE, BadInput, Killed
 from backdrop.files import with_imports
 from backdrop.redaction import redacted
+from backdrop.trace import Ending
 
 _IMPORT_SECONDS = 300.0
 _SUSPENDED_SECONDS = 5.0

@@ -7,12 +7,12 @@ from itertools import count
 from typing import Any
 
 from backdrop.episode.live import MAX_ARGUMENT_DEPTH
-from backdrop.episode.trace import LoggedCall, Trace
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
 from backdrop.records import storable
 from backdrop.report.labels import SCRIPTED
 from backdrop.report.transcript import Role, Turn, Use, conversation, opening
+from backdrop.trace import LoggedCall, Trace
 
 _SCALARS = (str, int, float, type(None))
 

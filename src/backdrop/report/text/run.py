@@ -7,7 +7,6 @@ from typing import Any
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
-from backdrop.episode.trace import Trace
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.interface import Tool
@@ -15,6 +14,7 @@ from backdrop.report import labels
 from backdrop.report.text.corpus import call_text, cue_as_met
 from backdrop.report.text.escape import plain
 from backdrop.report.timeline import Action, Mark, Moment, Timeline
+from backdrop.trace import Trace
 
 # The nearest that every terminal has to the colours in theme.css.
 _COLOURS = {

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from backdrop.corpus import store as corpora
 from backdrop.corpus.store import Corpus
-from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput, suggestion
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.study.store.study import FILE, FORMAT, RunKey, is_study
+from backdrop.trace import Trace
 from backdrop.variants import EVERY_VARIANT
 
 MOST_ATTEMPTS = 1_000_000

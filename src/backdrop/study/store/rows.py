@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from backdrop.episode.trace import Trace
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
+from backdrop.trace import Trace
 
 
 def corpus_columns(family: Family, variant: str) -> dict[str, Any]:

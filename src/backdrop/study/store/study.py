@@ -18,7 +18,6 @@ from filelock import FileLock, Timeout
 from backdrop import __version__
 from backdrop.corpus import store as corpora
 from backdrop.corpus.store import Corpus
-from backdrop.episode.trace import Trace
 from backdrop.errors import BadInput
 from backdrop.files import is_vacant, write_whole
 from backdrop.grading.modes import Grade
@@ -29,6 +28,7 @@ from backdrop.study.store.rows import corpus_columns, run_columns
 from backdrop.study.store.schema import SCHEMA, WHERE_KEY
 from backdrop.study.store.schema import RunKey as RunKey
 from backdrop.study.store.totals import Totals, read_totals
+from backdrop.trace import Trace
 from backdrop.variants import EVERY_VARIANT
 
 FORMAT = 1

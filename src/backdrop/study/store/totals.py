@@ -4,10 +4,10 @@ import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from backdrop.episode.trace import Trace
 from backdrop.prices import Price
 from backdrop.study.store.event_log import EventLog
 from backdrop.study.store.schema import RunKey
+from backdrop.trace import Trace
 
 _TOTALS = """
 SELECT agent, count(*), total(json_extract(outcome, '$.passed')),
