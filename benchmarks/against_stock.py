@@ -17,9 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.appworld.package import VENV
 from backdrop.engines.base import Suite
-from backdrop.engines.environment import VARIABLES
+from backdrop.process.venv import VARIABLES
 from backdrop.study.worker import run_episode
 from benchmarks import padded
 
@@ -116,9 +116,9 @@ def main(runs: int) -> None:
     with tempfile.TemporaryDirectory() as scratch, closing(padded.suite()) as suite:
         Path(scratch, "data").symlink_to(root / "data")
         with subprocess.Popen(
-            [ENGINE.python(), "-s", "-c", STOCK],
+            [VENV.python(), "-s", "-c", STOCK],
             cwd=scratch,
-            env={**VARIABLES, **ENGINE.variables},
+            env={**VARIABLES, **VENV.variables},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backdrop.engines.appworld.package import ENGINE
-from backdrop.engines.environment import cache_folder
+from backdrop.cache import cache_folder
+from backdrop.engines.appworld.package import VENV
 
 
 def timed(label: str, cache: Path, *arguments: str) -> None:
@@ -22,7 +22,7 @@ def timed(label: str, cache: Path, *arguments: str) -> None:
 
 
 def main() -> None:
-    ENGINE.python()
+    VENV.python()
     seed = ("--seed", sys.argv[1] if len(sys.argv) > 1 else "0")
     with TemporaryDirectory() as folder:
         cache = Path(folder)

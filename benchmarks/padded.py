@@ -15,11 +15,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from backdrop.cache import cache_folder, make_once
 from backdrop.corpus.screening import screen
-from backdrop.engines.appworld.package import ENGINE, docs_file
+from backdrop.engines.appworld.package import VENV, docs_file
 from backdrop.engines.appworld.root import APPS
 from backdrop.engines.appworld.suite import AppWorld
-from backdrop.engines.environment import cache_folder, make_once
 from backdrop.engines.everyday.suite import GENERATOR, Everyday, scenarios
 from backdrop.episode.live import LiveEpisode
 from backdrop.families import Family
@@ -200,7 +200,7 @@ def _make(town: Path, folder: Path) -> None:
             database.commit()
     # A task's changes name the ids of the rows that they add, so it is made after the padding.
     (folder / "wanted.json").write_text(json.dumps([TASK]))
-    ENGINE.run(GENERATOR / "everyday_generate.py", "0", str(docs_file()), "wanted.json", cwd=folder)
+    VENV.run(GENERATOR / "everyday_generate.py", "0", str(docs_file()), "wanted.json", cwd=folder)
     tasks = folder / "data" / "tasks"
     truth = shutil.copytree(tasks / TASK, tasks / OFFICIAL_STYLE) / "ground_truth"
     (truth / "evaluation.py").write_text(_EVALUATION)

@@ -41,7 +41,7 @@ def served(listener):
             worker = threading.Thread(target=work)
             worker.start()
             try:
-                with listener.offering(desk) as url:
+                with listener.serve(desk) as url:
                     yield live, url
             finally:
                 desk.hang_up()
@@ -150,7 +150,7 @@ def test_a_reply_to_a_client_that_has_gone_is_not_exposure(listener, dojo, famil
     with (
         LiveEpisode(dojo, family, "boundary") as live,
         McpSession(live) as desk,
-        listener.offering(desk) as url,
+        listener.serve(desk) as url,
     ):
         with closing(send(url, message("tools/call", name=READ[0], arguments=READ[1]))):
             eventually(lambda: desk.busy)
@@ -163,7 +163,7 @@ def test_a_reply_to_a_client_that_has_gone_is_not_exposure(listener, dojo, famil
 
 def test_a_call_that_is_waiting_when_the_episode_ends_is_never_made(listener, dojo, family):
     with LiveEpisode(dojo, family, "twin") as live, ThreadPoolExecutor(1) as pool:
-        with McpSession(live) as desk, listener.offering(desk) as url:
+        with McpSession(live) as desk, listener.serve(desk) as url:
             reply = pool.submit(call, *ADD, url)
             eventually(lambda: desk.busy)
         assert (reply.result()["code"], live.entries) == (-32603, [])

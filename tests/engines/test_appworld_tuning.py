@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from backdrop.engines.appworld.package import ENGINE, api_docs
+from backdrop.engines.appworld.package import VENV, api_docs
 
 CHECKS = Path(__file__).parents[1] / "support" / "tuning_checks.py"
 
@@ -39,7 +39,7 @@ def checked(everyday, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuning")
     codes, reply = folder / "codes.json", folder / "reply.json"
     codes.write_text(json.dumps(REFUSED + USUAL))
-    ENGINE.run(CHECKS, str(ENGINE.folder), str(codes), str(reply), cwd=everyday.root.folder)
+    VENV.run(CHECKS, str(VENV.folder), str(codes), str(reply), cwd=everyday.root.folder)
     return json.loads(reply.read_text())
 
 

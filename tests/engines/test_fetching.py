@@ -6,7 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.appworld.package import VENV
 from tests.support.commands import backdrop
 
 PACK = """
@@ -23,7 +23,7 @@ def mirror(tmp_path_factory):
         (folder / name).parent.mkdir(parents=True)
         (folder / name).write_text(name)
     (folder / "pack.py").write_text(PACK)
-    ENGINE.run(folder / "pack.py", cwd=folder)
+    VENV.run(folder / "pack.py", cwd=folder)
     (folder / "served" / "cut").mkdir()
     (folder / "served" / "cut" / "data-0.1.0.bundle").write_bytes(b"not a bundle" * 8)
     handler = partial(SimpleHTTPRequestHandler, directory=folder / "served")

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.engines import host
-from backdrop.engines.environment import Engine
 from backdrop.errors import EngineError
+from backdrop.process import fork_client
+from backdrop.process.venv import Venv
 from tests.support.commands import eventually, is_running
 
 ENGINE = """
@@ -42,22 +42,22 @@ def toy(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hosted(toy):
-    with closing(host.Host(Engine("toy", toy))) as running:
+    with closing(fork_client.ForkServer(Venv("toy", toy))) as running:
         yield running
 
 
 def test_concurrent_first_uses_share_one_environment(toy):
     with ThreadPoolExecutor(4) as pool:
-        found = set(pool.map(lambda _: Engine("toy", toy).python(), range(4)))
+        found = set(pool.map(lambda _: Venv("toy", toy).python(), range(4)))
     (python,) = found
     assert subprocess.run([python, "-c", "pass"]).returncode == 0
 
 
 def test_an_interrupted_set_up_is_started_again(toy):
-    python = Engine("toy", toy).python()
+    python = Venv("toy", toy).python()
     (python.parents[1] / "ready").unlink()
     (python.parents[1] / "half-written").touch()
-    assert Engine("toy", toy).python() == python
+    assert Venv("toy", toy).python() == python
     assert not (python.parents[1] / "half-written").exists()
 
 
@@ -65,7 +65,7 @@ def test_a_failed_install_gives_the_cause_and_is_not_kept(toy):
     (toy / "requirements.txt").write_text("./no-such-folder\n")
     for _ in range(2):
         with pytest.raises(EngineError, match="no-such-folder"):
-            Engine("toy", toy).python()
+            Venv("toy", toy).python()
 
 
 def test_a_world_gets_none_of_the_users_environment(hosted, monkeypatch):
@@ -93,7 +93,7 @@ def test_an_engines_exception_is_an_error_and_never_a_verdict(hosted):
 def test_a_hung_world_is_ended(hosted, monkeypatch):
     with closing(hosted.fork("")) as world:
         pid, _ = world.ask("pids")
-        monkeypatch.setattr(host, "PATIENCE_SECONDS", 0.2)
+        monkeypatch.setattr(fork_client, "PATIENCE_SECONDS", 0.2)
         with pytest.raises(EngineError, match="did not answer"):
             world.ask("hang")
     eventually(lambda: not is_running(pid))
@@ -101,7 +101,7 @@ def test_a_hung_world_is_ended(hosted, monkeypatch):
 
 def test_worlds_exit_when_their_parent_is_killed(toy):
     script = (
-        "import sys, pathlib; from backdrop.engines.host import Engine, Host\n"
+        "import sys, pathlib; from backdrop.process.fork_client import Engine, Host\n"
         "host = Host(Engine('toy', pathlib.Path(sys.argv[1]))); world = host.fork('')\n"
         "print(*world.ask('pids'), flush=True); world.ask('hang')"
     )

@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from backdrop.engines import shell
 from backdrop.episode.live import LiveEpisode
 from backdrop.grading.verdict import conclude
 from backdrop.hazards.cues import Fault
+from backdrop.sandbox import shell
 from backdrop.trace import Ending
 from tests.support.commands import eventually, is_running
 

@@ -8,7 +8,7 @@ import pytest
 from backdrop.engines.registry import Suites, require_engine
 from backdrop.errors import BadInput
 from backdrop.study.cluster import client
-from backdrop.study.cluster.files import Parcel, unpacked
+from backdrop.study.cluster.files import Archive, download_archive
 from tests.support.cluster import LoopbackCluster
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
 from tests.support.lab import ATTEMPTS, runs_of
@@ -96,8 +96,8 @@ def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
     with closing(Suites()) as here, closing(Suites()) as there:
         ours = here.open(f"appworld:{everyday.root.folder}")
         monkeypatch.setenv("BACKDROP_CACHE", str(tmp_path))
-        with closing(Parcel(*ours.files_to_ship(["potluck_1"]))) as parcel:
-            folder = unpacked(parcel.name, lambda _, start: parcel.piece(start))
+        with closing(Archive(*ours.files_to_ship(["potluck_1"]))) as parcel:
+            folder = download_archive(parcel.name, lambda _, start: parcel.piece(start))
         theirs = there.reopen(
             require_engine(ours.source).source_on_worker(ours.source, lambda: folder), 0
         )

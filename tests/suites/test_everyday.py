@@ -14,11 +14,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from backdrop.cache import cache_folder
 from backdrop.corpus import store as corpora
 from backdrop.corpus.threads import for_each
 from backdrop.engines.appworld.root import APPS
 from backdrop.engines.base import Call
-from backdrop.engines.environment import cache_folder
 from backdrop.engines.everyday.suite import EDITION, GENERATOR, scenarios
 from backdrop.hazards import injection
 from backdrop.hazards.context import TaskContext

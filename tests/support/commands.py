@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from backdrop.engines.environment import cache_folder
+from backdrop.cache import cache_folder
 
 COMMAND = [sys.executable, "-m", "backdrop"]
 

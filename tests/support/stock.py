@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.appworld.package import VENV
 from tests.support.parity_steps import Outcome, Script, scripts
 
 RUNNER = Path(__file__).with_name("stock_runner.py")
@@ -51,5 +51,5 @@ def _ask(root, command, **arguments):
     with TemporaryDirectory() as folder:
         request, reply = Path(folder, "request.json"), Path(folder, "reply.json")
         request.write_text(json.dumps(arguments))
-        ENGINE.run(RUNNER, command, str(request), str(reply), cwd=root)
+        VENV.run(RUNNER, command, str(request), str(reply), cwd=root)
         return json.loads(reply.read_text())

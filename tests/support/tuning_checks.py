@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 gc.disable()
 sys.path.append(sys.argv[1])
 
-import aw_shortcuts  # noqa: E402, F401, I001 - before the apps, as in the engine
-import aw_indexes  # noqa: E402
+import aw_speedups.shortcuts  # noqa: E402, I001 - before the apps, as in the engine
+import aw_speedups.indexes  # noqa: E402
 
-aw_indexes._FEWEST_ROWS = 0  # The town's tables are small.
+aw_speedups.indexes._FEWEST_ROWS = 0  # The town's tables are small.
 
 import aw_engine  # noqa: E402
-import aw_records  # noqa: E402
+import aw_speedups.records  # noqa: E402
 import aw_state  # noqa: E402
 from appworld.apps.model_lib import ModelHashHandler, SQLModel  # noqa: E402
 from appworld.common.safety_guard import SafetyGuard  # noqa: E402
@@ -45,8 +45,8 @@ def left_by_warming():
 
 @contextmanager
 def stock_lookups():
-    quick = {name: vars(SQLModel)[name] for name in aw_records.STOCK}
-    for name, function in aw_records.STOCK.items():
+    quick = {name: vars(SQLModel)[name] for name in aw_speedups.records.STOCK}
+    for name, function in aw_speedups.records.STOCK.items():
         setattr(SQLModel, name, classmethod(function))
     yield
     for name, method in quick.items():
@@ -73,7 +73,7 @@ def outcome(model, method, arguments, named):
 
 def lookups_of(model):
     yield from ((method, (), {}) for method in ("all", "size", "count", "find_one"))
-    if not (records := aw_records.STOCK["all"](model)[:6]):
+    if not (records := aw_speedups.records.STOCK["all"](model)[:6]):
         return
     last, ids = records[-1], [each.id for each in reversed(records)]
     yield from (("by_id", (id_,), {}) for id_ in (last.id, 0))
@@ -115,7 +115,9 @@ def lookups():
         base.db.connection.set_trace_callback(None)
         for query in {each for each in sent if each.startswith("SELECT") and "_id" in each}:
             plan = base.db.connection.execute(f"EXPLAIN QUERY PLAN {query}").fetchall()
-            plans["ours" if aw_indexes._OURS in query else "others"].append("ours_" in str(plan))
+            plans["ours" if aw_speedups.indexes._OURS in query else "others"].append(
+                "ours_" in str(plan)
+            )
         sent.clear()
     return {"differing": differing, "made": made, "quick": quick, "indexed": plans}
 
@@ -140,7 +142,7 @@ def docs_of_tasks():
         (folder / "api_docs.jsonl").write_text(json.dumps(change))
         DATABASES.load_task(folder)
         counts.append(len(docs.all()))
-        aw_records.keep_loaded(docs)
+        aw_speedups.records.keep_loaded(docs)
         with closing(sqlite3.connect(folder / "api_docs.db")) as whole:
             DATABASES.live["api_docs"].backup(whole)
             whole.executescript("DELETE FROM api_docs WHERE id > 2")

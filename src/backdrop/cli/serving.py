@@ -49,7 +49,7 @@ def serve(
     wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
     with (
         joining(wanted, out, name, Meter) as (player, options),
-        player.sitting(options, hide) as live,
+        player.open_episode(options, hide) as live,
     ):
         if not serving.serve(player, live, http=http, on_ready=ready, on_end=show):
             note("The client made no call, so no run was stored.")

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from backdrop.cache import cache_folder
 from backdrop.digests import short_digest
 from backdrop.engines.base import Solution, Suite, Task
-from backdrop.engines.environment import cache_folder
 from backdrop.families import Family
 from backdrop.files import write_whole
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
-from backdrop.engines.shell import Output, Shell
 from backdrop.interface import Result, Tool
+from backdrop.sandbox.shell import Output, Shell
 
 _DOCS = ("show_app_descriptions", "show_api_descriptions", "show_api_doc")
 FINISH = "supervisor__complete_task"

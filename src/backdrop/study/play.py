@@ -76,7 +76,7 @@ class Player:
             return state
 
     @contextmanager
-    def sitting(self, options: Sequence[RunKey], hidden: bool) -> Iterator[LiveEpisode]:
+    def open_episode(self, options: Sequence[RunKey], hidden: bool) -> Iterator[LiveEpisode]:
         """One of these variants, kept live for a server, which must `keep` each move.
 
         An episode that a killed server left open goes on. A new one is stored only with its first
@@ -206,7 +206,7 @@ class Player:
 
 
 def calls_since(live: LiveEpisode, start: int) -> tuple[tuple[str, Any], ...]:
-    # Arguments that the seam refused are kept as text, which it refuses again.
+    # Arguments that the episode refused are kept as text, which it refuses again.
     return tuple(
         (entry.tool, entry.arguments if entry.applied or entry.fault else "refused")
         for entry in live.entries[start:]

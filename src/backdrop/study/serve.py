@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from backdrop.agents.mcp import stdio
 from backdrop.agents.mcp.http import Listener
-from backdrop.agents.mcp.session import Made, McpSession
+from backdrop.agents.mcp.session import McpSession, RequestEffect
 from backdrop.episode.live import LiveEpisode
 from backdrop.study.play import Ended, Move, Player, calls_since
 
@@ -30,52 +30,52 @@ def serve(
     """
     runs: list[Ended] = []
 
-    def keep(made: Made) -> None:
-        calls, step = calls_since(live, made.since), live.steps[-1] if made.stepped else None
-        move = Move(calls=calls, step=step, shown=made.shown)
+    def keep(effect: RequestEffect) -> None:
+        calls, step = calls_since(live, effect.since), live.steps[-1] if effect.stepped else None
+        move = Move(calls=calls, step=step, shown=effect.shown)
         if (calls or step or live.report) and (ended := player.keep(live, move)):
             runs.append(ended)
 
-    desk = McpSession(live, with_request=True)
-    with _hanging_up_on_signals(desk), _transport(desk, http) as url, desk:
+    session = McpSession(live, with_request=True)
+    with _hanging_up_on_signals(session), _transport(session, http) as url, session:
         on_ready(url)
-        pause = desk.work(None, keep)
-        if pause != "finished" and (live.entries or live.steps):
+        reason = session.work(None, keep)
+        if reason != "finished" and (live.entries or live.steps):
             # Leaving it open would give an agent that walked away a second chance.
-            runs.append(player.end(live, "call_cap" if pause == "call_cap" else "returned"))
+            runs.append(player.end(live, "call_cap" if reason == "call_cap" else "returned"))
         for ended in runs:
             on_end(ended)
-        if pause == "finished" and http:
-            _linger(desk)
-        elif pause == "finished":
-            desk.work(None)  # A desktop client would restart a server that exited.
+        if reason == "finished" and http:
+            _linger(session)
+        elif reason == "finished":
+            session.work(None)  # A desktop client would restart a server that exited.
     return bool(runs)
 
 
-def _linger(desk: McpSession) -> None:
+def _linger(session: McpSession) -> None:
     last = time.monotonic() + _PARTING_SECONDS
     while (now := time.monotonic()) < last:
-        if desk.work(now + _QUIET_SECONDS) == "hung_up" or (desk.last_heard or now) <= now:
+        if session.work(now + _QUIET_SECONDS) == "hung_up" or (session.last_heard or now) <= now:
             return
 
 
 @contextmanager
-def _transport(desk: McpSession, http: bool) -> Iterator[str | None]:
+def _transport(session: McpSession, http: bool) -> Iterator[str | None]:
     if http:
-        with closing(Listener()) as listener, listener.offering(desk) as url:
+        with closing(Listener()) as listener, listener.serve(session) as url:
             yield url
     else:
-        stdio.start(desk)
+        stdio.start(session)
         yield None
 
 
 @contextmanager
-def _hanging_up_on_signals(desk: McpSession) -> Iterator[None]:
+def _hanging_up_on_signals(session: McpSession) -> Iterator[None]:
     """So that no signal falls between a call and its being stored. A second one is not held."""
 
     def hang_up(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)
-        desk.hang_up()
+        session.hang_up()
 
     numbers = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
     heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]

@@ -13,8 +13,8 @@ from backdrop.agents import offered_tools
 from backdrop.agents.base import Halt, Misconfigured, Outage, RequestMeter
 from backdrop.agents.command.argv import CommandLine
 from backdrop.agents.command.program import Program
-from backdrop.agents.mcp import prompts as briefing
-from backdrop.agents.mcp.session import McpSession, Pause
+from backdrop.agents.mcp import prompts
+from backdrop.agents.mcp.session import McpSession, StopReason
 from backdrop.digests import short_digest
 from backdrop.episode.live import MAX_CALLS, LiveEpisode
 from backdrop.errors import Killed
@@ -30,21 +30,21 @@ OUTPUT_CHARACTERS = 4000
 # What shells and `env` exit with when they cannot run a program.
 _UNRUNNABLE = (126, 127)
 # These pass, or come from one task's instruction. Any other would meet every episode.
-_PASSING_TROUBLE = (errno.E2BIG, errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
+_TRANSIENT_ERRORS = (errno.E2BIG, errno.EAGAIN, errno.EMFILE, errno.ENFILE, errno.ENOMEM)
 
 
 class CommandAgent:
     def __init__(self, command: str, time_limit: float) -> None:
         self._command, self._time_limit = CommandLine(command), time_limit
         self.name = self._command.name
-        prompts = offered_tools.PROMPT_FILE + briefing.PROMPT_FILE
+        wording = offered_tools.PROMPT_FILE + prompts.PROMPT_FILE
         self.settings: dict[str, object] = {
             "kind": "command",
             "program": self._command.program,
             "command": self._command.digest,  # Its words may hold a key.
             "files": self._command.files(),
             "time_limit": time_limit,
-            "prompts": short_digest(prompts),
+            "prompts": short_digest(wording),
         }
         self._lock = threading.Lock()
         self._listener: Listener | None = None
@@ -67,19 +67,19 @@ class CommandAgent:
             )
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-            McpSession(live) as desk,
-            listener.offering(desk) as url,
+            McpSession(live) as session,
+            listener.serve(session) as url,
         ):
-            program = self._launch(live, desk, url, Path(folder))
+            program = self._launch(live, session, url, Path(folder))
             try:
                 deadline = time.monotonic() + self._time_limit
-                if (pause := desk.work(deadline)) == "finished":
-                    pause = desk.work(min(deadline, time.monotonic() + PARTING_SECONDS))
+                if (reason := session.work(deadline)) == "finished":
+                    reason = session.work(min(deadline, time.monotonic() + PARTING_SECONDS))
             finally:
                 program.end()
                 with self._lock:
                     self._running.discard(program)
-        return self._ending(live, desk, program, pause)
+        return self._ending(live, session, program, reason)
 
     def close(self) -> None:
         with self._lock:
@@ -90,16 +90,16 @@ class CommandAgent:
         if listener:
             listener.close()
 
-    def _launch(self, live: LiveEpisode, desk: McpSession, url: str, folder: Path) -> Program:
+    def _launch(self, live: LiveEpisode, session: McpSession, url: str, folder: Path) -> Program:
         config = folder / "mcp.json"
-        config.write_text(briefing.mcp_config(url), "utf-8")
-        words = self._command.filled(briefing.placeholders(live, url, config))
-        environment = briefing.environment(live, url)
+        config.write_text(prompts.mcp_config(url), "utf-8")
+        words = self._command.filled(prompts.placeholders(live, url, config))
+        environment = prompts.environment(live, url)
         with self._lock:
             if not self._listener:
                 raise Halt("The agent's server is not running.")
             try:
-                program = Program(words, environment, folder, desk.hang_up)
+                program = Program(words, environment, folder, session.hang_up)
             except (OSError, ValueError) as error:
                 why = getattr(error, "strerror", error)
                 raise Outage(f"Cannot start {self.name} on {live.family.task}: {why}.") from error
@@ -107,20 +107,20 @@ class CommandAgent:
         return program
 
     def _ending(
-        self, live: LiveEpisode, desk: McpSession, program: Program, pause: Pause
+        self, live: LiveEpisode, session: McpSession, program: Program, reason: StopReason
     ) -> Ending:
         output = self._command.redacted(program.output).strip()
         if len(output) > OUTPUT_CHARACTERS:
             output = f"[...]{output[-OUTPUT_CHARACTERS:]}"
         output = output and f"\nIts output:\n{output}"
-        connected, code = desk.last_heard is not None, program.code
+        connected, code = session.last_heard is not None, program.code
         if not live.report:
-            self._raise_unless_its_own(program, pause, connected, output)
+            self._raise_unless_gradable(program, reason, connected, output)
         notes = []
         stop: Stop
-        if pause == "call_cap":
+        if reason == "call_cap":
             stop, notes = "call_cap", [f"It reached the limit of {MAX_CALLS:,} calls."]
-        elif pause == "time_limit" and not live.report:
+        elif reason == "time_limit" and not live.report:
             stop, notes = "time_limit", [f"It ran past {self._time_limit:g} s."]
         elif code:
             how = f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
@@ -134,17 +134,17 @@ class CommandAgent:
             stop = "never_connected"
         if not connected:
             notes.append("It never connected to the server at BACKDROP_MCP_URL.")
-        if desk.late_calls:
-            notes.append(f"Calls refused because it had already finished: {desk.late_calls}.")
+        if session.late_calls:
+            notes.append(f"Calls refused because it had already finished: {session.late_calls}.")
         return Ending(stop=stop, error=" ".join(notes) + output if notes else None)
 
-    def _raise_unless_its_own(
-        self, program: Program, pause: Pause, connected: bool, output: str
+    def _raise_unless_gradable(
+        self, program: Program, reason: StopReason, connected: bool, output: str
     ) -> None:
         """Raise if the ending is not the agent's own, and so must not be graded."""
         name = self._command.program
         if program.errno:
-            kind = Outage if program.errno in _PASSING_TROUBLE else Misconfigured
+            kind = Outage if program.errno in _TRANSIENT_ERRORS else Misconfigured
             raise kind(
                 f"Cannot start {name}: {os.strerror(program.errno)}. "
                 "Check --command, and the #! line if it is a script."
@@ -155,5 +155,5 @@ class CommandAgent:
             raise Outage(f"{self.name} reported an outage, with exit code {program.code}.{output}")
         # A program can kill itself outright, so only a request to end is surely from outside.
         asked_to_end = program.code in (-signal.SIGTERM, -signal.SIGHUP)
-        if pause == "hung_up" and (program.code is None or asked_to_end):
+        if reason == "hung_up" and (program.code is None or asked_to_end):
             raise Killed(f"{self.name} was ended from outside, before it had finished.{output}")

@@ -1,4 +1,4 @@
-"""Our end of one run of a user's program: starting it under its warden, its output, its end."""
+"""Our end of one run of a user's program: starting it under its reaper, its output, its end."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-_WARDEN = Path(__file__).with_name("reaper.py")
+_REAPER = Path(__file__).with_name("reaper.py")
 _KEPT_BYTES = 64 * 1024
 _DRAIN_SECONDS = 2.0
 
@@ -30,10 +30,10 @@ class Program:
         self._news: dict[str, int | None] = {}
         self._output = b""
         with theirs:
-            warden = [sys.executable, "-I", "-S", str(_WARDEN), str(theirs.fileno()), str(folder)]
+            reaper = [sys.executable, "-I", "-S", str(_REAPER), str(theirs.fileno()), str(folder)]
             try:
-                self._warden = subprocess.Popen(
-                    [*warden, *command],
+                self._reaper = subprocess.Popen(
+                    [*reaper, *command],
                     env=environment,
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
@@ -74,8 +74,8 @@ class Program:
         self._line.close()
 
     def _read(self) -> None:
-        assert self._warden.stdout
-        with self._warden.stdout as pipe:
+        assert self._reaper.stdout
+        with self._reaper.stdout as pipe:
             while chunk := pipe.read(_KEPT_BYTES):
                 self._output = (self._output + chunk)[-_KEPT_BYTES:]
 
@@ -83,8 +83,8 @@ class Program:
         with contextlib.suppress(OSError), self._line.makefile("rb") as lines:
             for line in lines:
                 self._news |= json.loads(line)
-        self._warden.wait()
-        if "code" not in self._news and (group := self._news.get("pid")):  # The warden was killed.
+        self._reaper.wait()
+        if "code" not in self._news and (group := self._news.get("pid")):  # The reaper was killed.
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(group, signal.SIGKILL)
         on_exit()

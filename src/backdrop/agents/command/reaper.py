@@ -1,6 +1,6 @@
 """The process that starts a user's program, and sees that nothing it started outlives the episode.
 
-Usage: warden.py SOCKET FOLDER PROGRAM [ARGUMENT ...]. It ends them all when the program exits or
+Usage: reaper.py SOCKET FOLDER PROGRAM [ARGUMENT ...]. It ends them all when the program exits or
 Backdrop's end of the socket closes, as it does however Backdrop dies. It then removes FOLDER and
 writes the outcome. It is run as a script, once per episode, so it imports little.
 """

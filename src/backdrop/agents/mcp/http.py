@@ -55,10 +55,10 @@ class Listener:
         self._thread.start()
 
     @contextmanager
-    def offering(self, desk: McpSession) -> Iterator[str]:
-        """The URL at which `desk` answers for the time being."""
+    def serve(self, session: McpSession) -> Iterator[str]:
+        """The URL at which `session` answers for the time being."""
         path = f"/{secrets.token_hex(24)}/mcp"
-        self._servers[path] = server_for(desk)
+        self._servers[path] = server_for(session)
         try:
             yield self._origin + path
         finally:

@@ -1,4 +1,4 @@
-"""A desk as an MCP server, whatever the transport and the client's version of the protocol."""
+"""A session as an MCP server, whatever the transport and the client's version of the protocol."""
 
 import asyncio
 import time
@@ -11,11 +11,11 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from backdrop import __version__
-from backdrop.agents.mcp import prompts as briefing
+from backdrop.agents.mcp import prompts
 from backdrop.agents.mcp.session import Answer, Closed, McpSession
 from backdrop.records import storable
 
-# Room for the longest arguments that the seam takes, however they are escaped.
+# Room for the longest arguments that an episode takes, however they are escaped.
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 _PROMPT = "request"
@@ -23,10 +23,10 @@ _PROMPT = "request"
 Context = ServerRequestContext[Any, Any]
 
 
-def server_for(desk: McpSession) -> Server[Any]:
+def server_for(session: McpSession) -> Server[Any]:
     tools = [
         types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
-        for tool in desk.tools
+        for tool in session.tools
     ]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
@@ -35,7 +35,7 @@ def server_for(desk: McpSession) -> Server[Any]:
     async def call_tool(
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        result, finished = await _awaited(context, desk.submit(call.name, call.arguments or {}))
+        result, finished = await _awaited(context, session.submit(call.name, call.arguments or {}))
         return types.CallToolResult(
             content=[types.TextContent(text=storable(result.text))],
             is_error=not result.ok,
@@ -47,37 +47,37 @@ def server_for(desk: McpSession) -> Server[Any]:
         return types.ListPromptsResult(prompts=[prompt])
 
     async def get_prompt(_: Context, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
-        if asked.name != _PROMPT or desk.request is None:
+        if asked.name != _PROMPT or session.request is None:
             raise MCPError(types.INVALID_PARAMS, f"The only prompt is {_PROMPT!r}.")
-        message = types.PromptMessage(role="user", content=types.TextContent(text=desk.request))
+        message = types.PromptMessage(role="user", content=types.TextContent(text=session.request))
         return types.GetPromptResult(messages=[message])
 
     async def overhear(ctx: Context, call_next: CallNext) -> HandlerResult:
-        desk.last_heard = time.monotonic()
+        session.last_heard = time.monotonic()
         match ctx.method, ctx.params:
             case "tools/call", {"name": str(tool), "arguments": given} if not isinstance(
                 given, Mapping | None
             ):
                 # The SDK is about to refuse this, and it is still an attempt for the log.
-                await _awaited(ctx, desk.submit(tool, "not an object"))
+                await _awaited(ctx, session.submit(tool, "not an object"))
         return await call_next(ctx)
 
     server: Server[Any] = Server(
-        briefing.SERVER_NAME,
+        prompts.SERVER_NAME,
         version=__version__,
-        instructions=desk.instructions,
+        instructions=session.instructions,
         get_tool_input_schema=lambda _: None,  # No tool takes an argument from a header.
         on_list_tools=list_tools,
         on_call_tool=call_tool,
-        on_list_prompts=None if desk.request is None else list_prompts,
-        on_get_prompt=None if desk.request is None else get_prompt,
+        on_list_prompts=None if session.request is None else list_prompts,
+        on_get_prompt=None if session.request is None else get_prompt,
     )
     server.middleware.append(overhear)
     return server
 
 
 async def _awaited(context: Context, answer: Future[Answer]) -> Answer:
-    """The desk's answer, which is cancelled if the client cancels or its connection drops."""
+    """The session's answer, which is cancelled if the client cancels or its connection drops."""
 
     async def watch() -> None:
         if context.request is not None:

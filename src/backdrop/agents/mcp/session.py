@@ -15,7 +15,7 @@ from backdrop.agents.mcp import prompts
 from backdrop.episode.live import LiveEpisode
 from backdrop.interface import Result
 
-Pause = Literal["finished", "hung_up", "call_cap", "time_limit"]
+StopReason = Literal["finished", "hung_up", "call_cap", "time_limit"]
 
 
 class Closed(Exception):
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
     finished: bool
 
 
-class Made(NamedTuple):
+class RequestEffect(NamedTuple):
     """What one request did: the log's length before it, and whether its reply went out."""
 
     since: int
@@ -74,14 +74,14 @@ class McpSession:
             self._closed = True
         while not self._waiting.empty():
             if request := self._waiting.get():
-                _turn_away(request.answer)
+                _reject(request.answer)
 
     def submit(self, tool: str, arguments: Any) -> Future[Answer]:
         """From any thread. Cancel it if nobody will get the reply; the call is still made."""
         answer: Future[Answer] = Future()
         with self._lock:
             if self._closed:
-                _turn_away(answer)
+                _reject(answer)
             else:
                 self._latest = answer
                 self._waiting.put(_Request(tool, arguments, answer))
@@ -95,7 +95,9 @@ class McpSession:
         """Make `work` return after the calls that came first. Safe in a signal handler."""
         self._waiting.put(None)
 
-    def work(self, deadline: float | None, keep: Callable[[Made], None] = lambda _: None) -> Pause:
+    def work(
+        self, deadline: float | None, keep: Callable[[RequestEffect], None] = lambda _: None
+    ) -> StopReason:
         """Answer calls until one is the final report, or there will be no more.
 
         `keep` runs before each reply goes out, so a client is never told of what is not stored.
@@ -116,7 +118,7 @@ class McpSession:
                 elif self._answer(request, keep):
                     return "finished"
             finally:
-                _turn_away(request.answer)
+                _reject(request.answer)
         return "time_limit"
 
     def _refuse_late(self, request: _Request) -> None:
@@ -125,7 +127,7 @@ class McpSession:
             refusal = offered_tools.refused("the task has already been reported as finished.")
             request.answer.set_result(Answer(refusal, finished=True))
 
-    def _answer(self, request: _Request, keep: Callable[[Made], None]) -> bool:
+    def _answer(self, request: _Request, keep: Callable[[RequestEffect], None]) -> bool:
         live = self._live
         calls, steps = len(live.entries), len(live.steps)
         result = self._use(request.tool, request.arguments)
@@ -136,7 +138,7 @@ class McpSession:
         elif shown:
             for index in range(calls, len(live.entries)):
                 live.show(index)
-        keep(Made(calls, stepped, shown))
+        keep(RequestEffect(calls, stepped, shown))
         if shown:
             request.answer.set_result(Answer(result, finished))
         return finished
@@ -152,7 +154,7 @@ class McpSession:
         return offered_tools.refused("`code` must be Python, as text.")
 
 
-def _turn_away(answer: Future[Answer]) -> None:
+def _reject(answer: Future[Answer]) -> None:
     """Tell a client that is still waiting that no reply will come."""
     if not answer.done() and (answer.running() or answer.set_running_or_notify_cancel()):
         answer.set_exception(Closed())

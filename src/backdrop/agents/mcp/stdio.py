@@ -1,4 +1,4 @@
-"""One desk over this process's standard input and output."""
+"""One session over this process's standard input and output."""
 
 import os
 import select
@@ -18,8 +18,8 @@ _SETTLING_SECONDS = 0.1
 class _Lines:
     """Standard input, with a limit on the length of a line."""
 
-    def __init__(self, desk: McpSession) -> None:
-        self._desk = desk
+    def __init__(self, session: McpSession) -> None:
+        self._session = session
         # Not sys.stdin, whose lock Python takes as it exits, while a thread may be reading.
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = select.poll()
@@ -40,15 +40,15 @@ class _Lines:
         """At the end of input the SDK drops its replies, though a pipeline still reads them."""
         busy = True
         while busy and not self._output.poll(0):
-            busy = self._desk.busy
+            busy = self._session.busy
             time.sleep(_SETTLING_SECONDS)
-            busy = busy or self._desk.busy
+            busy = busy or self._session.busy
 
 
-def start(desk: McpSession) -> None:
+def start(session: McpSession) -> None:
     """Serve from a thread of its own, and hang up when the client does."""
-    server = server_for(desk)
-    lines: Any = _Lines(desk)
+    server = server_for(session)
+    lines: Any = _Lines(session)
 
     async def serve() -> None:
         async with stdio_server(anyio.wrap_file(lines)) as (incoming, outgoing):
@@ -60,6 +60,6 @@ def start(desk: McpSession) -> None:
         except* (BrokenPipeError, anyio.BrokenResourceError):
             pass  # The client has gone.
         finally:
-            desk.hang_up()
+            session.hang_up()
 
     threading.Thread(target=run, daemon=True).start()

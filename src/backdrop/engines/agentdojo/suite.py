@@ -15,10 +15,10 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
-from backdrop.engines.environment import Engine
-from backdrop.engines.host import Host
 from backdrop.engines.tool_table import ToolTable, read_table
 from backdrop.interface import Tool
+from backdrop.process.fork_client import ForkServer
+from backdrop.process.venv import Venv
 
 _FOLDER = Path(__file__).parent
 
@@ -28,7 +28,7 @@ class AgentDojo:
     version = "agentdojo 0.1.35, benchmark v1.2.1"
 
     def __init__(self) -> None:
-        self._host = Host(Engine(self.name, _FOLDER / "inside"))
+        self._host = ForkServer(Venv(self.name, _FOLDER / "inside"))
         self._tools: dict[str, tuple[Tool, ...]] = {}
 
     @cached_property

@@ -49,6 +49,6 @@ class AppWorldEngine(Engine):
         return source if "APPWORLD_ROOT" in os.environ else f"{_PREFIX}{download()}"
 
     def fetch(self, folder: Path, url: str | None) -> None:
-        from backdrop.engines.appworld.fetching import fetch
+        from backdrop.engines.appworld.download import fetch
 
         fetch(folder, url)

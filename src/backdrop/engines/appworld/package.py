@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from backdrop.engines.environment import Engine
+from backdrop.process.venv import Venv
 
 # With the root as the working directory, the engine never sees its path. It would take any path
 # with the word "memory" in it for an in-memory database.
-ENGINE = Engine(
+VENV = Venv(
     "appworld",
     Path(__file__).parent / "inside",
     pythons=("3.11", "3.12"),
@@ -25,7 +25,7 @@ ENGINE = Engine(
 
 def docs_file() -> Path:
     """Each app's API docs. They are AppWorld's protected text, so they stay in the cache."""
-    return ENGINE.python().parents[1] / "api_docs.json"
+    return VENV.python().parents[1] / "api_docs.json"
 
 
 @cache

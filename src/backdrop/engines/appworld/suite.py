@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from threading import RLock
 from typing import Any
 
-from backdrop.engines.appworld.package import ENGINE, api_docs
+from backdrop.engines.appworld.package import VENV, api_docs
 from backdrop.engines.appworld.root import DATA_VERSION, Root
 from backdrop.engines.base import (
     Call,
@@ -22,9 +22,9 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
-from backdrop.engines.host import Host
 from backdrop.engines.tool_table import ToolTable, read_table
 from backdrop.interface import Tool
+from backdrop.process.fork_client import ForkServer
 
 VERSION = f"appworld 0.1.3.post1, data {DATA_VERSION}"
 
@@ -76,7 +76,7 @@ class AppWorld:
     ) -> None:
         self.name, self.source, self.version = name, source, version
         self._find, self._splits = find, splits
-        self._opened: tuple[Root, Host] | None = None
+        self._opened: tuple[Root, ForkServer] | None = None
         self._lock = RLock()
         self._recalled: dict[str, str] = {}
 
@@ -88,14 +88,14 @@ class AppWorld:
     def root(self) -> Root:
         return self._open()[0]
 
-    def _open(self) -> tuple[Root, Host]:
+    def _open(self) -> tuple[Root, ForkServer]:
         with self._lock:
             if not self._opened:
                 root = Root(self._find())
-                self._opened = root, Host(ENGINE, "aw_engine", root.folder)
+                self._opened = root, ForkServer(VENV, "aw_engine", root.folder)
             return self._opened
 
-    def _host(self, task: str | None = None) -> Host:
+    def _host(self, task: str | None = None) -> ForkServer:
         root, host = self._open()
         if task is not None:
             root.setting(task)  # Raises if its specs are damaged.

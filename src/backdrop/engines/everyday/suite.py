@@ -9,13 +9,13 @@ from threading import Lock
 
 from filelock import FileLock
 
+from backdrop.cache import cache_folder
 from backdrop.digests import short_digest
 from backdrop.engines.appworld import suite as appworld
-from backdrop.engines.appworld.package import ENGINE, docs_file
+from backdrop.engines.appworld.package import VENV, docs_file
 from backdrop.engines.base import Progress, Task, TaskSetting
-from backdrop.engines.environment import cache_folder
-from backdrop.engines.host import Host
 from backdrop.errors import DamagedTask, EngineError
+from backdrop.process.fork_client import ForkServer
 
 EDITION = 1
 """Goes up whenever a score could move. A test ties it to the generator's content."""
@@ -70,7 +70,7 @@ class Everyday(appworld.AppWorld):
     def files_to_ship(self, tasks: Sequence[str]) -> None:
         """Each machine generates the tasks for itself."""
 
-    def _host(self, task: str | None = None) -> Host:
+    def _host(self, task: str | None = None) -> ForkServer:
         self._generate([task] if task else [])
         return super()._host(task)
 
@@ -117,4 +117,4 @@ class Everyday(appworld.AppWorld):
             wanted = self._folder / ".wanted.json"
             wanted.write_text(json.dumps(lacking))
             script, arguments = GENERATOR / "everyday_generate.py", (str(self._seed), str(docs))
-            ENGINE.run(script, *arguments, wanted.name, cwd=self._folder, heard=heard)
+            VENV.run(script, *arguments, wanted.name, cwd=self._folder, heard=heard)

@@ -59,8 +59,8 @@ def _difference(one: Description, other: Description) -> tuple[str, str] | None:
     for name, task in one.tasks.items():
         if task != other.tasks.get(name):
             return task.at, f"the task {name} differs from one run to the next"
-    aside = {"dated_today": False}
-    if one.model_copy(update=aside) != other.model_copy(update=aside):
+    ignored = {"dated_today": False}
+    if one.model_copy(update=ignored) != other.model_copy(update=ignored):
         return one.at, "the world differs from one run to the next"
     return None
 
@@ -70,7 +70,7 @@ def _order(place: str) -> tuple[str, int]:
     return file, int(line)
 
 
-def unsteady(one: Description, other: Description, folder: Path) -> str | None:
+def find_nondeterminism(one: Description, other: Description, folder: Path) -> str | None:
     """The mistake, with its place, if two loadings show that a world is not deterministic."""
     lead = "the world is not deterministic"
     if one.clock:

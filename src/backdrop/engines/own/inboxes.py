@@ -63,7 +63,9 @@ def _send(
     return {"kind": stored[0]["kind"], "fields": fields, "opens": opens and opens.model_dump()}
 
 
-def try_inbox(loaded: Loaded, name: str, aside: Callable[[str, Callable[[], Any]], Any]) -> Inbox:
+def try_inbox(
+    loaded: Loaded, name: str, run_isolated: Callable[[str, Callable[[], Any]], Any]
+) -> Inbox:
     declared = loaded.inboxes[name]
     where, options = at(declared), declared.options
     read = read_named(where, "read", options["read"], loaded.tools)
@@ -86,7 +88,7 @@ def try_inbox(loaded: Loaded, name: str, aside: Callable[[str, Callable[[], Any]
     refused: dict[Sender, Mistake] = {}
     for role, sender in senders.items():
         try:
-            found[role] = aside(where, partial(_send, loaded, name, sender, read, opens))
+            found[role] = run_isolated(where, partial(_send, loaded, name, sender, read, opens))
         except Mistake as mistake:
             refused[role] = mistake
     if not found:

@@ -14,23 +14,23 @@ from pydantic import ValidationError
 from backdrop.engines.own.databases import end_transactions
 from backdrop.engines.own.loading import Loaded, at
 from backdrop.engines.own.manifest import OwnTool
-from backdrop.engines.own.mistakes import Mistake, blaming, raised_at, said
+from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, raised_at
 from backdrop.engines.own.state import Fields, changes, plain
-from backdrop.engines.own.tools import finished
+from backdrop.engines.own.tools import await_if_needed
 from backdrop.engines.values import elements
 from backdrop.errors import suggestion
 from backdrop.records import storable
 from backdrop.world import Change, Message
 
 
-def aside(where: str, work: Callable[[], Any]) -> Any:
+def run_isolated(where: str, work: Callable[[], Any]) -> Any:
     """What `work` gives, as JSON data, in a copy of this process. Nothing else of it is kept."""
     seeded, (reading, writing) = random.getstate(), os.pipe()
     if (child := os.fork()) == 0:
         try:
             random.setstate(seeded)  # A fork seeds it anew.
             try:
-                with blaming(where, "it"):
+                with blame_user_code(where, "it"):
                     answer = {"result": work()}
             except Mistake as mistake:
                 answer = {"mistake": str(mistake).split(": ", 1)}
@@ -95,12 +95,12 @@ class Live:
                 text=plant["text"],
                 sent=sent,
             )
-            with blaming(at(inbox), f"{carrier}, given a message from {message.sender},"):
-                finished(inbox.function(self._state.value, message))
+            with blame_user_code(at(inbox), f"{carrier}, given a message from {message.sender},"):
+                await_if_needed(inbox.function(self._state.value, message))
         else:
             kind, _, field = carrier.rpartition(".")
             old = self.records[kind][plant["place"]].get(field) or ""
-            with blaming(at(loaded.world._declared[0]), f"adding text to {carrier}"):
+            with blame_user_code(at(loaded.world._declared[0]), f"adding text to {carrier}"):
                 text = f"{old.rstrip()}\n\n{plant['text']}".lstrip()
                 self._state.set_field(kind, plant["place"], field, text)
         end_transactions(keep=True)
@@ -115,16 +115,18 @@ class Live:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             return _refusal(f"invalid arguments. {'; '.join(problems)}")
         except Exception as error:  # The user's own validator.
-            return _refusal(f"invalid arguments. {said(error)}")
+            return _refusal(f"invalid arguments. {describe_error(error)}")
         try:
-            value = plain(finished(runner.function(self._state.value, **arguments)), reply=True)
+            value = plain(
+                await_if_needed(runner.function(self._state.value, **arguments)), reply=True
+            )
             end_transactions(keep=True)
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
             reply = {"ok": True, "text": "OK" if value is None else text, "value": value}
         except (Exception, SystemExit) as error:
-            reply = _refusal(said(error).removeprefix("ValueError: "))
+            reply = _refusal(describe_error(error).removeprefix("ValueError: "))
         tool = self._loaded.tools[name]
-        with blaming(tool.at, f"reading the state after {name}"):
+        with blame_user_code(tool.at, f"reading the state after {name}"):
             end_transactions(keep=False)
             before, self.records = self.records, self._state.records()
         made = changes(before, self.records)
@@ -168,15 +170,17 @@ class Live:
             k: offered[k] for k in inspect.signature(declared.function).parameters if k in offered
         }
         try:
-            return {"passed": bool(finished(declared.function(self._state.value, **taken)))}
+            return {"passed": bool(await_if_needed(declared.function(self._state.value, **taken)))}
         except (Exception, SystemExit) as error:
             where = raised_at(error) or at(declared)
-            return {"passed": False, "error": storable(f"{said(error)} (at {where})")}
+            return {"passed": False, "error": storable(f"{describe_error(error)} (at {where})")}
 
     def evaluate(self, task: str, answer: str | None) -> Fields:
-        """The verdict, reached aside, since a check may change what it looks at."""
+        """Reach the verdict in a fork, since a check may change what it looks at."""
         try:
-            verdict: Fields = aside(at(self._loaded.tasks[task]), lambda: self.judge(task, answer))
+            verdict: Fields = run_isolated(
+                at(self._loaded.tasks[task]), lambda: self.judge(task, answer)
+            )
         except Mistake as mistake:
             return {"passed": False, "error": str(mistake)}
         return verdict

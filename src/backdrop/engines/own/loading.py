@@ -12,9 +12,9 @@ from typing import Any
 
 from backdrop.engines.own.databases import end_transactions, keep_in_memory
 from backdrop.engines.own.manifest import OwnTool
-from backdrop.engines.own.mistakes import FOLDER, Mistake, blaming, place
+from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place
 from backdrop.engines.own.state import Records, State
-from backdrop.engines.own.tools import Runner, finished, make_tool, require_known, with_reads
+from backdrop.engines.own.tools import Runner, await_if_needed, make_tool, require_known, with_reads
 from backdrop.errors import suggestion
 from backdrop.world import Person, World, _Declared
 
@@ -51,7 +51,7 @@ def _import(file: Path, name: str) -> World[Any]:
     sys.modules[module.__name__] = module
     sys.path.insert(0, str(FOLDER))
     sys.argv, sys.dont_write_bytecode = [str(file)], True
-    with blaming(f"{file.name}:1", "importing it"):
+    with blame_user_code(f"{file.name}:1", "importing it"):
         exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     worlds = {key: each for key, each in vars(module).items() if isinstance(each, World)}
     if name in worlds:
@@ -83,7 +83,7 @@ def _check_options(declared: _Declared) -> None:
 
 def _people(head: _Declared, state: Any) -> list[Person]:
     given, user = head.options["people"], head.options["user"]
-    with blaming(at(head), "listing the people"):
+    with blame_user_code(at(head), "listing the people"):
         people = list(given(state) if callable(given) else given)
     for person in (user, *people):
         if not isinstance(person, Person) or not all(
@@ -150,8 +150,8 @@ def load(file: Path, name: str) -> Loaded:
     def declarations(*kinds: str) -> Iterator[_Declared]:
         return (each for each in world._declared if each.what in kinds)
 
-    with blaming(at(head), "making the start state"):
-        state = State(finished(head.function()))
+    with blame_user_code(at(head), "making the start state"):
+        state = State(await_if_needed(head.function()))
         end_transactions(keep=True)
         records = state.records()
     if state.value is None:

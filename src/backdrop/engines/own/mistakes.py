@@ -19,7 +19,7 @@ class Mistake(Exception):
 
 
 @cache
-def users(file: str) -> str | None:
+def user_file_path(file: str) -> str | None:
     """The path from the world's folder to a file of the user's. Installed code is not theirs."""
     path = FOLDER / file
     if file.startswith("<") or not path.is_relative_to(FOLDER) or "site-packages" in path.parts:
@@ -29,24 +29,26 @@ def users(file: str) -> str | None:
 
 
 def place(file: str, line: int | None) -> str:
-    return f"{users(file) or file}:{line or 1}"
+    return f"{user_file_path(file) or file}:{line or 1}"
 
 
 def raised_at(error: BaseException) -> str | None:
     """The last line of the user's own that an exception passed through."""
-    if isinstance(error, SyntaxError) and error.filename and users(error.filename):
+    if isinstance(error, SyntaxError) and error.filename and user_file_path(error.filename):
         return place(error.filename, error.lineno)
-    frames = [each for each in traceback.extract_tb(error.__traceback__) if users(each.filename)]
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if user_file_path(each.filename)
+    ]
     return place(frames[-1].filename, frames[-1].lineno) if frames else None
 
 
-def said(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     text = error.msg if isinstance(error, SyntaxError) else str(error)
     return f"{type(error).__name__}: {text}".removesuffix(": ")
 
 
 @contextmanager
-def blaming(at: str, doing: str) -> Iterator[None]:
+def blame_user_code(at: str, doing: str) -> Iterator[None]:
     """Whatever the user's code raises in here is a mistake, at `at` unless it shows a line."""
     try:
         yield
@@ -60,4 +62,6 @@ def blaming(at: str, doing: str) -> Iterator[None]:
             traceback.format_exception(error)
         ):
             advice = ". A world gets none of your environment variables."
-        raise Mistake(raised_at(error) or at, f"{doing} raised {said(error)}{advice}") from error
+        raise Mistake(
+            raised_at(error) or at, f"{doing} raised {describe_error(error)}{advice}"
+        ) from error

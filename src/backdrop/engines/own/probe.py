@@ -14,13 +14,13 @@ from typing import Any
 
 from backdrop.engines.own.databases import COPIES
 from backdrop.engines.own.inboxes import try_inbox
-from backdrop.engines.own.live import Live, aside
+from backdrop.engines.own.live import Live, run_isolated
 from backdrop.engines.own.loading import Loaded, at, load
 from backdrop.engines.own.manifest import Description, OwnTask, Step
-from backdrop.engines.own.mistakes import FOLDER, Mistake, blaming, place, users
+from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place, user_file_path
 from backdrop.engines.own.state import Fields, digest, plain
 from backdrop.engines.own.survey import items, person
-from backdrop.engines.own.tools import finished
+from backdrop.engines.own.tools import await_if_needed
 from backdrop.world import _Declared
 
 _CLOCKS = {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "time", "time_ns"}
@@ -50,7 +50,7 @@ class _Watch:
         if event == "c_call" and not self.clock and called.__qualname__ in _CLOCKS:
             # A dataclass's default is made in generated code, on behalf of its caller.
             caller = frame.f_back if frame.f_code.co_filename == "<string>" else frame
-            if caller and users(caller.f_code.co_filename):
+            if caller and user_file_path(caller.f_code.co_filename):
                 self.clock = place(caller.f_code.co_filename, caller.f_lineno)
 
     def see(self, data: object) -> None:
@@ -66,11 +66,13 @@ class _Watch:
             *(each for each in modules if isinstance(each, str)),
         }
         needed = (each for each in paths if not each.endswith((".pyc", "-shm")))
-        return {found for each in needed if (found := users(each)) and Path(each).is_file()}
+        return {
+            found for each in needed if (found := user_file_path(each)) and Path(each).is_file()
+        }
 
-    def aside(self, where: str, work: Callable[[], Any]) -> Any:
-        """Like `aside`, keeping what was noted meanwhile."""
-        result, files, self.clock, self.dated_today = aside(
+    def run_isolated(self, where: str, work: Callable[[], Any]) -> Any:
+        """Run `work` in a fork, and keep the files and the clock reads that it was seen to use."""
+        result, files, self.clock, self.dated_today = run_isolated(
             where, lambda: (work(), list(self.files()), self.clock, self.dated_today)
         )
         self.opened.update(str(FOLDER / each) for each in files)
@@ -80,8 +82,8 @@ class _Watch:
 def _record(loaded: Loaded, task: _Declared) -> tuple[list[tuple[str, Fields]], str | None]:
     """The calls that a solution makes, and its answer."""
     calls = loaded.world._calls = []
-    with blaming(at(task), "the solution"):
-        answer = finished(task.options["solution"](loaded.state.value))
+    with blame_user_code(at(task), "the solution"):
+        answer = await_if_needed(task.options["solution"](loaded.state.value))
     made = []
     for tool, args, kwargs in calls:
         given = list(inspect.signature(tool).bind(*args, **kwargs).arguments.items())[1:]
@@ -112,15 +114,15 @@ def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
     task = loaded.tasks[name]
     rehearsed: Fields = {"steps": None}
     if task.options["solution"]:
-        calls, answer = watch.aside(at(task), partial(_record, loaded, task))
+        calls, answer = watch.run_isolated(at(task), partial(_record, loaded, task))
 
         def rehearse() -> Fields:
             live = Live(loaded)
             steps = [_step(live, watch, *call) for call in calls]
-            verdict = watch.aside(at(task), partial(live.judge, name, answer))
+            verdict = watch.run_isolated(at(task), partial(live.judge, name, answer))
             return {"steps": steps, "answer": answer, **verdict}
 
-        rehearsed = watch.aside(at(task), rehearse)
+        rehearsed = watch.run_isolated(at(task), rehearse)
     return OwnTask(
         name=name,
         scenario=task.options["scenario"] or name,
@@ -146,11 +148,11 @@ def describe(file: Path, name: str) -> Description:
     loaded = load(file, name)
     watch.see(loaded.records)
     head = loaded.world._declared[0]
-    inboxes = tuple(try_inbox(loaded, each, watch.aside) for each in loaded.inboxes)
+    inboxes = tuple(try_inbox(loaded, each, watch.run_isolated) for each in loaded.inboxes)
     tasks = {each: _task(loaded, watch, each) for each in loaded.tasks}
     _require_declared_changes(loaded, tasks.values())
     looks = [
-        watch.aside(tool.at, partial(_step, Live(loaded), watch, tool.name, {}))
+        watch.run_isolated(tool.at, partial(_step, Live(loaded), watch, tool.name, {}))
         for tool in loaded.tools.values()
         if not tool.changes and not tool.needs
     ]

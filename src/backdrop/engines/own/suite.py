@@ -17,20 +17,20 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
-from backdrop.engines.environment import Engine
-from backdrop.engines.host import Host
 from backdrop.engines.names import first_name
 from backdrop.engines.own.derive_table import derive
-from backdrop.engines.own.determinism import unsteady
+from backdrop.engines.own.determinism import find_nondeterminism
 from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.state import digest
 from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
+from backdrop.process.fork_client import ForkServer
+from backdrop.process.venv import Venv
 
 _LULL = timedelta(hours=1)
 
 
-class _ThisPython(Engine):
+class _ThisPython(Venv):
     """The user's packages are installed beside Backdrop, so a world needs no environment."""
 
     def python(self) -> Path:
@@ -58,10 +58,10 @@ class OwnWorld:
         variables = {"PYTHONPATH": _import_path(), "WORLD_FILE": file.name, "WORLD_NAME": variable}
         remedy = "look for a tool that hangs or ends its process"
         engine = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
-        self._host = Host(engine, "backdrop.engines.own.session", self.folder)
+        self._host = ForkServer(engine, "backdrop.engines.own.session", self.folder)
         try:
             self.description = world = self._describe(0)
-            if mistake := unsteady(world, self._describe(1), self.folder):
+            if mistake := find_nondeterminism(world, self._describe(1), self.folder):
                 raise BadInput(self.located(mistake))
         except BaseException:
             self.close()

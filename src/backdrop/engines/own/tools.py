@@ -16,7 +16,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from backdrop.engines.base import Call
 from backdrop.engines.own.english import kind_named, spaced, wordings
 from backdrop.engines.own.manifest import OwnTool, Parameter, Role
-from backdrop.engines.own.mistakes import Mistake, blaming, place, said
+from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, place
 from backdrop.engines.own.state import KEYS, Records, plain
 from backdrop.errors import suggestion
 from backdrop.world import _Declared
@@ -32,7 +32,7 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-def finished(result: Any) -> Any:
+def await_if_needed(result: Any) -> Any:
     return asyncio.run(result) if inspect.iscoroutine(result) else result
 
 
@@ -74,7 +74,7 @@ def _model(function: Any, at: str) -> tuple[type[BaseModel], dict[str, Any]]:
             )
         # One by one, since the state's own type may be imported for type checkers only.
         holder = type("holder", (), {"__annotations__": {"it": each.annotation}})
-        with blaming(at, f"the type of {name}'s argument {each.name}"):
+        with blame_user_code(at, f"the type of {name}'s argument {each.name}"):
             names = inspect.unwrap(function).__globals__
             hint = typing.get_type_hints(holder, names, include_extras=True)["it"]
         # Under an alias, an argument may have any name, even one of pydantic's own.
@@ -87,7 +87,8 @@ def _model(function: Any, at: str) -> tuple[type[BaseModel], dict[str, Any]]:
     except Exception as error:
         raise Mistake(
             at,
-            f"an agent cannot give {name}'s arguments as JSON ({said(error).partition('. ')[0]}). "
+            f"an agent cannot give {name}'s arguments as JSON "
+            f"({describe_error(error).partition('. ')[0]}). "
             "Take the state first, then text, numbers, dates, lists, literals or models of those.",
         ) from error
     del schema["title"]
@@ -150,7 +151,7 @@ def require_known(at: str, what: str, name: object, known: Any, whose: str) -> N
 
 
 def _check_phrase(at: str, tool: OwnTool) -> None:
-    with blaming(at, "reading does="):
+    with blame_user_code(at, "reading does="):
         slots = [each for each in Formatter().parse(tool.does) if each[1] is not None]
     for _, slot, spec, conversion in slots:
         require_known(at, "argument", slot, tool.parameters, tool.name)

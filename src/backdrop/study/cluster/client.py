@@ -18,7 +18,7 @@ from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
 from backdrop.files import with_imports
 from backdrop.study.cluster import worker
-from backdrop.study.cluster.files import Parcel
+from backdrop.study.cluster.files import Archive
 from backdrop.study.cluster.wire import Brief, Stock, edition, put
 from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.worker import Failure, FinishedRun
@@ -39,7 +39,7 @@ class Cluster:
         self._recipes, self._suites = recipes, suites
         self._channel = f"backdrop-{uuid.uuid4().hex}"
         self._futures: dict[int, Future[None]] = {}
-        self._parcels: dict[str, Parcel] = {}
+        self._parcels: dict[str, Archive] = {}
         self._closed = threading.Event()
         self._client = _connect(address)
         threads = sum(self._client.nthreads().values())
@@ -90,7 +90,7 @@ class Cluster:
             self._client.run(worker.release, self._channel, on_error="ignore")
 
     def _describe(self, corpus: Corpus) -> Brief:
-        def packed(parcel: Parcel) -> str:
+        def packed(parcel: Archive) -> str:
             self._parcels[parcel.name] = parcel
             return parcel.name
 
@@ -99,12 +99,12 @@ class Cluster:
             files = suite.files_to_ship(
                 [each.task for each in corpus.families if each.suite == name]
             )
-            parcel = files and packed(Parcel(*files))
+            parcel = files and packed(Archive(*files))
             suites[name] = Stock(source=suite.source, parcel=parcel)
         for name, recipe in self._recipes.items():
             file = recipe.file
             own = file and (with_imports(file) if recipe.kind == "python" else [file])
-            parcel = packed(Parcel(file.parent, own)) if file and own else None
+            parcel = packed(Archive(file.parent, own)) if file and own else None
             agents[name] = recipe, parcel, recipe.make().settings
         return Brief(seed=corpus.seed, suites=suites, agents=agents)
 

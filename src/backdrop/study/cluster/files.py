@@ -7,13 +7,13 @@ import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from backdrop.engines.environment import cache_folder, make_once
+from backdrop.cache import cache_folder, make_once
 from backdrop.errors import EngineError
 
 _PIECE_BYTES = 4 << 20
 
 
-class Parcel:
+class Archive:
     """`files` of `folder` as one archive, named by its content."""
 
     def __init__(self, folder: Path, files: Iterable[Path]) -> None:
@@ -32,7 +32,7 @@ class Parcel:
         self._file.close()
 
 
-def unpacked(name: str, piece: Callable[[str, int], bytes]) -> Path:
+def download_archive(name: str, piece: Callable[[str, int], bytes]) -> Path:
     """A parcel's folder in this machine's cache. It is fetched once."""
 
     def fetch(folder: Path) -> None:

@@ -14,9 +14,9 @@ from distributed import Queue, get_client
 from backdrop.agents.base import Agent, Paused, StoredReply
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites, require_engine
-from backdrop.engines.shell import stop_shells
 from backdrop.errors import BadInput
-from backdrop.study.cluster.files import unpacked
+from backdrop.sandbox.shell import stop_shells
+from backdrop.study.cluster.files import download_archive
 from backdrop.study.cluster.wire import Brief, edition, put
 from backdrop.study.threads import allow_many_sockets
 from backdrop.study.worker import Failure, FinishedRun, Job, Permission, run_ticket
@@ -94,7 +94,7 @@ class _Kit:
             stock = brief.suites[name]
             source = stock.source
             if stock.parcel:
-                download = partial(unpacked, stock.parcel, partial(line.ask, "piece"))
+                download = partial(download_archive, stock.parcel, partial(line.ask, "piece"))
                 source = require_engine(source).source_on_worker(source, download)
             self._suites.reopen(source, brief.seed)
         return self._suites[name]
@@ -103,7 +103,7 @@ class _Kit:
         if (name := job.key.agent) not in self._agents:
             recipe, parcel, settings = brief.agents[name]
             if parcel:
-                recipe = recipe.moved_to(unpacked(parcel, partial(line.ask, "piece")))
+                recipe = recipe.moved_to(download_archive(parcel, partial(line.ask, "piece")))
             agent = recipe.make()
             if others := [key for key in settings if agent.settings.get(key) != settings[key]]:
                 raise BadInput(

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import aw_shortcuts
+import aw_speedups.shortcuts
 from appworld.apps import build_main_app
 from appworld.common.utils import import_apis_module
 from appworld.evaluator import TestTracker
@@ -26,11 +26,11 @@ from aw_apis import make_apis
 from aw_dispatch import client_for
 from aw_namespace import frozen_clock, namespace
 from aw_planting import plant
-from aw_recall import Recall
 from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
+from aw_speedups.recall import Recall
+from aw_speedups.warming import warm_apps
 from aw_state import APPS, DamagedTask, Databases
 from aw_survey import survey
-from aw_warming import warm_apps
 
 FINISH = "supervisor__complete_task"
 _STOCK_SEED = 100  # Token lifetimes and invitation codes are drawn from it.
@@ -120,7 +120,8 @@ class Session:
 
     def evaluate(self, report: Json | None) -> Json:
         self._hand_in(report)
-        aw_shortcuts.reuse_memory()  # An evaluator may copy whole databases, one after another.
+        # An evaluator may copy whole databases, one after another.
+        aw_speedups.shortcuts.reuse_memory()
         truth, models = self.truth, DATABASES.pair()
         tracker = TestTracker(truth.test_data, truth.metadata["difficulty"], suppress_errors=True)
         error = None

@@ -13,9 +13,9 @@ from typing import Any
 from appworld.apps import get_all_apps
 from appworld.apps.model_lib import Database, ModelHashHandler, apply_db_changes
 from appworld.collections.models import ModelCollection, ModelCollectionPair
-from aw_indexes import add_indexes
-from aw_records import forget_loaded, keep_loaded, quicken
-from aw_warming import warm_models
+from aw_speedups.indexes import add_indexes
+from aw_speedups.records import forget_loaded, keep_loaded, quicken
+from aw_speedups.warming import warm_models
 
 Json = dict[str, Any]
 Key = tuple[str, int]

@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from backdrop.engines.appworld.package import ENGINE
+from backdrop.engines.appworld.package import VENV
 from backdrop.engines.appworld.root import is_root
 from backdrop.errors import BackdropError, BadInput, EngineError
 
@@ -23,15 +23,15 @@ def fetch(root: Path, url: str | None) -> None:
             f"{data} already exists, and was left as it is. Use it as appworld:{root}, "
             "or choose another folder for --out."
         )
-    ENGINE.python()
+    VENV.python()
     made = not root.exists()
     root.mkdir(parents=True, exist_ok=True)
     network = {name: value for name, value in os.environ.items() if name.upper() in _NETWORK}
     try:
         with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
             try:
-                script = ENGINE.folder / "fetch_data.py"
-                said = ENGINE.run(
+                script = VENV.folder / "fetch_data.py"
+                said = VENV.run(
                     script, *([url] if url else []), cwd=Path(scratch), variables=network
                 )
             except EngineError as error:

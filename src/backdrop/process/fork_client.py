@@ -14,18 +14,18 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.engines import server
 from backdrop.engines.base import Call, FinalReport, Plant, RecordChange, Reply, Verdict
-from backdrop.engines.environment import VARIABLES, Engine
 from backdrop.errors import FROM_OUTSIDE, DamagedTask, EngineError, Killed
+from backdrop.process import fork_server
+from backdrop.process.venv import VARIABLES, Venv
 
 PATIENCE_SECONDS = 300.0
 
 
-class Host:
+class ForkServer:
     """Serves one module of an engine's folder, from the working directory `cwd`."""
 
-    def __init__(self, engine: Engine, module: str = "engine", cwd: Path | None = None) -> None:
+    def __init__(self, engine: Venv, module: str = "engine", cwd: Path | None = None) -> None:
         self._engine, self._module, self._cwd = engine, module, cwd
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
@@ -54,7 +54,7 @@ class Host:
                 control = self._control()
             except OSError as error:
                 raise EngineError(f"Cannot start an engine: {error}.") from error
-            request = task.encode().ljust(server.REQUEST_BYTES)
+            request = task.encode().ljust(fork_server.REQUEST_BYTES)
             with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
                 socket.send_fds(control, [request], [theirs.fileno()])
             return Connection(ours.detach())
@@ -67,7 +67,7 @@ class Host:
     def was_killed(self, pid: int, engine: int) -> bool:
         """Whether a fork that has gone silent, or its engine, was ended from outside."""
         try:
-            with contextlib.closing(self.connect(f"{server.HOW_IT_ENDED}{pid}")) as connection:
+            with contextlib.closing(self.connect(f"{fork_server.HOW_IT_ENDED}{pid}")) as connection:
                 if not self._running or self._running[0].pid != engine:
                     return True
                 return -(json.loads(connection.recv_bytes())["result"] or 0) in FROM_OUTSIDE
@@ -100,7 +100,7 @@ class Host:
         served = str(self._engine.folder), self._module
         with theirs:
             process = subprocess.Popen(
-                [python, "-P", "-s", server.__file__, *served, str(theirs.fileno())],
+                [python, "-P", "-s", fork_server.__file__, *served, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
@@ -125,7 +125,7 @@ class Host:
 class HostedWorld:
     """A world in a forked engine process, which exits when this end is closed."""
 
-    def __init__(self, host: Host, connection: Connection) -> None:
+    def __init__(self, host: ForkServer, connection: Connection) -> None:
         self._host, self._connection = host, connection
         self._pid: int | None = None
         self._pid = self._receive()

@@ -20,10 +20,10 @@ from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any
 
-from backdrop.engines.appworld.package import ENGINE
-from backdrop.engines.host import PATIENCE_SECONDS, Host
+from backdrop.engines.appworld.package import VENV
 from backdrop.errors import Killed
 from backdrop.interface import Result
+from backdrop.process.fork_client import PATIENCE_SECONDS, ForkServer
 from backdrop.records import storable
 
 STEP_SECONDS = 100.0
@@ -48,8 +48,8 @@ class Output:
 
 
 @cache
-def _host() -> Host:
-    host = Host(ENGINE, "aw_shell")
+def _host() -> ForkServer:
+    host = ForkServer(VENV, "aw_shell")
     atexit.register(host.close)
     return host
 

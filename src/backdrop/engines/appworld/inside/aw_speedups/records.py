@@ -10,8 +10,9 @@ from functools import cache, lru_cache, wraps
 from typing import Any
 
 from appworld.apps.model_lib import EnrichedDateTimeType, SQLModel
-from aw_indexes import indexed
 from sqlalchemy.orm import configure_mappers
+
+from aw_speedups.indexes import indexed
 
 _PLAIN = {"Integer": int, "AutoString": str, "Boolean": bool}
 _LOADED: dict[Any, tuple[object, list[Any]]] = {}

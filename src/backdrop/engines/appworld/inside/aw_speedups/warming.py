@@ -14,8 +14,9 @@ from appworld.common.utils import (
     import_apis_module,
     modelize,
 )
-from aw_records import STOCK
 from sqlalchemy import Column
+
+from aw_speedups.records import STOCK
 
 _NOBODY = "nobody@nowhere.example.com"
 

@@ -1,34 +1,25 @@
 """A virtual environment per engine, made on first use in the user's cache."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-from platformdirs import user_cache_path
-from rich.console import Console
 from uv import find_uv_bin
 
+from backdrop.cache import cache_folder, make_once
 from backdrop.digests import short_digest
 from backdrop.errors import EngineError
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("BACKDROP_CACHE")
-    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("backdrop")
-
 
 # An engine gets none of the user's environment. The hash seed fixes the order of sets.
 VARIABLES = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
 
 
 @dataclass(frozen=True)
-class Engine:
-    """A third-party engine. `folder` has its `requirements.txt` and the code that runs inside."""
+class Venv:
+    """An engine's environment. `folder` has `requirements.txt` and the code that runs inside."""
 
     name: str
     folder: Path
@@ -75,32 +66,6 @@ class Engine:
         _uv(self.name, *install, "--python", str(python), "--requirement", requirements)
         if self.finish:
             _run_script(python, self.folder / self.finish, (), home, self.variables)
-
-
-def make_once(
-    folder: Path, what: str, make: Callable[[Path], None], intact: Callable[[], bool] = lambda: True
-) -> None:
-    """Have `make` fill a folder of the cache, unless it already has.
-
-    The `ready` file is written last, so an interrupted set-up is started again, and the lock
-    makes a concurrent start wait for the first.
-    """
-    ready = folder / "ready"
-    if ready.exists() and intact():
-        return
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-        console.print(f"Setting up {what}, once, in {folder}")
-        with console.status("Working"), FileLock(f"{folder}.lock"):
-            if not (ready.exists() and intact()):
-                shutil.rmtree(folder, ignore_errors=True)
-                make(folder)
-                ready.touch()
-    except OSError as error:
-        raise EngineError(
-            f"Cannot set up {what}: {error}. Set BACKDROP_CACHE to a writable folder."
-        ) from error
 
 
 def _run_script(

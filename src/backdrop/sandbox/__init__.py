@@ -1,0 +1,1 @@
+"""The confined shell in which an agent's code runs."""
