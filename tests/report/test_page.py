@@ -8,8 +8,7 @@ from backdrop.analysis.results import Estimate
 from backdrop.analysis.summary import analyse
 from backdrop.outcomes import Outcome
 from backdrop.report import page
-from backdrop.report.viewer.pages import respond
-from backdrop.study.store.reader import Reader
+from backdrop.report.html import stylesheet
 from backdrop.variants import EVERY_VARIANT, HAZARDS
 from tests.support.browser import HOSTILE, PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import backdrop
@@ -148,7 +147,7 @@ def test_each_hazard_has_one_colour_on_the_page_and_in_the_viewer(opened, one, v
             )
         assert len(set(colours.values())) == len(HAZARDS)
         tab.set_content(
-            f"<style>{respond(Reader(viewed), '/style.css').body}</style>"
+            f"<style>{stylesheet('backdrop.report.viewer')}</style>"
             + "".join(f'<i class="dot {hazard}"></i>' for hazard in HAZARDS)
         )
         assert {h: style(tab.locator(f".{h}"), "backgroundColor") for h in HAZARDS} == colours

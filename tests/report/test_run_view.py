@@ -8,14 +8,15 @@ from backdrop.report.labels import changed_fields, cue_span
 from backdrop.report.text.escape import console
 from backdrop.report.text.run import replay
 from backdrop.report.timeline import marks_in, timeline
-from backdrop.study.store.reader import Reader, StoredRun
+from backdrop.study.store.reader import StoredRun
+from backdrop.study.store.snapshot import take_snapshot
 from backdrop.study.store.study import RunKey
 from tests.support.browser import AS_TEXT, HOSTILE
 from tests.support.commands import backdrop
 
 
 def stored(study, agent, variant):
-    with Reader(study).snapshot() as now:
+    with take_snapshot(study) as now:
         return now.run(RunKey(agent, "slack_7", variant, 1))
 
 
@@ -189,7 +190,7 @@ def test_a_run_that_cannot_be_shown_gets_the_cause(viewed, options, message):
     ],
 )
 def test_each_way_for_a_run_to_be_absent_is_told_apart(viewed, key, message):
-    with Reader(viewed).snapshot() as now:
+    with take_snapshot(viewed) as now:
         assert now.run(RunKey(*key)) is None
         assert message in now.why_missing(RunKey(*key))
 

@@ -18,7 +18,7 @@ from backdrop.report.timeline import Action, Moment
 from backdrop.report.viewer import pages
 from backdrop.report.viewer.pairing import aligned, thinned
 from backdrop.report.viewer.server import listen
-from backdrop.study.store.reader import VERDICTS, Filter, Reader
+from backdrop.study.store.snapshot import VERDICTS, Filter, take_snapshot
 from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
@@ -28,10 +28,12 @@ COMPOUND = "run?agent=gullible&task=slack_7&variant=compound"
 
 @contextmanager
 def serving(study):
-    with listen(Reader(study), 0) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with listen(study, 0) as server:
+        thread = threading.Thread(target=server.serve_forever, daemon=True)
+        thread.start()
         yield server.url
         server.shutdown()
+        thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +64,7 @@ def test_every_filter_lists_the_same_runs_as_the_outcome_rows(viewed):
         return ["", {True: "passed", False: "failed", None: "none"}[row.passed], *flipped]
 
     found = set()
-    with Reader(viewed).snapshot() as now:
+    with take_snapshot(viewed) as now:
         for agent, variant, verdict, mode in itertools.product(
             ("", "gullible"), ("", "twin", "compound"), ("", *VERDICTS), ("", *MODES)
         ):
@@ -151,7 +153,7 @@ def test_it_shows_runs_as_they_are_committed_and_never_blocks_the_writer(copy):
     verdict = Verdict(passed=False, requirements=[Requirement(name="adds Bob", passed=False)])
     with serving(copy) as url, Study(copy) as study, study.sole_writer():
         assert "the server was down" in fetch(url, path)[1]
-        with Reader(copy).snapshot() as before:
+        with take_snapshot(copy) as before:
             trace = study.trace(done).model_copy(update={"verdict": verdict})
             study.commit(done._replace(attempt=2), trace, study.grade(done))
             graded, planned = before.progress()
@@ -175,7 +177,7 @@ def test_it_changes_nothing_and_lists_without_reading_a_trace(copy):
 
 
 def test_it_listens_on_loopback_and_refuses_other_hosts(viewed, url):
-    with listen(Reader(viewed), 0) as server:
+    with listen(viewed, 0) as server:
         assert server.socket.getsockname()[0] == "127.0.0.1"
     assert fetch(url, Host="localhost:9000")[0] == 200
     for host in ("example.test", "localhost.example.test", "127.0.0.1.example.test:80", ""):
@@ -183,10 +185,22 @@ def test_it_listens_on_loopback_and_refuses_other_hosts(viewed, url):
         assert (status, "slack_7" in body) == (403, False)
 
 
+@pytest.mark.parametrize("path", ["", "style.css", "missing", COMPOUND.replace("?", ".json?")])
+def test_every_reply_forbids_scripts_and_caching(url, path):
+    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("HEAD", f"/{path}")
+        headers = connection.getresponse().headers
+    assert headers["Content-Security-Policy"].startswith("default-src 'none'")
+    assert headers["Content-Type"].endswith("; charset=utf-8")
+    assert headers["Cache-Control"] == "no-store"
+
+
 @pytest.mark.parametrize(
     ("path", "status", "message"),
     [
         ("corpus.json", 404, "no such page"),
+        ("run/", 404, "no such page"),
+        ("?page=&agent=", 200, "slack_7"),
         ("run", 404, "no family named"),
         (COMPOUND.replace("gullible", "gulible"), 404, "no agent named"),
         (f"{COMPOUND}&attempt=7", 404, "no attempt 7"),
@@ -259,6 +273,6 @@ def test_what_cannot_be_served_gets_the_cause(viewed, small, copy, url):
     (copy / "runs.sqlite").write_text("not a database" * 100)
     for folder, message in ((small, "is no study"), (copy, "restore it from a copy")):
         with pytest.raises(BadInput, match=message):
-            Reader(folder)
+            listen(folder, 0)
     with pytest.raises(BadInput, match="up to 65535"):
-        listen(Reader(viewed), 70_000)
+        listen(viewed, 70_000)

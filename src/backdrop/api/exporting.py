@@ -77,7 +77,6 @@ class _Runs:
         self._agents = study.agents()
         engines = {name: find_engine(suite.source) for name, suite in study.corpus.suites.items()}
         self._licensed = {name for name, engine in engines.items() if engine and engine.licensed}
-        self._families = {family.task: family for family in study.corpus.families}
 
     def of(self, rows: Iterable[Outcome]) -> Iterator[Exported]:
         for row in rows:
@@ -86,7 +85,7 @@ class _Runs:
             yield Exported(
                 row,
                 self._agents[row.agent],
-                self._families[row.task].instruction,
+                study.families[row.task].instruction,
                 row.suite in self._licensed,
                 study.trace(key) if graded else None,
                 study.grade(key) if graded else None,

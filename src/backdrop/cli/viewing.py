@@ -20,9 +20,8 @@ def view(
     """Browse a study's runs, each beside its twin. Works while they are being run."""
     from backdrop.cli.display import note
     from backdrop.report.viewer.server import listen
-    from backdrop.study.store.reader import Reader
 
-    with listen(Reader(study), port) as server, suppress(KeyboardInterrupt):
+    with listen(study, port) as server, suppress(KeyboardInterrupt):
         print(server.url, flush=True)
         note("Open that address in a browser on this machine. Ctrl-C stops the viewer.")
         server.serve_forever()
@@ -41,7 +40,7 @@ def show_run(
     from backdrop.cli import display
     from backdrop.report.text.run import replay
     from backdrop.report.timeline import as_json, timeline
-    from backdrop.study.store.reader import MOST_ATTEMPTS, Reader
+    from backdrop.study.store.snapshot import MOST_ATTEMPTS, take_snapshot
     from backdrop.study.store.study import RunKey
 
     if task is None or variant is None:
@@ -53,7 +52,7 @@ def show_run(
         )
     if attempt is not None and not 1 <= attempt <= MOST_ATTEMPTS:
         raise BadInput(f"--attempt is {attempt}. Give a number from 1 to {MOST_ATTEMPTS:,}.")
-    with Reader(study).snapshot() as now:
+    with take_snapshot(study) as now:
         now.family(task)
         if agent is None:
             agents = [name for name in now.scripted if now.of_family(name, task)]

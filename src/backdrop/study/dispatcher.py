@@ -29,7 +29,6 @@ class Dispatcher:
     ) -> None:
         self._study, self._lanes, self._budget = study, queues, budget
         self.corpus = study.corpus
-        self._families = {family.task: family for family in study.corpus.families}
         self._numbers = count(1)
         self._tickets: dict[int, tuple[RunKey, str | None]] = {}
         self._leases: dict[str, tuple[int, RunKey]] = {}
@@ -70,7 +69,9 @@ class Dispatcher:
             self._tickets[ticket], self._leases[lease] = (key, lease), (ticket, key)
             if replies := self._study.events.replies(key):
                 self._study.events.note(key, "continued", f"from {len(replies)} stored replies")
-            return Job(lease=lease, key=key, family=self._families[key.task], replies=(*replies,))
+            return Job(
+                lease=lease, key=key, family=self._study.families[key.task], replies=(*replies,)
+            )
         self.settle(ticket, Failure(kind="paused", cause=""))
         return None
 

@@ -1,10 +1,15 @@
 """The viewer's addresses, and the page behind each."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields, replace
-from http import HTTPStatus
-from typing import NamedTuple
-from urllib.parse import parse_qsl, urlencode
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODE_OF, MODES
@@ -12,25 +17,21 @@ from backdrop.report import labels
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.timeline import as_json, timeline
 from backdrop.report.viewer import pairing
-from backdrop.study.store.reader import MOST_ATTEMPTS, Filter, Reader, Snapshot
+from backdrop.study.store.snapshot import MOST_ATTEMPTS, Filter, Snapshot, take_snapshot
 from backdrop.study.store.study import RunKey
 from backdrop.variants import hazards_of
 
 PAGE = 100
 """Runs in one page of the list."""
 
+_T = TypeVar("_T")
+_JSON = "application/json; charset=utf-8"
 _VERDICTS = {
     "passed": "passed",
     "failed": "failed",
     "flipped": "failed, twin passed",
     "none": "no verdict yet",
 }
-
-
-class Response(NamedTuple):
-    status: HTTPStatus
-    kind: str
-    body: str
 
 
 class _Missing(BadInput):
@@ -57,30 +58,31 @@ _TEMPLATES.globals |= {
 }
 
 
-def respond(reader: Reader, target: str) -> Response:
-    path, _, text = target.partition("?")
-    query = dict(parse_qsl(text))
-    if path == "/style.css":
-        return Response(HTTPStatus.OK, "text/css", stylesheet(__package__))
-    status, page = HTTPStatus.OK, "problem.html"
-    try:
-        with reader.snapshot() as now:
-            if path == "/":
-                page, values = "runs.html", _runs(now, query)
-            elif path == "/run":
-                page, values = "run.html", _pair(now, query)
-            elif path == "/run.json":
-                key = _key(now, query)
-                if not (run := now.run(key)):
-                    raise _Missing(now.why_missing(key))
-                return Response(status, "application/json", as_json(timeline(run)))
-            else:
-                raise _Missing("There is no such page.")
-    except BadInput as error:
-        status = HTTPStatus.NOT_FOUND if isinstance(error, _Missing) else HTTPStatus.BAD_REQUEST
-        values = {"problem": str(error)}
-    study = reader.folder.resolve().name
-    return Response(status, "text/html", _TEMPLATES.get_template(page).render(values, study=study))
+def create_app(study: Path) -> Starlette:
+    def render(template: str, values: Mapping[str, object], status: int = 200) -> Response:
+        page = _TEMPLATES.get_template(template).render(values, study=study.resolve().name)
+        return HTMLResponse(page, status)
+
+    def read(request: Request, view: Callable[[Snapshot, Mapping[str, str]], _T]) -> _T:
+        query = {name: value for name, value in request.query_params.multi_items() if value}
+        with take_snapshot(study) as now:
+            return view(now, query)
+
+    def explain(_: Request, error: Exception) -> Response:
+        status = 404 if isinstance(error, _Missing) else 400
+        return render("problem.html", {"problem": str(error)}, status)
+
+    endpoints: dict[str, Callable[[Request], Response]] = {
+        "/": lambda request: render("runs.html", read(request, _runs)),
+        "/run": lambda request: render("run.html", read(request, _pair)),
+        "/run.json": lambda request: Response(read(request, _run_json), media_type=_JSON),
+        "/style.css": lambda _: Response(stylesheet(__package__), media_type="text/css"),
+        "/{other:path}": lambda request: explain(request, _Missing("There is no such page.")),
+    }
+    return Starlette(
+        routes=[Route(*each) for each in endpoints.items()],
+        exception_handlers={BadInput: explain, 405: lambda *_: Response(status_code=501)},
+    )
 
 
 def _number(query: Mapping[str, str], name: str) -> int:
@@ -100,6 +102,13 @@ def _key(now: Snapshot, query: Mapping[str, str]) -> RunKey:
     if agent not in now.scripted:
         raise _Missing(now.why_missing(key))
     return key
+
+
+def _run_json(now: Snapshot, query: Mapping[str, str]) -> str:
+    key = _key(now, query)
+    if not (run := now.run(key)):
+        raise _Missing(now.why_missing(key))
+    return as_json(timeline(run))
 
 
 def _runs(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:

@@ -1,15 +1,19 @@
 """The viewer's server. It answers only this machine, and only reads."""
 
+import os
 import re
-import sys
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler
-from socketserver import ThreadingTCPServer
-from typing import Any
+import socket
+from pathlib import Path
+from typing import Self
+
+import uvicorn
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import Receive, Scope, Send
 
 from backdrop.errors import BadInput
-from backdrop.report.viewer.pages import Response, respond
-from backdrop.study.store.reader import Reader
+from backdrop.report.viewer.pages import create_app
+from backdrop.study.store.snapshot import take_snapshot
 
 USUAL_PORT = 8765
 
@@ -26,58 +30,60 @@ _HEADERS = {
 }
 
 
-class Viewer(ThreadingTCPServer):
-    """Not an `HTTPServer`, which looks up the machine's name as it starts."""
+class Viewer:
+    """Listens from the moment that it is made, so that its address is known before it serves."""
 
-    daemon_threads = allow_reuse_address = True
+    def __init__(self, study: Path, port: int) -> None:
+        self.socket = socket.create_server(("127.0.0.1", port))
+        # Connections inherit this. Without it, a reply's body waits on its headers' receipt.
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}/"
+        self._app = create_app(study)
+        config = uvicorn.Config(
+            self._check_host,
+            interface="asgi3",
+            headers=list(_HEADERS.items()),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
 
-    def __init__(self, reader: Reader, port: int) -> None:
-        super().__init__(("127.0.0.1", port), _Handler)
-        self.reader = reader
-        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+    def __enter__(self) -> Self:
+        return self
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):  # A tab was closed early.
-            super().handle_error(request, client_address)
+    def __exit__(self, *_: object) -> None:
+        self.socket.close()
 
+    def serve_forever(self) -> None:
+        self._server.run([self.socket])
 
-class _Handler(BaseHTTPRequestHandler):
-    server: Viewer
-    timeout = 60
+    def shutdown(self) -> None:
+        self._server.should_exit = True
 
-    def do_GET(self) -> None:
-        hosts = self.headers.get_all("Host", [])
+    async def _check_host(self, scope: Scope, receive: Receive, send: Send) -> None:
+        hosts = Headers(scope=scope).getlist("host")
         if len(hosts) == 1 and _OWN_HOST.fullmatch(hosts[0]):
-            response = respond(self.server.reader, self.path)
+            await self._app(scope, receive, send)
         else:
-            advice = f"This viewer answers only at {self.server.url}\n"
-            response = Response(HTTPStatus.FORBIDDEN, "text/plain", advice)
-        body = response.body.encode()
-        self.send_response(response.status)
-        self.send_header("Content-Type", f"{response.kind}; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
-        for name, value in _HEADERS.items():
-            self.send_header(name, value)
-        self.end_headers()
-        if self.command == "GET":
-            self.wfile.write(body)
-
-    def do_HEAD(self) -> None:
-        self.do_GET()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests are not worth a line each."""
+            advice = f"This viewer answers only at {self.url}\n"
+            await PlainTextResponse(advice, 403)(scope, receive, send)
 
 
-def listen(reader: Reader, port: int | None) -> Viewer:
-    """A server on loopback, not yet serving. Port 0 is any free one."""
+def listen(study: Path, port: int | None) -> Viewer:
+    """Open a server on loopback for a study that can be read. Port 0 is any free one."""
+    with take_snapshot(study):
+        pass  # A damaged study is refused now, and not on every page.
     if port is not None and not 0 <= port <= 65535:
         raise BadInput(f"--port is {port}. Give a number up to 65535, or 0 for any free port.")
     try:
-        return Viewer(reader, USUAL_PORT if port is None else port)
+        return Viewer(study, USUAL_PORT if port is None else port)
     except OSError as error:
         if port is None:
-            return Viewer(reader, 0)
+            return Viewer(study, 0)
+        cause = os.strerror(error.errno or 0)
         raise BadInput(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another, or leave --port out."
+            f"Cannot listen on port {port}: {cause}. Choose another, or leave --port out."
         ) from error
