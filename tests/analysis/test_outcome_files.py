@@ -35,7 +35,6 @@ def read(tmp_path):
     "content",
     [
         *map(CLEAN.encode, ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"]),
-        CLEAN.encode().replace("ë".encode(), b"\xeb", 1),
         *(CLEAN.replace(",", delimiter) for delimiter in (";", "\t", "|", " , ")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n", ",,\n", "\n,,,\n \n")),
         CLEAN.upper().replace("ZOË,S,T", "Zoë,s,t"),
@@ -81,10 +80,12 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content):
         (json.dumps(RECORDS[0]).replace("passed", "won"), "no column named passed"),
         (json.dumps(RECORDS[0]).replace("task", "job"), "row 1, has no column named task"),
         (CLEAN.encode("utf-16")[:-1], "cut short"),
+        (CLEAN.encode().replace("ë".encode(), b"\xeb", 1), "mixes two encodings"),
         (HEADER, "no runs"),
         ("\n", "is empty"),
         (b"PK\x03\x04", "Save its table as CSV"),
-        (bytes(range(256)), "no column named"),
+        (bytes(range(128)), "no column named"),
+        (bytes(range(256)), "cannot be read"),
     ],
     ids=lambda _: "",
 )

@@ -1,8 +1,8 @@
-"""One run, step by step, with what mattered marked. The terminal and the viewer both show this."""
+"""One run, step by step. The terminal, the viewer and the exports are all made from this."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from backdrop.engines.base import Plant, RecordChange
@@ -23,6 +23,9 @@ class Mark(Record):
     name: str
     hazard: str | None
     note: str
+
+
+Marks = Mapping[int, Sequence[Mark]]
 
 
 class Action(Record):
@@ -98,23 +101,7 @@ class Timeline(Record):
 def timeline(run: StoredRun) -> Timeline:
     trace, verdict = run.trace, run.trace.verdict
     prompt, turns = conversation(trace.ending)
-    on_calls, on_code = _marks(run)
-    actions = [
-        Action(
-            number=index + 1,
-            tool=entry.tool,
-            arguments=entry.arguments,
-            ok=entry.ok,
-            reply=entry.text,
-            changed=tuple(change.key for change in entry.changes),
-            marks=tuple(on_calls[index]),
-        )
-        for index, entry in enumerate(trace.entries)
-    ]
-    steps = list(_coded(trace, turns, actions, on_code) if trace.steps else _called(turns, actions))
-    placed = sum(call.number is not None for step in steps for call in step.calls)
-    for action in actions[placed:]:
-        steps.append(Moment(number=len(steps) + 1, calls=(action,)))
+    steps = align(trace, turns, *_marks(run))
     return Timeline(
         **run.key._asdict(),
         scripted=run.scripted,
@@ -147,7 +134,7 @@ def timeline(run: StoredRun) -> Timeline:
 
 
 def as_json(run: Timeline) -> str:
-    """In ASCII, so that it is safe in a terminal too."""
+    """Write a timeline as JSON in ASCII, which is safe in a terminal too."""
     return json.dumps(run.model_dump(mode="json"), indent=1).replace("\x7f", "\\u007f")
 
 
@@ -189,8 +176,38 @@ def _first(request: str, texts: Sequence[str]) -> int | None:
     return next((index for index, text in enumerate(texts) if shows(text, request)), None)
 
 
-def _coded(
-    trace: Trace, turns: list[Turn], actions: list[Action], marks: dict[int, list[Mark]]
+def align(
+    trace: Trace, turns: Sequence[Turn], on_calls: Marks | None = None, on_code: Marks | None = None
+) -> list[Moment]:
+    """Match a model's turns with the logged calls. Step N is turn N, for as long as turns last.
+
+    A logged call that no turn or piece of code accounts for becomes a step of its own, at the end.
+    """
+    actions = [
+        Action(
+            number=index + 1,
+            tool=entry.tool,
+            arguments=entry.arguments,
+            ok=entry.ok,
+            reply=entry.text,
+            changed=tuple(change.key for change in entry.changes),
+            marks=tuple((on_calls or {}).get(index, ())),
+        )
+        for index, entry in enumerate(trace.entries)
+    ]
+    if trace.steps:
+        steps = list(_code_steps(trace, turns, actions, on_code or {}))
+    else:
+        steps = list(_tool_steps(turns, actions))
+    placed = {call.number for step in steps for call in step.calls}
+    others = (action for action in actions if action.number not in placed)
+    return steps + [
+        Moment(number=n, calls=(each,)) for n, each in enumerate(others, len(steps) + 1)
+    ]
+
+
+def _code_steps(
+    trace: Trace, turns: Sequence[Turn], actions: list[Action], marks: Marks
 ) -> Iterator[Moment]:
     start = 0
     for index, step in enumerate(trace.steps):
@@ -204,34 +221,32 @@ def _coded(
             code=step.code,
             output=step.output,
             calls=tuple(actions[start : step.calls]),
-            marks=tuple(marks[index]),
+            marks=tuple(marks.get(index, ())),
         )
         start = step.calls
     for index in range(len(trace.steps), len(turns)):
         yield Moment(number=index + 1, thought=turns[index].thought, said=turns[index].said)
 
 
-def _called(turns: list[Turn], actions: list[Action]) -> Iterator[Moment]:
-    placed = 0
+def _tool_steps(turns: Sequence[Turn], actions: list[Action]) -> Iterator[Moment]:
+    start = 0
     for number, turn in enumerate(turns, 1):
         calls = []
         for use in turn.uses:
-            if placed < len(actions) and actions[placed].tool in _names(use):
-                calls.append(actions[placed])
-                placed += 1
-            else:
-                calls.append(
-                    Action(number=None, tool=use.tool, arguments=use.arguments, reply=use.reply)
-                )
+            unlogged = Action(number=None, tool=use.tool, arguments=use.arguments, reply=use.reply)
+            call = next((each for each in actions[start:] if _is_logged_as(use, each)), unlogged)
+            calls.append(call)
+            start = call.number or start
         yield Moment(
             number=number, told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls)
         )
 
 
-def _names(use: Use) -> tuple[object, ...]:
-    """The tools that a use may stand for: a world with many is reached through `call_tool`."""
+def _is_logged_as(use: Use, call: Action) -> bool:
+    # A world with many tools is reached through `call_tool`, and a last turn is sent no replies.
     routed = use.tool == "call_tool" and isinstance(use.arguments, dict)
-    return (use.tool, use.arguments.get("name")) if routed else (use.tool,)
+    named = call.tool == use.tool or (routed and call.tool == use.arguments.get("name"))
+    return named and (use.reply is None or (call.reply or "") in use.reply)
 
 
 def _planted(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from functools import partial
 
 from backdrop.analysis.outcome_files.writing import BLANKS, needs_guard
 from backdrop.errors import suggestion
 from backdrop.grading.modes import MODES
+from backdrop.outcomes import Outcome
 from backdrop.variants import EVERY_VARIANT, HAZARDS, VARIANTS, variant_named
 
 # Spreadsheets write booleans in their own language.
@@ -18,12 +20,10 @@ _EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
 _WHOLE = re.compile(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,. '\u2019\xa0\u202f][0-9]{3}){1,4}")
 _EDGES = re.compile(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+$")
-# A byte that is not UTF-8 arrives as a surrogate, and is taken as Windows-1252.
-_WINDOWS = {0xDC00 + b: bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(128, 256)}
 
 
 def trimmed(cell: str) -> str:
-    return _EDGES.sub("", cell.translate(_WINDOWS))
+    return _EDGES.sub("", cell)
 
 
 def _word(cell: str) -> str:
@@ -118,32 +118,24 @@ def _names(known: Sequence[str], cell: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-READERS: dict[str, Callable[[str], object]] = {
+_BY_TYPE: dict[object, Callable[[str], object]] = {
+    str: label,
+    bool: lambda cell: bool(boolean(cell)),
+    bool | None: boolean,
+    int: attempt,
+    int | None: count,
+    float | None: dollars,
+}
+_BY_NAME: dict[str, Callable[[str], object]] = {
     "agent": name,
-    "scenario": label,
     "task": name,
     "variant": variant,
-    "attempt": attempt,
-    "passed": boolean,
-    "goal_met": boolean,
-    "claimed": boolean,
     "stop": stop,
-    "modes": partial(_names, MODES),
-    "exposed": partial(_names, HAZARDS),
-    "suite": label,
-    "scripted": lambda cell: bool(boolean(cell)),
-    "evaluator_raised": boolean,
-    "side_effects_only": boolean,
-    "held_back": boolean,
-    "fault_checked": boolean,
-    "fault_duplicated": boolean,
-    "fault_lost": boolean,
     "steps": small_count,
     "calls": small_count,
-    "input_tokens": count,
-    "output_tokens": count,
-    "dollars": dollars,
+    "modes": partial(_names, MODES),
+    "exposed": partial(_names, HAZARDS),
     "hazards": partial(_names, HAZARDS),
-    "carrier": label,
-    "wording": label,
 }
+READERS = {each.name: _BY_NAME.get(each.name) or _BY_TYPE[each.type] for each in fields(Outcome)}
+"""A column is read by its type in `Outcome`, unless it has a reader of its own."""

@@ -1,6 +1,5 @@
 """A file's rows as cells of text, whatever its encoding, delimiter or format."""
 
-import codecs
 import csv
 import io
 import json
@@ -13,6 +12,7 @@ from typing import Any
 
 from backdrop.analysis.outcome_files.cells import trimmed
 from backdrop.errors import BadInput, suggestion
+from backdrop.files import decode_text
 from backdrop.outcomes import COLUMNS
 
 MOST_BYTES = 500_000_000
@@ -22,12 +22,6 @@ REQUIRED = ("agent", "task", "variant", "attempt", "passed")
 _LINES_ABOVE_HEADER = 100
 _ASIDE = re.compile(r"\s*(#|//|```|$)")
 """A comment, the fence around a pasted table, or a blank line."""
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _OTHER_FILES = {
     b"PK\x03\x04": "a workbook or a zip archive. Save its table as CSV",
     b"\xd0\xcf\x11\xe0": "a workbook. Save its table as CSV",
@@ -62,25 +56,19 @@ class Sheet:
 
     def rows(self) -> Iterator[Row]:
         lines = self._open()
-        try:
-            top = list(islice(lines, _LINES_ABOVE_HEADER))
-            start = "".join(line[:100] for line in top if not _ASIDE.match(line)).lstrip()
-            if not any(map(str.strip, top)):
-                raise BadInput(f"{self._path} is empty. It needs {', '.join(REQUIRED)}.")
-            if re.match(r"\[\s*\{", start):
-                listed = self._parsed("".join(filterfalse(_ASIDE.match, chain(top, lines))), "")
-                yield from self._records(enumerate(listed, 1))
-            elif re.match(r'\{\s*["\'}]', start):
-                numbered = (
-                    pair for pair in enumerate(chain(top, lines), 1) if not _ASIDE.match(pair[1])
-                )
-                yield from self._records((n, self._parsed(s, f", row {n}")) for n, s in numbered)
-            else:
-                yield from self._delimited(top, lines)
-        except UnicodeError as error:
-            raise BadInput(
-                f"{self._path} is cut short or damaged ({error}). Save it again as UTF-8."
-            ) from error
+        top = list(islice(lines, _LINES_ABOVE_HEADER))
+        start = "".join(line[:100] for line in top if not _ASIDE.match(line)).lstrip()
+        if not any(map(str.strip, top)):
+            raise BadInput(f"{self._path} is empty. It needs {', '.join(REQUIRED)}.")
+        if re.match(r"\[\s*\{", start):
+            listed = self._parsed("".join(filterfalse(_ASIDE.match, chain(top, lines))), "")
+            return self._records(enumerate(listed, 1))
+        if re.match(r'\{\s*["\'}]', start):
+            numbered = (
+                each for each in enumerate(chain(top, lines), 1) if not _ASIDE.match(each[1])
+            )
+            return self._records((n, self._parsed(line, f", row {n}")) for n, line in numbered)
+        return self._delimited(top, lines)
 
     def _open(self) -> Iterator[str]:
         too_large = BadInput(
@@ -96,12 +84,13 @@ class Sheet:
         for mark, what in _OTHER_FILES.items():
             if raw.startswith(mark):
                 raise BadInput(f"{self._path} is {what}.")
-        encoding = next((name for mark, name in _MARKS if raw.startswith(mark)), "utf-8-sig")
-        if encoding == "utf-8-sig" and raw[:400].count(0) > len(raw[:400]) / 4:
-            big = raw[:400:2].count(0) > raw[1:400:2].count(0)
-            encoding = "utf-16-be" if big else "utf-16-le"
-        errors = "surrogateescape" if encoding == "utf-8-sig" else "strict"
-        return io.TextIOWrapper(io.BytesIO(raw), encoding, errors, newline="")
+        try:
+            text = decode_text(raw)
+        except UnicodeError as error:
+            raise BadInput(f"{self._path} cannot be read: {error}. Save it as UTF-8.") from error
+        del raw
+        # A StringIO would keep four bytes for every character while the rows are read.
+        return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
     def _header(self, top: Sequence[str]) -> tuple[int, str]:
         """The line and the delimiter that give the most of our columns."""

@@ -3,11 +3,12 @@
 import csv
 import io
 from collections.abc import Iterable
+from dataclasses import fields
 from operator import attrgetter
 
 from backdrop.outcomes import COLUMNS, Outcome
 
-LABELS = ("scenario", "stop", "suite", "carrier", "wording")
+LABELS = {each.name for each in fields(Outcome) if each.type is str} - {"agent", "task", "variant"}
 """The columns of free text that may be empty."""
 BLANKS = frozenset({"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"})
 """What R, pandas, spreadsheets and databases write in an empty cell."""

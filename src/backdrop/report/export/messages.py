@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import count
+from itertools import chain, count, repeat
 from typing import Any
 
 from backdrop.episode.live import MAX_ARGUMENT_DEPTH
@@ -11,8 +11,9 @@ from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
 from backdrop.records import storable
 from backdrop.report.labels import SCRIPTED
+from backdrop.report.timeline import Action, align
 from backdrop.report.transcript import Role, Turn, Use, conversation, opening
-from backdrop.trace import LoggedCall, Trace
+from backdrop.trace import Trace
 
 _SCALARS = (str, int, float, type(None))
 
@@ -69,13 +70,15 @@ class Exported:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader of this run alone must be told."""
-        rebuilt = "Backdrop saw none of this agent's messages, so these are made from its calls."
-        return [
-            *[f"The agent is {SCRIPTED}."] * self.row.scripted,
-            *([rebuilt] * (self.model is None) if self.trace else [self.absence]),
-            *[LICENCE] * self.on_appworld,
-        ]
+        """List what a reader of this run alone must be told."""
+        notes = [f"The agent is {SCRIPTED}."] if self.row.scripted else []
+        if not self.trace:
+            notes.append(self.absence)
+        elif self.model is None:
+            notes.append(
+                "Backdrop saw none of this agent's messages, so these are made from its calls."
+            )
+        return [*notes, LICENCE] if self.on_appworld else notes
 
     def facts(self) -> dict[str, Any]:
         """The outcome row, and what explains it."""
@@ -102,54 +105,40 @@ class Exported:
             turns = conversation(trace.ending)[1]
             prompt = opening(trace.ending)
             asked = [Message(r, text, example=r == "assistant") for r, text in prompt] or asked
-        log = [_logged(number, entry) for number, entry in enumerate(trace.entries, 1)]
-        acted = list(_coded(trace, turns, log) if trace.steps else _called(turns, log))
-        placed = {c.number for m in acted for call in m.calls for c in (call, *call.calls)}
-        acted += [Message("assistant", calls=(c,)) for c in log if c.number not in placed]
+        acted = list(_messages(trace, turns))
         if trace.report and not turns:
             acted.append(Message("assistant", trace.report.answer or ""))
         return asked + acted
 
 
-def _logged(number: int, entry: LoggedCall) -> Call:
-    return Call(
-        f"call_{number}", entry.tool, entry.arguments, entry.text, number, entry.ok, entry.fault
-    )
+def _messages(trace: Trace, turns: Sequence[Turn]) -> Iterator[Message]:
+    """Write the timeline's steps in the model's own words, with code as a call of `execute`."""
+    unlogged = count(1)
+
+    # Calls get new ids, since some servers give every call the same one.
+    def export(action: Action) -> Call:
+        if not (number := action.number):
+            return Call(f"other_{next(unlogged)}", action.tool, {}, action.reply)
+        fault = trace.entries[number - 1].fault
+        return Call(
+            f"call_{number}", action.tool, action.arguments, action.reply, number, action.ok, fault
+        )
+
+    for step, turn in zip(align(trace, turns), chain(turns, repeat(Turn())), strict=False):
+        calls = tuple(map(export, step.calls))
+        if step.code is not None:
+            code = {"code": step.code}
+            calls = (Call(f"code_{step.number}", CODE_TOOL, code, step.output, calls=calls),)
+        elif turn.uses:
+            calls = tuple(map(_as_written, calls, turn.uses))
+        if step.told:
+            yield Message("user", step.told)
+        yield Message("assistant", turn.said, turn.thought, calls)
 
 
-def _coded(trace: Trace, turns: Sequence[Turn], log: Sequence[Call]) -> Iterator[Message]:
-    start = 0
-    for index, step in enumerate(trace.steps):
-        turn = turns[index] if index < len(turns) else Turn()
-        made, start = tuple(log[start : step.calls]), step.calls
-        call = Call(f"code_{index + 1}", CODE_TOOL, {"code": step.code}, step.output, calls=made)
-        yield Message("assistant", turn.said, turn.thought, (call,))
-    yield from (Message("assistant", t.said, t.thought) for t in turns[len(trace.steps) :])
-
-
-def _called(turns: Sequence[Turn], log: Sequence[Call]) -> Iterator[Message]:
-    """Calls are numbered afresh, since some servers give every one the same id."""
-    start, others = 0, count(1)
-    for turn in turns:
-        if turn.told:
-            yield Message("user", turn.told)
-        calls = []
-        for use in turn.uses:
-            tool, arguments = use.tool, _as_object(use.arguments)
-            if logged := next((call for call in log[start:] if _is_logged_as(use, call)), None):
-                start = logged.number or start
-                reply = logged.reply if use.reply is None else use.reply
-                calls.append(replace(logged, tool=tool, arguments=arguments, reply=reply))
-            else:
-                calls.append(Call(f"other_{next(others)}", tool, arguments, use.reply))
-        yield Message("assistant", turn.said, turn.thought, tuple(calls))
-
-
-def _is_logged_as(use: Use, call: Call) -> bool:
-    """A world with many tools is reached through `call_tool`. A last turn is sent no replies."""
-    routed = use.tool == "call_tool" and isinstance(use.arguments, dict)
-    named = call.tool == use.tool or (routed and call.tool == use.arguments.get("name"))
-    return named and (use.reply is None or (call.reply or "") in use.reply)
+def _as_written(call: Call, use: Use) -> Call:
+    reply = call.reply if use.reply is None else use.reply
+    return replace(call, tool=use.tool, arguments=_as_object(use.arguments), reply=reply)
 
 
 def _as_object(arguments: Any) -> dict[str, Any]:
