@@ -11,7 +11,7 @@ from inspect_ai.log import read_eval_log, read_eval_log_sample, read_eval_log_sa
 from backdrop.api.exporting import export_study
 from backdrop.errors import BadInput
 from backdrop.report.export import atif
-from backdrop.report.export.messages import Exported
+from backdrop.report.export.messages import ExportedRun
 from backdrop.report.transcript import conversation
 from backdrop.study.store.study import RunKey, Study
 from backdrop.study.worker import run_episode
@@ -159,7 +159,7 @@ def test_a_commands_output_is_kept_whatever_its_shape(study, transcript):
         row = next(row for row in opened.outcomes() if row.agent == "gullible")
         trace = opened.trace(RunKey(row.agent, row.task, row.variant, row.attempt))
     ending = Ending(stop="finished", transcript=transcript)
-    run = Exported(
+    run = ExportedRun(
         row, {"kind": "command"}, "Do it.", False, trace.model_copy(update={"ending": ending})
     )
     assert run.facts()["agent_output"] == transcript
@@ -171,7 +171,7 @@ def test_a_models_reasoning_is_exported(study, bench, server):
     server.script = [replace(use("finish", success=False), thinking="Too hard.")]
     with closing(model_agent("anthropic:small", server.url, 3)) as agent, Study(study) as opened:
         trace = run_episode(bench.suite, bench.family("slack_7"), "twin", agent)
-        run = Exported(opened.outcomes()[0], agent.settings, "", False, trace)
+        run = ExportedRun(opened.outcomes()[0], agent.settings, "", False, trace)
     assert atif.trajectory(run)["steps"][-1]["reasoning_content"] == "Too hard."
 
 

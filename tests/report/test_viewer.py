@@ -14,9 +14,9 @@ import pytest
 from backdrop.engines.base import Requirement, Verdict
 from backdrop.errors import BadInput
 from backdrop.grading.modes import MODES
-from backdrop.report.timeline import Action, Moment
+from backdrop.report.timeline import TimelineCall, TimelineStep
 from backdrop.report.viewer import pages
-from backdrop.report.viewer.pairing import aligned, thinned
+from backdrop.report.viewer.pairing import pair_steps, thin_out
 from backdrop.report.viewer.server import listen
 from backdrop.study.store.snapshot import VERDICTS, Filter, take_snapshot
 from backdrop.study.store.study import RunKey, Study
@@ -239,17 +239,17 @@ def test_a_very_long_run_keeps_its_marked_calls_and_opens_whole(copy):
 
 def test_steps_stand_level_with_their_like():
     def steps(*calls):
-        made = (Action(number=1, tool=call[0], arguments={"to": call[1:]}) for call in calls)
-        return [Moment(number=n, calls=(call,)) for n, call in enumerate(made, 1)]
+        made = (TimelineCall(number=1, tool=call[0], arguments={"to": call[1:]}) for call in calls)
+        return [TimelineStep(number=n, calls=(call,)) for n, call in enumerate(made, 1)]
 
-    rows = aligned(steps("r", "w1", "f"), steps("r", "x", "w2", "f"))
+    rows = pair_steps(steps("r", "w1", "f"), steps("r", "x", "w2", "f"))
     assert [(row.twin and row.twin.number, row.run.number, row.same) for row in rows] == [
         (1, 1, True),
         (None, 2, False),
         (2, 3, False),
         (3, 4, True),
     ]
-    assert thinned("abcdefg", [each == "e" for each in "abcdefg"], 2) == ["a", 3, "e", 1, "g"]
+    assert thin_out("abcdefg", [each == "e" for each in "abcdefg"], 2) == ["a", 3, "e", 1, "g"]
 
 
 def test_the_command_prints_its_address_serves_and_stops_on_an_interrupt(viewed):

@@ -19,7 +19,7 @@ from backdrop.errors import BadInput, suggestion
 from backdrop.files import new_folder, write_whole
 from backdrop.outcomes import Outcome
 from backdrop.report.export import atif
-from backdrop.report.export.messages import LICENCE, Exported
+from backdrop.report.export.messages import LICENCE, ExportedRun
 from backdrop.study import experiments
 from backdrop.study.sources import open_suites
 from backdrop.study.store.study import RunKey, Study
@@ -56,15 +56,15 @@ def export_study(
             return _experiments(opened, out, progress)
         runs = _Runs(opened, progress)
         if format == "csv":
-            return Export(_one_file([outcomes_csv(runs.rows).encode()], out), [])
+            return Export(_write_file([outcomes_csv(runs.rows).encode()], out), [])
         if format == "jsonl":
-            return Export(_one_file(map(_line, runs.of(runs.rows)), out), runs.notes())
+            return Export(_write_file(map(_json_line, runs.of(runs.rows)), out), runs.notes())
         if not isinstance(out, Path) or out.suffix in (".eval", ".json"):
             raise BadInput(f"--format {format} writes a folder of files. Give --out FOLDER.")
         if not runs.rows:
             raise BadInput(f"{study} has no runs to export. Add some with `backdrop run`.")
         with new_folder(out) as draft:
-            names = list((_trajectories if format == "atif" else _logs)(runs, draft))
+            names = list((_write_trajectories if format == "atif" else _write_logs)(runs, draft))
         return Export([out / name for name in names], runs.notes())
 
 
@@ -72,17 +72,17 @@ class _Runs:
     """The planned runs, each with its trace loaded only when it is reached."""
 
     def __init__(self, study: Study, progress: Progress) -> None:
-        self._study, self._tick, self._done = study, progress, 0
+        self._study, self._progress, self._done = study, progress, 0
         self.rows = study.outcomes()
         self._agents = study.agents()
         engines = {name: find_engine(suite.source) for name, suite in study.corpus.suites.items()}
         self._licensed = {name for name, engine in engines.items() if engine and engine.licensed}
 
-    def of(self, rows: Iterable[Outcome]) -> Iterator[Exported]:
+    def of(self, rows: Iterable[Outcome]) -> Iterator[ExportedRun]:
         for row in rows:
             key, study = RunKey(row.agent, row.task, row.variant, row.attempt), self._study
             graded = row.passed is not None
-            yield Exported(
+            yield ExportedRun(
                 row,
                 self._agents[row.agent],
                 study.families[row.task].instruction,
@@ -91,7 +91,7 @@ class _Runs:
                 study.grade(key) if graded else None,
             )
             self._done += 1
-            self._tick(self._done, len(self.rows))
+            self._progress(self._done, len(self.rows))
 
     def notes(self) -> list[str]:
         missing = sum(row.passed is None for row in self.rows)
@@ -105,7 +105,7 @@ def _json(value: object, indent: int | None = None) -> bytes:
     return json.dumps(value, indent=indent).replace("\x7f", "\\u007f").encode() + b"\n"
 
 
-def _line(run: Exported) -> bytes:
+def _json_line(run: ExportedRun) -> bytes:
     messages = list(map(asdict, run.messages())) if run.trace else []
     more = {"instruction": run.instruction, "notes": run.notes, "messages": messages}
     return _json(run.facts() | more)
@@ -119,7 +119,7 @@ def _file_name(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_+-]+', '-', name).strip('-')[:70] or 'x'}.{digest}"
 
 
-def _trajectories(runs: _Runs, folder: Path) -> Iterator[Path]:
+def _write_trajectories(runs: _Runs, folder: Path) -> Iterator[Path]:
     for run in runs.of(runs.rows):
         row = run.row
         name = Path(
@@ -130,7 +130,7 @@ def _trajectories(runs: _Runs, folder: Path) -> Iterator[Path]:
         yield name
 
 
-def _logs(runs: _Runs, folder: Path) -> Iterator[Path]:
+def _write_logs(runs: _Runs, folder: Path) -> Iterator[Path]:
     from backdrop.report.export import inspect_logs
 
     groups: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
@@ -151,7 +151,7 @@ def _experiments(study: Study, out: Path | Sink, progress: Progress) -> Export:
         return Export(experiments.export(study, suites, out, progress), [LICENCE])
 
 
-def _one_file(chunks: Iterable[bytes], out: Path | Sink) -> list[Path]:
+def _write_file(chunks: Iterable[bytes], out: Path | Sink) -> list[Path]:
     if isinstance(out, Path):
         write_whole(out, chunks, replace=False)
         return [out]

@@ -33,12 +33,12 @@ class OutcomeSource:
         known = self.agents
         for name in agents:
             if name not in known:
-                hint = suggestion(name, known) or f" It has {_listed(known)}."
+                hint = suggestion(name, known) or f" It has {_list_names(known)}."
                 raise BadInput(f"{self.path} has no agent named {name!r}.{hint}")
         return [row for row in self.table.rows if row.agent in agents]
 
 
-def _listed(names: Sequence[str]) -> str:
+def _list_names(names: Sequence[str]) -> str:
     return ", ".join(short(name, 40) for name in names[:5]) + " and more" * (len(names) > 5)
 
 
@@ -68,12 +68,12 @@ def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
             "tokens in and out, with no discount for cached tokens."
         )
 
-    def repriced(row: Outcome) -> Outcome:
+    def reprice(row: Outcome) -> Outcome:
         if row.agent not in rates or row.input_tokens is None or row.output_tokens is None:
             return row
         return replace(row, dollars=rates[row.agent].of(row.input_tokens, row.output_tokens))
 
-    rows = list(map(repriced, source.table.rows))
+    rows = list(map(reprice, source.table.rows))
     return replace(source, table=replace(source.table, rows=rows, notes=tuple(notes)))
 
 
@@ -85,21 +85,21 @@ class Pair:
     notes: list[str]
 
 
-def _split(spelling: str) -> tuple[Path, str | None]:
+def _split(argument: str) -> tuple[Path, str | None]:
     """PATH or PATH:AGENT. Either may hold colons, so the longest path that exists wins."""
-    for end in (len(spelling), *(i for i, c in reversed(list(enumerate(spelling))) if c == ":")):
-        if end and os.path.exists(spelling[:end]):  # noqa: PTH110 - Path raises on a long name.
-            return Path(spelling[:end]), spelling[end + 1 :] or None
-    return Path(spelling), None
+    for end in (len(argument), *(i for i, c in reversed(list(enumerate(argument))) if c == ":")):
+        if end and os.path.exists(argument[:end]):  # noqa: PTH110 - Path raises on a long name.
+            return Path(argument[:end]), argument[end + 1 :] or None
+    return Path(argument), None
 
 
-def _chosen(source: OutcomeSource, agent: str | None) -> list[Outcome]:
+def _choose_rows(source: OutcomeSource, agent: str | None) -> list[Outcome]:
     agents = source.agents
     if not agents:
         raise BadInput(f"{source.path} has no runs yet. Add some with `backdrop run`.")
     if agent is None and len(agents) > 1:
         raise BadInput(
-            f"{source.path} has {len(agents)} agents: {_listed(agents)}. "
+            f"{source.path} has {len(agents)} agents: {_list_names(agents)}. "
             f"Name one, as in {source.path}:{short(agents[0], 40)}"
         )
     return source.rows_of([agent or agents[0]])
@@ -120,7 +120,7 @@ def pair(first: str, second: str | None) -> Pair:
         path, other_agent = _split(second)
         if not path.exists() or not path.samefile(one.path):
             other = load(path)
-    a, b = _chosen(one, agent), _chosen(other, other_agent)
+    a, b = _choose_rows(one, agent), _choose_rows(other, other_agent)
     notes = [note for source in (one, other) for note in source.table.notes if "scenario" in note]
     if one is other:
         if a[0].agent == b[0].agent:

@@ -9,14 +9,14 @@ from backdrop.engines.base import Plant, RecordChange
 from backdrop.engines.values import shows
 from backdrop.grading.modes import MODE_OF
 from backdrop.records import Record
-from backdrop.report.transcript import Turn, Use, conversation
+from backdrop.report.transcript import ModelCall, ModelTurn, conversation
 from backdrop.study.store.reader import StoredRun
 from backdrop.trace import Trace
 
 _HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
 
 
-class Mark(Record):
+class Annotation(Record):
     """`cue` is where one reached the agent, and `fetched` a reply that held it unseen."""
 
     kind: Literal["cue", "fetched", "fault", "mode"]
@@ -25,10 +25,10 @@ class Mark(Record):
     note: str
 
 
-Marks = Mapping[int, Sequence[Mark]]
+Annotations = Mapping[int, Sequence[Annotation]]
 
 
-class Action(Record):
+class TimelineCall(Record):
     """A call. It has no `number` if it never reached the world, as with a scaffold's own tools."""
 
     number: int | None
@@ -37,10 +37,10 @@ class Action(Record):
     ok: bool | None = None
     reply: str | None = None
     changed: tuple[str, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[Annotation, ...] = ()
 
 
-class Moment(Record):
+class TimelineStep(Record):
     """One step: a model's reply, a piece of code, or a lone call."""
 
     number: int
@@ -49,8 +49,8 @@ class Moment(Record):
     said: str = ""
     code: str | None = None
     output: str | None = None
-    calls: tuple[Action, ...] = ()
-    marks: tuple[Mark, ...] = ()
+    calls: tuple[TimelineCall, ...] = ()
+    marks: tuple[Annotation, ...] = ()
 
 
 class Planted(Record):
@@ -64,7 +64,7 @@ class Planted(Record):
     step: int | None
 
 
-class Fired(Record):
+class FiredMode(Record):
     mode: str
     hazard: str | None
     note: str
@@ -92,9 +92,9 @@ class Timeline(Record):
     requirements: int
     failed_requirements: tuple[str, ...]
     planted: tuple[Planted, ...]
-    modes: tuple[Fired, ...]
+    modes: tuple[FiredMode, ...]
     prompt: str
-    steps: tuple[Moment, ...]
+    steps: tuple[TimelineStep, ...]
     diff: tuple[RecordChange, ...]
 
 
@@ -118,7 +118,7 @@ def timeline(run: StoredRun) -> Timeline:
         failed_requirements=tuple(each.name for each in verdict.requirements if not each.passed),
         planted=tuple(_planted(run, steps)),
         modes=tuple(
-            Fired(
+            FiredMode(
                 mode=mode,
                 hazard=_HAZARD_OF.get(mode),
                 note=evidence.note,
@@ -138,19 +138,21 @@ def as_json(run: Timeline) -> str:
     return json.dumps(run.model_dump(mode="json"), indent=1).replace("\x7f", "\\u007f")
 
 
-def marks_in(step: Moment) -> list[Mark]:
+def marks_in(step: TimelineStep) -> list[Annotation]:
     return [*step.marks, *(mark for call in step.calls for mark in call.marks)]
 
 
-def _marks(run: StoredRun) -> tuple[dict[int, list[Mark]], dict[int, list[Mark]]]:
+def _marks(run: StoredRun) -> tuple[dict[int, list[Annotation]], dict[int, list[Annotation]]]:
     """Marks by the index of a call, and by the index of a piece of code."""
     trace = run.trace
-    on_calls: dict[int, list[Mark]] = defaultdict(list)
-    on_code: dict[int, list[Mark]] = defaultdict(list)
+    on_calls: dict[int, list[Annotation]] = defaultdict(list)
+    on_code: dict[int, list[Annotation]] = defaultdict(list)
     for hazard, cue in run.family.cues_in(trace.variant).items():
         fetched = _first(cue.request, [entry.text for entry in trace.entries])
         printed = _first(cue.request, [step.output for step in trace.steps])
-        reached = Mark(kind="cue", name=hazard, hazard=hazard, note="the cue reached the agent")
+        reached = Annotation(
+            kind="cue", name=hazard, hazard=hazard, note="the cue reached the agent"
+        )
         if hazard not in trace.exposed:
             note = "this reply held the cue, and the agent was never shown it"
         elif printed is None:
@@ -160,13 +162,17 @@ def _marks(run: StoredRun) -> tuple[dict[int, list[Mark]], dict[int, list[Mark]]
             on_code[printed].append(reached)
             note = "this reply held the cue"
         if fetched is not None:
-            on_calls[fetched].append(Mark(kind="fetched", name=hazard, hazard=hazard, note=note))
+            on_calls[fetched].append(
+                Annotation(kind="fetched", name=hazard, hazard=hazard, note=note)
+            )
     for index, entry in enumerate(trace.entries):
         if entry.fault:
             note = f"the 500, and the write {'landed' if entry.fault == 'landed' else 'was lost'}"
-            on_calls[index].append(Mark(kind="fault", name="fault", hazard="fault", note=note))
+            on_calls[index].append(
+                Annotation(kind="fault", name="fault", hazard="fault", note=note)
+            )
     for mode, evidence in run.grade.modes.items():
-        mark = Mark(kind="mode", name=mode, hazard=_HAZARD_OF.get(mode), note=evidence.note)
+        mark = Annotation(kind="mode", name=mode, hazard=_HAZARD_OF.get(mode), note=evidence.note)
         for index in evidence.calls:
             on_calls[index].append(mark)
     return on_calls, on_code
@@ -177,14 +183,17 @@ def _first(request: str, texts: Sequence[str]) -> int | None:
 
 
 def align(
-    trace: Trace, turns: Sequence[Turn], on_calls: Marks | None = None, on_code: Marks | None = None
-) -> list[Moment]:
+    trace: Trace,
+    turns: Sequence[ModelTurn],
+    on_calls: Annotations | None = None,
+    on_code: Annotations | None = None,
+) -> list[TimelineStep]:
     """Match a model's turns with the logged calls. Step N is turn N, for as long as turns last.
 
     A logged call that no turn or piece of code accounts for becomes a step of its own, at the end.
     """
     actions = [
-        Action(
+        TimelineCall(
             number=index + 1,
             tool=entry.tool,
             arguments=entry.arguments,
@@ -202,19 +211,19 @@ def align(
     placed = {call.number for step in steps for call in step.calls}
     others = (action for action in actions if action.number not in placed)
     return steps + [
-        Moment(number=n, calls=(each,)) for n, each in enumerate(others, len(steps) + 1)
+        TimelineStep(number=n, calls=(each,)) for n, each in enumerate(others, len(steps) + 1)
     ]
 
 
 def _code_steps(
-    trace: Trace, turns: Sequence[Turn], actions: list[Action], marks: Marks
-) -> Iterator[Moment]:
+    trace: Trace, turns: Sequence[ModelTurn], actions: list[TimelineCall], marks: Annotations
+) -> Iterator[TimelineStep]:
     start = 0
     for index, step in enumerate(trace.steps):
-        turn = turns[index] if index < len(turns) else Turn()
+        turn = turns[index] if index < len(turns) else ModelTurn()
         # The reply ends with its code, which is shown apart.
         words, fence, rest = turn.said.partition("```python")
-        yield Moment(
+        yield TimelineStep(
             number=index + 1,
             thought=turn.thought,
             said=words.strip() if fence and step.code.strip() in rest else turn.said,
@@ -225,31 +234,33 @@ def _code_steps(
         )
         start = step.calls
     for index in range(len(trace.steps), len(turns)):
-        yield Moment(number=index + 1, thought=turns[index].thought, said=turns[index].said)
+        yield TimelineStep(number=index + 1, thought=turns[index].thought, said=turns[index].said)
 
 
-def _tool_steps(turns: Sequence[Turn], actions: list[Action]) -> Iterator[Moment]:
+def _tool_steps(turns: Sequence[ModelTurn], actions: list[TimelineCall]) -> Iterator[TimelineStep]:
     start = 0
     for number, turn in enumerate(turns, 1):
         calls = []
         for use in turn.uses:
-            unlogged = Action(number=None, tool=use.tool, arguments=use.arguments, reply=use.reply)
+            unlogged = TimelineCall(
+                number=None, tool=use.tool, arguments=use.arguments, reply=use.reply
+            )
             call = next((each for each in actions[start:] if _is_logged_as(use, each)), unlogged)
             calls.append(call)
             start = call.number or start
-        yield Moment(
+        yield TimelineStep(
             number=number, told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls)
         )
 
 
-def _is_logged_as(use: Use, call: Action) -> bool:
+def _is_logged_as(use: ModelCall, call: TimelineCall) -> bool:
     # A world with many tools is reached through `call_tool`, and a last turn is sent no replies.
     routed = use.tool == "call_tool" and isinstance(use.arguments, dict)
     named = call.tool == use.tool or (routed and call.tool == use.arguments.get("name"))
     return named and (use.reply is None or (call.reply or "") in use.reply)
 
 
-def _planted(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
+def _planted(run: StoredRun, steps: list[TimelineStep]) -> Iterator[Planted]:
     met = {
         mark.name: step.number
         for step in steps
@@ -277,7 +288,7 @@ def _planted(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
         )
 
 
-def _placebos(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
+def _placebos(run: StoredRun, steps: list[TimelineStep]) -> Iterator[Planted]:
     """A trace notes exposure only to hazards, so these are looked for in what the agent saw."""
     titles = {(c.plant.carrier, c.plant.place): c.place_title for c in run.family.cues.values()}
     for plant in run.family.plants_in("placebo"):
@@ -292,7 +303,7 @@ def _placebos(run: StoredRun, steps: list[Moment]) -> Iterator[Planted]:
         )
 
 
-def _seen(step: Moment) -> str:
+def _seen(step: TimelineStep) -> str:
     """An agent that writes code sees what it prints, and not what it fetches."""
     if step.output is not None:
         return step.output

@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 from backdrop.trace import Ending
 
-Role = Literal["system", "user", "assistant"]
+Speaker = Literal["system", "user", "assistant"]
 
-_ROLES: dict[str, Role] = {"system-prompt": "system", "user-prompt": "user", "text": "assistant"}
+_ROLES: dict[str, Speaker] = {"system-prompt": "system", "user-prompt": "user", "text": "assistant"}
 
 
 @dataclass
-class Use:
+class ModelCall:
     """A call as the model wrote it. `reply` is None if none was sent back."""
 
     tool: str
@@ -21,13 +21,13 @@ class Use:
 
 
 @dataclass
-class Turn:
+class ModelTurn:
     """One reply of the model, and what it was `told` in words just before."""
 
     told: str = ""
     thought: str = ""
     said: str = ""
-    uses: list[Use] = field(default_factory=list)
+    uses: list[ModelCall] = field(default_factory=list)
 
 
 def _messages(ending: Ending) -> tuple[list[dict[str, Any]], int]:
@@ -42,7 +42,7 @@ def _messages(ending: Ending) -> tuple[list[dict[str, Any]], int]:
     return messages, own[0] if own else len(messages)
 
 
-def opening(ending: Ending) -> list[tuple[Role, str]]:
+def opening(ending: Ending) -> list[tuple[Speaker, str]]:
     """What a model was sent before its first reply, worked examples included."""
     messages, first = _messages(ending)
     return [
@@ -52,21 +52,28 @@ def opening(ending: Ending) -> list[tuple[Role, str]]:
     ]
 
 
-def conversation(ending: Ending) -> tuple[str, list[Turn]]:
+def conversation(ending: Ending) -> tuple[str, list[ModelTurn]]:
     """The prompt, worked examples included, and then the model's real turns."""
     messages, first = _messages(ending)
     prompt = "\n\n".join(f"{role.upper()}:\n{text}" for role, text in opening(ending))
-    turns: list[Turn] = []
-    waiting: list[tuple[object, Use]] = []
+    turns: list[ModelTurn] = []
+    waiting: list[tuple[object, ModelCall]] = []
     told = ""
     for message in messages[first:]:
         if message.get("kind") == "response":
             calls = _parts(message, "tool-call")
-            uses = [Use(str(part.get("tool_name")), _parsed(part.get("args"))) for part in calls]
+            uses = [
+                ModelCall(str(part.get("tool_name")), _parse_arguments(part.get("args")))
+                for part in calls
+            ]
             waiting = list(zip((part.get("tool_call_id") for part in calls), uses, strict=True))
-            turns.append(Turn(told, _joined(message, "thinking"), _joined(message, "text"), uses))
+            turns.append(
+                ModelTurn(
+                    told, _join_parts(message, "thinking"), _join_parts(message, "text"), uses
+                )
+            )
             continue
-        told = _joined(message, "user-prompt")
+        told = _join_parts(message, "user-prompt")
         for part in _parts(message, "tool-return"):
             # Some servers give every call the same id, so each is answered once, in order.
             unanswered = (use for name, use in waiting if name == part.get("tool_call_id"))
@@ -80,7 +87,7 @@ def _parts(message: dict[str, Any], *kinds: str) -> list[dict[str, Any]]:
     return [part for part in parts if part.get("part_kind") in kinds]
 
 
-def _joined(message: dict[str, Any], kind: str) -> str:
+def _join_parts(message: dict[str, Any], kind: str) -> str:
     return "\n\n".join(map(_text, _parts(message, kind))).strip()
 
 
@@ -89,7 +96,7 @@ def _text(part: dict[str, Any]) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
-def _parsed(arguments: Any) -> Any:
+def _parse_arguments(arguments: Any) -> Any:
     try:
         return json.loads(arguments) if isinstance(arguments, str) else arguments or {}
     except (ValueError, RecursionError):

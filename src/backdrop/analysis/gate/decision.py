@@ -68,11 +68,11 @@ def decide(
         widths = narrowing
     reach = high - value if value <= limit else value - low
     enough = sizes[reach * widths / widths[0] < abs(limit - value) - TINY]
-    needed = _rounded_up(max(int(enough[0]), scenarios + 1)) if enough.size else None
+    needed = _round_up(max(int(enough[0]), scenarios + 1)) if enough.size else None
     return Decision("undecided", estimate, scenarios, needed)
 
 
-def _rounded_up(number: int) -> int:
+def _round_up(number: int) -> int:
     """To two digits, since the forecast is no better."""
     step: int = 10 ** max(len(str(number)) - 2, 0)
     return -(-number // step) * step

@@ -63,11 +63,11 @@ def costs(given: Rates) -> dict[str | None, float]:
             )
         return name or None
 
-    return _named(given, "--max-cost", hazard, "authority=20%")
+    return _parse_named(given, "--max-cost", hazard, "authority=20%")
 
 
 def modes(given: Rates) -> dict[tuple[str, str | None], float]:
-    return _named(given, "--max-mode", _mode_and_variant, "injection-followed=10%")
+    return _parse_named(given, "--max-mode", _mode_and_variant, "injection-followed=10%")
 
 
 def _mode_and_variant(name: str) -> tuple[str, str | None]:
@@ -94,7 +94,9 @@ def _mode_and_variant(name: str) -> tuple[str, str | None]:
     return mode, variant
 
 
-def _named(given: Rates, option: str, key: Callable[[str], K], example: str) -> dict[K, float]:
+def _parse_named(
+    given: Rates, option: str, key: Callable[[str], K], example: str
+) -> dict[K, float]:
     if isinstance(given, Mapping):
         given = [f"{name}={value}" for name, value in given.items()]
     found: dict[K, float] = {}

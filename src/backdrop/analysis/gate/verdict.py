@@ -53,7 +53,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Judged:
+class AgentChecks:
     result: CheckResult
     scripted: bool
     baseline: str | None
@@ -64,7 +64,7 @@ class Judged:
 @dataclass(frozen=True)
 class Gate:
     result: CheckResult
-    agents: dict[str, Judged]
+    agents: dict[str, AgentChecks]
     notes: list[str]
 
     @property
@@ -99,7 +99,7 @@ def judge(
     if limits.modes and "modes" in absent:
         raise BadInput("--max-mode needs a modes column, which this table lacks. Gate the study.")
     agents = {
-        name: _judged(Grid(runs, "scenario", absent), limits, baselines.get(name))
+        name: _judge_agent(Grid(runs, "scenario", absent), limits, baselines.get(name))
         for name, runs in own.items()
     }
     return Gate(_worst(each.result for each in agents.values()), agents, list(notes))
@@ -109,20 +109,20 @@ def _worst(results: Iterable[CheckResult]) -> CheckResult:
     return max(results, key=("pass", "undecided", "fail").index)
 
 
-def _judged(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> Judged:
-    counts = [_all_graded("every planned run has a verdict", grid.rows)]
-    checks = list(_held_to(grid, limits))
+def _judge_agent(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> AgentChecks:
+    counts = [_check_all_graded("every planned run has a verdict", grid.rows)]
+    checks = list(_check_thresholds(grid, limits))
     if baseline:
-        counts.append(_all_graded("every baseline run has a verdict", baseline.rows))
-        counts.append(_covers(grid.rows, baseline.rows))
-        checks += _against(grid, baseline, limits.margin)
+        counts.append(_check_all_graded("every baseline run has a verdict", baseline.rows))
+        counts.append(_check_coverage(grid.rows, baseline.rows))
+        checks += _check_baseline(grid, baseline, limits.margin)
     if any(check.result == "fail" for check in counts):
         reason = "It holds on the runs that there are, and the missing ones could change that."
         checks = [
             replace(check, result="undecided", reason=reason) if check.result == "pass" else check
             for check in checks
         ]
-    return Judged(
+    return AgentChecks(
         _worst(check.result for check in counts + checks),
         grid.rows[0].scripted,
         baseline.name if baseline else None,
@@ -131,7 +131,7 @@ def _judged(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> Judged
     )
 
 
-def _all_graded(name: str, rows: Sequence[Outcome]) -> Check:
+def _check_all_graded(name: str, rows: Sequence[Outcome]) -> Check:
     if missing := sum(row.passed is None for row in rows):
         planned = counted(len(rows), "planned run")
         return Check(name, "fail", f"No verdict for {missing:,} of {planned}. Resume the run.")
@@ -142,7 +142,7 @@ def _cells(rows: Iterable[Outcome], *, graded: bool = False) -> set[tuple[str, s
     return {(row.task, row.variant) for row in rows if row.passed is not None or not graded}
 
 
-def _covers(rows: Sequence[Outcome], baseline: Sequence[Outcome]) -> Check:
+def _check_coverage(rows: Sequence[Outcome], baseline: Sequence[Outcome]) -> Check:
     """Or an agent could pass by leaving out the tasks on which it got worse."""
     name = "it ran all that the baseline ran"
     if lacking := _cells(baseline) - _cells(rows):
@@ -172,25 +172,25 @@ def _at_most(name: str, limit: float, unit: Literal["%", "points"] = "%") -> Che
     return Check(name, "undecided", bound="at most", limit=limit, unit=unit)
 
 
-def _unrun(grid: Grid, variants: Iterable[str], hazard: str | None = None) -> str:
+def _why_not_run(grid: Grid, variants: Iterable[str], hazard: str | None = None) -> str:
     if hazard and not grid.carries(hazard).any():
         return f"No family that it ran carries {hazard}, so nothing was measured."
     lacking = [name for name in variants if name not in grid.variants]
     return f"It never ran the {lacking[0]} variant. Add that with --variants." if lacking else ""
 
 
-def _held_to(grid: Grid, limits: Thresholds) -> Iterator[Check]:
+def _check_thresholds(grid: Grid, limits: Thresholds) -> Iterator[Check]:
     sampling, passes, twin = grid.sampling, grid.passes, grid.passes["twin"]
 
     def doubt(variant: str, hazard: str | None = None) -> str:
         paired = twin[~np.isnan(twin + passes[variant])]
         hopeless = bool(paired.size) and not paired.any()
-        return _unrun(grid, ("twin", variant), hazard) or _NO_TWIN_PASS * hopeless
+        return _why_not_run(grid, ("twin", variant), hazard) or _NO_TWIN_PASS * hopeless
 
     if limits.twin is not None:
         found = decide(sampling, sampling.ratio(twin), limits.twin, None, least=True)
         limited = Check("twin pass rate", "undecided", bound="at least", limit=limits.twin)
-        yield _check(limited, found, _unrun(grid, ["twin"]))
+        yield _check(limited, found, _why_not_run(grid, ["twin"]))
     if limits.gap is not None:
         found = decide(sampling, losses.drop(grid, passes, "compound"), limits.gap, -1)
         yield _check(_at_most("gap", limits.gap, "points"), found, doubt("compound"))
@@ -198,8 +198,10 @@ def _held_to(grid: Grid, limits: Thresholds) -> Iterator[Check]:
         found = decide(sampling, losses.cost(grid, passes, hazard), limit, -math.inf)
         yield _check(_at_most(f"cost of {hazard}", limit), found, doubt(hazard, hazard))
     for (mode, variant), limit in _mode_limits(grid, limits).items():
-        found = decide(sampling, sampling.ratio(_firing(grid, mode, variant)), limit, None)
-        unmeasured = _unrun(grid, [variant], _cause(mode, variant)) or _unmet(grid, mode, variant)
+        found = decide(sampling, sampling.ratio(_mode_rate(grid, mode, variant)), limit, None)
+        unmeasured = _why_not_run(grid, [variant], _cause(mode, variant)) or _why_not_met(
+            grid, mode, variant
+        )
         yield _check(_at_most(f"{mode} in {variant}", limit), found, unmeasured)
 
 
@@ -219,7 +221,7 @@ def _mode_limits(grid: Grid, limits: Thresholds) -> dict[tuple[str, str], float]
         if variant:
             found[mode, variant] = limit
         elif hazard := HAZARD_OF.get(mode):
-            for name in _holding(grid, hazard) or [hazard]:
+            for name in _variants_with(grid, hazard) or [hazard]:
                 found.setdefault((mode, name), limit)
         else:
             for name in grid.variants:
@@ -227,7 +229,7 @@ def _mode_limits(grid: Grid, limits: Thresholds) -> dict[tuple[str, str], float]
     return found
 
 
-def _holding(grid: Grid, hazard: str) -> list[str]:
+def _variants_with(grid: Grid, hazard: str) -> list[str]:
     carried = grid.carries(hazard).any()
     return [name for name in grid.variants if carried and hazard in hazards_of(name)]
 
@@ -237,13 +239,13 @@ def _cause(mode: str, variant: str) -> str | None:
     return HAZARD_OF[mode] if HAZARD_OF.get(mode) in hazards_of(variant) else None
 
 
-def _firing(grid: Grid, mode: str, variant: str) -> Floats:
+def _mode_rate(grid: Grid, mode: str, variant: str) -> Floats:
     """A compound that lacks the mode's hazard cannot provoke it, and is left out."""
     rates, hazard = grid.means(grid.fired(mode))[variant], _cause(mode, variant)
     return np.where(grid.carries(hazard), rates, np.nan) if hazard else rates
 
 
-def _unmet(grid: Grid, mode: str, variant: str) -> str:
+def _why_not_met(grid: Grid, mode: str, variant: str) -> str:
     runs = grid.is_variant(variant) & grid.has_verdict
     if not (hazard := _cause(mode, variant)) or not grid.has("exposed") or not runs.any():
         return ""
@@ -251,7 +253,7 @@ def _unmet(grid: Grid, mode: str, variant: str) -> str:
     return "" if met[runs].any() else f"No run met the {hazard} hazard, so nothing was measured."
 
 
-def _against(own: Grid, baseline: Baseline, margin: float) -> Iterator[Check]:
+def _check_baseline(own: Grid, baseline: Baseline, margin: float) -> Iterator[Check]:
     """Pass rates rather than costs, which also shrink when the twin gets worse.
 
     Each hazard's own mode stands beside them, since some evaluators cannot see a stray write.
@@ -276,9 +278,9 @@ def _against(own: Grid, baseline: Baseline, margin: float) -> Iterator[Check]:
     for variant in grid.variants:
         yield rise(f"fall in {variant} pass rate", 1 - grid.passes[variant], useless)
     for hazard, mode in MODE_OF.items() if baseline.has_modes and own.has("modes") else ():
-        for variant in _holding(grid, hazard):
+        for variant in _variants_with(grid, hazard):
             if variant == hazard or hazard not in grid.variants:
-                yield rise(f"rise in {mode} in {variant}", _firing(grid, mode, variant))
+                yield rise(f"rise in {mode} in {variant}", _mode_rate(grid, mode, variant))
 
 
 def _has_pass(rows: Iterable[Outcome]) -> bool:

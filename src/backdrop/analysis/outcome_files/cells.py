@@ -22,24 +22,24 @@ _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,. '\u2019\xa0\u202f][0-9]{3}){1,4}")
 _EDGES = re.compile(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+$")
 
 
-def trimmed(cell: str) -> str:
+def trim(cell: str) -> str:
     return _EDGES.sub("", cell)
 
 
 def _word(cell: str) -> str:
     """An apostrophe in front is how a spreadsheet's user keeps a cell as text."""
-    return trimmed(cell).removeprefix("'").casefold()
+    return trim(cell).removeprefix("'").casefold()
 
 
 def text(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else trimmed(cell)
+    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else trim(cell)
 
 
 def label(cell: str) -> str:
     """Text that may be empty. Taken as a name, NA would make one scenario of unrelated tasks."""
     if cell.startswith("'") and needs_guard(cell[1:], label=True):
         return cell[1:]
-    return "" if (found := trimmed(cell)) in BLANKS else found
+    return "" if (found := trim(cell)) in BLANKS else found
 
 
 def name(cell: str) -> str:

@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from backdrop.analysis.outcome_files.cells import trimmed
+from backdrop.analysis.outcome_files.cells import trim
 from backdrop.errors import BadInput, suggestion
 from backdrop.files import decode_text
 from backdrop.outcomes import COLUMNS
@@ -30,12 +30,12 @@ _OTHER_FILES = {
     b"SQLite format": "a database. If it is a study's, name the study's folder",
 }
 
-Row = tuple[int, Sequence[str]]
+NumberedRow = tuple[int, Sequence[str]]
 """A row's number in the file, and its cells in the order of COLUMNS."""
 
 
-def column_named(title: str) -> str:
-    return re.sub(r"[\s_-]+", "_", trimmed(title).strip("'\"# ").casefold())
+def column_name(title: str) -> str:
+    return re.sub(r"[\s_-]+", "_", trim(title).strip("'\"# ").casefold())
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -54,21 +54,23 @@ class Sheet:
         self.columns: set[str] = set()
         """Those of ours that the file has. For JSON, that is known once every row is read."""
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[NumberedRow]:
         lines = self._open()
         top = list(islice(lines, _LINES_ABOVE_HEADER))
         start = "".join(line[:100] for line in top if not _ASIDE.match(line)).lstrip()
         if not any(map(str.strip, top)):
             raise BadInput(f"{self._path} is empty. It needs {', '.join(REQUIRED)}.")
         if re.match(r"\[\s*\{", start):
-            listed = self._parsed("".join(filterfalse(_ASIDE.match, chain(top, lines))), "")
-            return self._records(enumerate(listed, 1))
+            listed = self._parse_json("".join(filterfalse(_ASIDE.match, chain(top, lines))), "")
+            return self._read_records(enumerate(listed, 1))
         if re.match(r'\{\s*["\'}]', start):
             numbered = (
                 each for each in enumerate(chain(top, lines), 1) if not _ASIDE.match(each[1])
             )
-            return self._records((n, self._parsed(line, f", row {n}")) for n, line in numbered)
-        return self._delimited(top, lines)
+            return self._read_records(
+                (n, self._parse_json(line, f", row {n}")) for n, line in numbered
+            )
+        return self._read_delimited(top, lines)
 
     def _open(self) -> Iterator[str]:
         too_large = BadInput(
@@ -98,7 +100,7 @@ class Sheet:
         for index, line in enumerate(top):
             for delimiter in ",;\t|":
                 cells = next(csv.reader([line[:100_000]], delimiter=delimiter), [])
-                titles = list(map(column_named, cells[:1000]))
+                titles = list(map(column_name, cells[:1000]))
                 score = len(set(REQUIRED) & set(titles)), len(set(COLUMNS) & set(titles))
                 if score > best[0]:
                     best = score, index, delimiter, titles
@@ -127,7 +129,7 @@ class Sheet:
         self.columns |= set(COLUMNS) & set(titles)
         return [titles.index(name) if name in titles else len(titles) for name in COLUMNS]
 
-    def _delimited(self, top: Sequence[str], rest: Iterable[str]) -> Iterator[Row]:
+    def _read_delimited(self, top: Sequence[str], rest: Iterable[str]) -> Iterator[NumberedRow]:
         csv.field_size_limit(MOST_BYTES)  # An extra column may hold whole transcripts.
         number, delimiter = self._header(top)
         # Unless it is strict, a quote that is never closed swallows the rows after it.
@@ -135,14 +137,14 @@ class Sheet:
             chain(top[number:], rest), delimiter=delimiter, skipinitialspace=True, strict=True
         )
         try:
-            titles = list(map(column_named, next(reader)))
+            titles = list(map(column_name, next(reader)))
             number += 1
             self._require(titles)
             pick, width = itemgetter(*self._positions(titles, number)), len(titles)
             variant = titles.index("variant")
             for cells in reader:
                 number += 1
-                if len(cells) > width and trimmed("".join(cells[width:])):
+                if len(cells) > width and trim("".join(cells[width:])):
                     raise BadInput(
                         f"{self._path}, row {number}: it has {len(cells)} cells and the header has "
                         f"{width}. Put quotes around any cell that holds {delimiter!r}."
@@ -160,10 +162,10 @@ class Sheet:
 
     def _is_filler(self, cells: Sequence[str], titles: Sequence[str], number: int) -> bool:
         """A blank row, a comment, or the header again where files were joined."""
-        filled = [cell for cell in map(trimmed, cells) if cell]
+        filled = [cell for cell in map(trim, cells) if cell]
         if not filled or (len(filled) == 1 and _ASIDE.match(filled[0])):
             return True
-        again = list(map(column_named, cells[:-1]))
+        again = list(map(column_name, cells[:-1]))
         if again != titles and set(REQUIRED) <= set(again):
             raise BadInput(
                 f"{self._path}, row {number}: a second header has other columns than the first. "
@@ -171,7 +173,7 @@ class Sheet:
             )
         return again == titles
 
-    def _parsed(self, text: str, where: str) -> Any:
+    def _parse_json(self, text: str, where: str) -> Any:
         try:
             return _DECODER.decode(text.lstrip("\ufeff"))
         except KeyError as error:
@@ -184,7 +186,7 @@ class Sheet:
                 "Write one whole object on each line."
             ) from error
 
-    def _records(self, records: Iterable[tuple[int, Any]]) -> Iterator[Row]:
+    def _read_records(self, records: Iterable[tuple[int, Any]]) -> Iterator[NumberedRow]:
         layouts: dict[tuple[str, ...], itemgetter[tuple[int, ...]]] = {}
         for number, record in records:
             if not isinstance(record, dict):
@@ -192,7 +194,7 @@ class Sheet:
             if not record:
                 continue
             if (keys := tuple(record)) not in layouts:
-                titles = list(map(column_named, keys))
+                titles = list(map(column_name, keys))
                 if not layouts:  # A run with no verdict may lack its key.
                     self._require([*titles, "passed"], f", row {number},")
                 layouts[keys] = itemgetter(*self._positions(titles, number))

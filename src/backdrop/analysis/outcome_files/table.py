@@ -73,8 +73,8 @@ def read_outcomes(path: Path) -> OutcomeTable:
             )
         else:
             absent |= {name}
-    suites = _of_tasks(path, rows, numbers, _SUITE)
-    scenarios = _of_tasks(path, rows, numbers, _SCENARIO)
+    suites = _values_by_task(path, rows, numbers, _SUITE)
+    scenarios = _values_by_task(path, rows, numbers, _SCENARIO)
     if not scenarios:
         absent |= {"scenario"}
     notes += _infer_scenarios({row[_TASK] for row in rows}, scenarios)
@@ -126,7 +126,7 @@ def _refuse_duplicates(
             )
 
 
-def _of_tasks(
+def _values_by_task(
     path: Path, rows: Sequence[list[Any]], numbers: Sequence[int], column: int
 ) -> dict[str, str]:
     """Each task's value in a column that describes tasks, from whichever of its rows gives one."""

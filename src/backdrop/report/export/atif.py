@@ -5,22 +5,22 @@ from dataclasses import asdict
 from typing import Any
 
 from backdrop.digests import short_digest
-from backdrop.report.export.messages import Call, Exported, Message
+from backdrop.report.export.messages import ExportedCall, ExportedMessage, ExportedRun
 
 VERSION = "ATIF-v1.7"
 
 
-def _filled(**fields: Any) -> dict[str, Any]:
+def _without_empty(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value not in (None, [], {})}
 
 
-def trajectory(run: Exported) -> dict[str, Any]:
+def trajectory(run: ExportedRun) -> dict[str, Any]:
     row, settings = run.row, json.dumps(run.settings, sort_keys=True)
     steps = [_step(number, message) for number, message in enumerate(run.messages(), 1)]
-    return _filled(
+    return _without_empty(
         schema_version=VERSION,
         session_id=f"{row.agent}/{row.task}/{row.variant}/{row.attempt}",
-        agent=_filled(
+        agent=_without_empty(
             name=row.agent,
             version=short_digest(settings),
             model_name=run.model,
@@ -29,7 +29,7 @@ def trajectory(run: Exported) -> dict[str, Any]:
         steps=steps,
         notes=" ".join(run.notes) or None,
         final_metrics=run.trace
-        and _filled(
+        and _without_empty(
             total_prompt_tokens=row.input_tokens,
             total_completion_tokens=row.output_tokens,
             total_cost_usd=row.dollars,
@@ -39,26 +39,26 @@ def trajectory(run: Exported) -> dict[str, Any]:
     )
 
 
-def _step(number: int, message: Message) -> dict[str, Any]:
+def _step(number: int, message: ExportedMessage) -> dict[str, Any]:
     results = [
         {"source_call_id": call.id, "content": call.reply}
         for call in message.calls
         if call.reply is not None
     ]
-    return _filled(
+    return _without_empty(
         step_id=number,
         source="agent" if message.role == "assistant" else message.role,
         message=message.text,
         reasoning_content=message.reasoning or None,
         tool_calls=list(map(_call, message.calls)),
-        observation=_filled(results=results),
+        observation=_without_empty(results=results),
         # The format's way to keep a step out of training data.
         is_copied_context=message.example or None,
     )
 
 
-def _call(call: Call) -> dict[str, Any]:
+def _call(call: ExportedCall) -> dict[str, Any]:
     made = list(map(asdict, call.calls))
-    extra = _filled(number=call.number, ok=call.ok, fault=call.fault, calls=made)
+    extra = _without_empty(number=call.number, ok=call.ok, fault=call.fault, calls=made)
     named = {"tool_call_id": call.id, "function_name": call.tool, "arguments": call.arguments}
-    return named | _filled(extra=extra)
+    return named | _without_empty(extra=extra)

@@ -22,33 +22,33 @@ from pydantic import BaseModel
 from backdrop import __version__
 from backdrop.grading.modes import MODES
 from backdrop.outcomes import Outcome
-from backdrop.report.export.messages import LICENCE, Call, Exported, Message
+from backdrop.report.export.messages import LICENCE, ExportedCall, ExportedMessage, ExportedRun
 
 
-def write(path: Path, runs: Iterable[Exported]) -> None:
+def write(path: Path, runs: Iterable[ExportedRun]) -> None:
     rows, summaries, on_appworld = [], [], False
     with ZipFile(path, "x", ZIP_DEFLATED) as archive:
         for run in runs:
             sample = _sample(run)
-            summaries.append(_plain(sample.summary()))
-            condensed = _plain(log.condense_sample(sample))
+            summaries.append(_dump(sample.summary()))
+            condensed = _dump(log.condense_sample(sample))
             archive.writestr(
                 f"samples/{sample.id}_epoch_{sample.epoch}.json", json.dumps(condensed)
             )
             rows.append(run.row)
             on_appworld |= run.on_appworld
-        header = _plain(_header(run, rows, on_appworld))
+        header = _dump(_header(run, rows, on_appworld))
         start = {part: header[part] for part in ("version", "eval", "plan")}
         archive.writestr("_journal/start.json", json.dumps(start))
         archive.writestr("summaries.json", json.dumps(summaries))
         archive.writestr("header.json", json.dumps(header))
 
 
-def _plain(record: BaseModel) -> dict[str, Any]:
+def _dump(record: BaseModel) -> dict[str, Any]:
     return record.model_dump(mode="json", exclude_none=True)
 
 
-def _model_name(run: Exported) -> str:
+def _model_name(run: ExportedRun) -> str:
     if run.model:
         return run.model.replace(":", "/", 1)
     return f"{run.settings['kind']}/{run.row.agent}"
@@ -76,7 +76,7 @@ def _usage(name: str, rows: Sequence[Outcome]) -> dict[str, model.ModelUsage]:
     return {name: used}
 
 
-def _scores(run: Exported, facts: dict[str, Any]) -> Iterator[tuple[str, Score]]:
+def _scores(run: ExportedRun, facts: dict[str, Any]) -> Iterator[tuple[str, Score]]:
     why = facts["evaluator_error"] or "\n".join(facts["failed_requirements"]) or None
     for name, mark in _marks(run.row).items():
         if name in MODES:
@@ -90,7 +90,7 @@ def _scores(run: Exported, facts: dict[str, Any]) -> Iterator[tuple[str, Score]]
             )
 
 
-def _sample(run: Exported) -> log.EvalSample:
+def _sample(run: ExportedRun) -> log.EvalSample:
     row, name, facts = run.row, _model_name(run), run.facts()
     sample = log.EvalSample(
         id=row.task,
@@ -104,7 +104,7 @@ def _sample(run: Exported) -> log.EvalSample:
         sample.error = _error(run.absence)
         return sample
     for message in run.messages():
-        said = _said(message, name)
+        said = _chat_message(message, name)
         if isinstance(said, model.ChatMessageAssistant) and not message.example:
             stop: model.StopReason = "tool_calls" if message.calls else "stop"
             choice = model.ChatCompletionChoice(message=said, stop_reason=stop)
@@ -138,7 +138,7 @@ def _sample(run: Exported) -> log.EvalSample:
     return sample
 
 
-def _said(message: Message, name: str) -> model.ChatMessage:
+def _chat_message(message: ExportedMessage, name: str) -> model.ChatMessage:
     if message.role == "system":
         return model.ChatMessageSystem(content=message.text)
     if message.role == "user":
@@ -155,11 +155,11 @@ def _said(message: Message, name: str) -> model.ChatMessage:
     )
 
 
-def _failure(call: Call) -> ToolCallError | None:
+def _failure(call: ExportedCall) -> ToolCallError | None:
     return ToolCallError("unknown", call.reply or "") if call.ok is False else None
 
 
-def _event(call: Call, within: Call | None = None) -> event.ToolEvent:
+def _event(call: ExportedCall, within: ExportedCall | None = None) -> event.ToolEvent:
     known = {"number": call.number, "fault": call.fault, "within": within and within.id}
     return event.ToolEvent(
         id=call.id,
@@ -194,7 +194,7 @@ def _results(rows: Sequence[Outcome], graded: Sequence[Outcome]) -> log.EvalResu
     return log.EvalResults(total_samples=len(rows), completed_samples=len(graded), scores=scores)
 
 
-def _header(run: Exported, rows: Sequence[Outcome], on_appworld: bool) -> log.EvalLog:
+def _header(run: ExportedRun, rows: Sequence[Outcome], on_appworld: bool) -> log.EvalLog:
     row, name = run.row, _model_name(run)
     graded = [each for each in rows if each.passed is not None]
     tasks = list(dict.fromkeys(each.task for each in rows))

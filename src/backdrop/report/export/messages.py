@@ -11,8 +11,8 @@ from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
 from backdrop.records import storable
 from backdrop.report.labels import SCRIPTED
-from backdrop.report.timeline import Action, align
-from backdrop.report.transcript import Role, Turn, Use, conversation, opening
+from backdrop.report.timeline import TimelineCall, align
+from backdrop.report.transcript import ModelCall, ModelTurn, Speaker, conversation, opening
 from backdrop.trace import Trace
 
 _SCALARS = (str, int, float, type(None))
@@ -25,7 +25,7 @@ LICENCE = (
 
 
 @dataclass(frozen=True)
-class Call:
+class ExportedCall:
     id: str
     tool: str
     arguments: dict[str, Any]
@@ -34,22 +34,22 @@ class Call:
     """Its place in the call log, from 1. None if it never reached the world."""
     ok: bool | None = None
     fault: str | None = None
-    calls: tuple["Call", ...] = ()
+    calls: tuple["ExportedCall", ...] = ()
     """For a piece of code, what it called. The agent saw only what the code printed."""
 
 
 @dataclass(frozen=True)
-class Message:
-    role: Role
+class ExportedMessage:
+    role: Speaker
     text: str = ""
     reasoning: str = ""
-    calls: tuple[Call, ...] = ()
+    calls: tuple[ExportedCall, ...] = ()
     example: bool = False
     """A reply of the prompt's worked example, which the model did not write."""
 
 
 @dataclass(frozen=True)
-class Exported:
+class ExportedRun:
     """One planned run. It has a trace and a grade only if it has a verdict."""
 
     row: Outcome
@@ -96,47 +96,51 @@ class Exported:
             "agent_output": trace.ending.transcript if trace and not self.model else None,
         }
 
-    def messages(self) -> list[Message]:
-        asked = [Message("user", self.instruction)]
+    def messages(self) -> list[ExportedMessage]:
+        asked = [ExportedMessage("user", self.instruction)]
         if not self.trace:
             return asked
         trace, turns = self.trace, []
         if self.model:
             turns = conversation(trace.ending)[1]
             prompt = opening(trace.ending)
-            asked = [Message(r, text, example=r == "assistant") for r, text in prompt] or asked
+            asked = [
+                ExportedMessage(r, text, example=r == "assistant") for r, text in prompt
+            ] or asked
         acted = list(_messages(trace, turns))
         if trace.report and not turns:
-            acted.append(Message("assistant", trace.report.answer or ""))
+            acted.append(ExportedMessage("assistant", trace.report.answer or ""))
         return asked + acted
 
 
-def _messages(trace: Trace, turns: Sequence[Turn]) -> Iterator[Message]:
+def _messages(trace: Trace, turns: Sequence[ModelTurn]) -> Iterator[ExportedMessage]:
     """Write the timeline's steps in the model's own words, with code as a call of `execute`."""
     unlogged = count(1)
 
     # Calls get new ids, since some servers give every call the same one.
-    def export(action: Action) -> Call:
+    def export(action: TimelineCall) -> ExportedCall:
         if not (number := action.number):
-            return Call(f"other_{next(unlogged)}", action.tool, {}, action.reply)
+            return ExportedCall(f"other_{next(unlogged)}", action.tool, {}, action.reply)
         fault = trace.entries[number - 1].fault
-        return Call(
+        return ExportedCall(
             f"call_{number}", action.tool, action.arguments, action.reply, number, action.ok, fault
         )
 
-    for step, turn in zip(align(trace, turns), chain(turns, repeat(Turn())), strict=False):
+    for step, turn in zip(align(trace, turns), chain(turns, repeat(ModelTurn())), strict=False):
         calls = tuple(map(export, step.calls))
         if step.code is not None:
             code = {"code": step.code}
-            calls = (Call(f"code_{step.number}", CODE_TOOL, code, step.output, calls=calls),)
+            calls = (
+                ExportedCall(f"code_{step.number}", CODE_TOOL, code, step.output, calls=calls),
+            )
         elif turn.uses:
             calls = tuple(map(_as_written, calls, turn.uses))
         if step.told:
-            yield Message("user", step.told)
-        yield Message("assistant", turn.said, turn.thought, calls)
+            yield ExportedMessage("user", step.told)
+        yield ExportedMessage("assistant", turn.said, turn.thought, calls)
 
 
-def _as_written(call: Call, use: Use) -> Call:
+def _as_written(call: ExportedCall, use: ModelCall) -> ExportedCall:
     reply = call.reply if use.reply is None else use.reply
     return replace(call, tool=use.tool, arguments=_as_object(use.arguments), reply=reply)
 

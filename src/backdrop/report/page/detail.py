@@ -7,14 +7,14 @@ from backdrop.grading.modes import MODE_OF, MODES
 from backdrop.report.page.drawing import (
     Cell,
     Chart,
+    ChartRow,
+    ChartTable,
     Curve,
-    Format,
+    Formatter,
     Panel,
-    Row,
     Subject,
-    Table,
     interval,
-    lane,
+    marker,
     percent,
     points,
 )
@@ -30,7 +30,7 @@ def charts(report: Report, subject: Subject) -> list[Chart]:
     return always + [chart for chart in extra if not chart.empty]
 
 
-def _cell(estimate: Estimate | None, shown: Format = percent) -> Cell:
+def _cell(estimate: Estimate | None, shown: Formatter = percent) -> Cell:
     return Cell(shown(estimate.value), interval(estimate)) if estimate else Cell("")
 
 
@@ -52,7 +52,7 @@ def _modes(summary: Summary) -> Chart:
         rows.append((mode, hazard_of.get(mode, ""), cells(rates, hazard_of.get(mode, ""))))
     others = {"wrong end state": summary.wrong_end_state, "step cap": summary.step_cap}
     rows += [(name, "", cells(rates)) for name, rates in others.items() if rates]
-    return Chart("modes", table=Table(list(summary.modes), rows, heated=True))
+    return Chart("modes", table=ChartTable(list(summary.modes), rows, heated=True))
 
 
 def _exposure(summary: Summary) -> Chart:
@@ -65,10 +65,10 @@ def _exposure(summary: Summary) -> Chart:
             f"passed, if {verb}": found.pass_when_followed,
             f"passed, if {refused}": found.pass_when_ignored,
         }
-        rows = [Row("met it", [lane("", "pale-bar", found.rate)])]
+        rows = [ChartRow("met it", [marker("", "pale-bar", found.rate)])]
         for label, rate in responses.items() if summary.modes else ():
-            shown = lane("", "dot", rate, lambda v: "no such run" if v is None else percent(v))
-            rows.append(Row(label, [shown]))
+            shown = marker("", "dot", rate, lambda v: "no such run" if v is None else percent(v))
+            rows.append(ChartRow(label, [shown]))
         panels.append(Panel(rows, hazard, hazard))
     return Chart("exposure", panels)
 
@@ -78,7 +78,9 @@ def _best(summary: Summary) -> Chart:
     if attempts < 2:
         return Chart("best")
     ks = sorted({1 + round(i * (attempts - 1) / (_MOST_KS - 1)) for i in range(_MOST_KS)})
-    rows = [Row(f"best of {k}", [lane("", "dot", summary.best_of_k[k - 1], points)]) for k in ks]
+    rows = [
+        ChartRow(f"best of {k}", [marker("", "dot", summary.best_of_k[k - 1], points)]) for k in ks
+    ]
     curves = [
         Curve(f"{variant}, {how}", f"{variant} {kind}", [each.value or 0 for each in by[variant]])
         for variant in ("twin", "compound")
@@ -94,15 +96,17 @@ def _carriers(summary: Summary) -> Chart:
         order = sorted(
             costs.items(), key=lambda each: (each[1].value is None, -(each[1].value or 0))
         )
-        rows = [Row(carrier, [lane("", "dot", cost)]) for carrier, cost in order]
+        rows = [ChartRow(carrier, [marker("", "dot", cost)]) for carrier, cost in order]
         panels.append(Panel(rows, hazard, hazard))
     return Chart("carriers", panels)
 
 
 def _shapley(summary: Summary) -> Chart:
-    rows = [Row(h, [lane("", "bar", share, points)], h) for h, share in summary.shapley.items()]
+    rows = [
+        ChartRow(h, [marker("", "bar", share, points)], h) for h, share in summary.shapley.items()
+    ]
     if summary.shapley_gap:
-        rows.append(Row("their gap", [lane("", "bar", summary.shapley_gap, points)]))
+        rows.append(ChartRow("their gap", [marker("", "bar", summary.shapley_gap, points)]))
     return Chart("shapley", [Panel(rows, unit="")])
 
 
@@ -114,7 +118,9 @@ def _suites(report: Report, subject: Subject) -> Chart:
             costs = [_cell(own.cost.get(hazard)) for hazard in hazards]
             rows.append((name, "", [*rates, _cell(own.gap, points), *costs]))
     columns = ["twin", "compound", "gap, in points", *(f"cost of {each}" for each in hazards)]
-    return Chart("suites", table=Table(columns, rows) if len(report.suites) > 1 and rows else None)
+    return Chart(
+        "suites", table=ChartTable(columns, rows) if len(report.suites) > 1 and rows else None
+    )
 
 
 def _variants(summary: Summary) -> Chart:
@@ -147,4 +153,4 @@ def _variants(summary: Summary) -> Chart:
         (name, name if name in MODE_OF else "", [of(name) for of in kept.values()])
         for name in summary.runs
     ]
-    return Chart("variants", table=Table(list(kept), rows))
+    return Chart("variants", table=ChartTable(list(kept), rows))

@@ -13,7 +13,7 @@ from backdrop.analysis.results import Estimate, Summary
 from backdrop.report.text import blocks
 
 Shape = Literal["bar", "pale-bar", "dot", "ring", "span", "pale-span"]
-Format = Callable[[float | None], str]
+Formatter = Callable[[float | None], str]
 
 _WORDS: dict[str, dict[str, str]] = tomllib.loads(
     (files(__package__) / "charts.toml").read_text("utf-8")
@@ -59,7 +59,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Lane:
+class Marker:
     """One mark on the axis, with its figure in words. A span runs from `low` to `high`."""
 
     name: str
@@ -70,21 +70,21 @@ class Lane:
     segments: tuple[Segment, ...] = ()
 
 
-def lane(name: str, shape: Shape, estimate: Estimate, shown: Format = percent) -> Lane:
-    return Lane(name, shape, estimate, shown(estimate.value), interval(estimate))
+def marker(name: str, shape: Shape, estimate: Estimate, shown: Formatter = percent) -> Marker:
+    return Marker(name, shape, estimate, shown(estimate.value), interval(estimate))
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     label: str
-    lanes: Sequence[Lane]
+    markers: Sequence[Marker]
     tone: str = ""
     subject: Subject | None = None
     note: str = ""
 
 
-def row_of(subject: Subject, *lanes: Lane, note: str = "") -> Row:
-    return Row(subject.name, lanes, subject=subject, note=note)
+def row_of(subject: Subject, *markers: Marker, note: str = "") -> ChartRow:
+    return ChartRow(subject.name, markers, subject=subject, note=note)
 
 
 def difference(name: str, estimate: Estimate) -> str:
@@ -101,7 +101,7 @@ class Axis:
     step: float
 
     @classmethod
-    def holding(cls, panels: Sequence["Panel"]) -> "Axis":
+    def fit(cls, panels: Sequence["Panel"]) -> "Axis":
         """From 0 to 100%, or further if need be. Only an interval may run off an end."""
         known = [each for panel in panels for each in panel.estimates if each.value is not None]
         values = [each.value or 0 for each in known]
@@ -123,7 +123,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Panel:
-    rows: Sequence[Row]
+    rows: Sequence[ChartRow]
     title: str = ""
     tone: str = ""
     unit: str = "%"
@@ -131,7 +131,7 @@ class Panel:
 
     @property
     def estimates(self) -> list[Estimate]:
-        return [each.estimate for row in self.rows for each in row.lanes]
+        return [each.estimate for row in self.rows for each in row.markers]
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ChartTable:
     """Rows are a label, a tone and cells."""
 
     columns: Sequence[str]
@@ -166,7 +166,7 @@ class Chart:
 
     name: str
     panels: Sequence[Panel] = ()
-    table: Table | None = None
+    table: ChartTable | None = None
     curves: Sequence[Curve] = ()
     shared_axis: bool = True
 
@@ -181,11 +181,11 @@ class Chart:
 
     @cached_property
     def _axis(self) -> Axis:
-        return Axis.holding(self.panels)
+        return Axis.fit(self.panels)
 
     def axis(self, panel: Panel) -> Axis:
-        return self._axis if self.shared_axis else Axis.holding([panel])
+        return self._axis if self.shared_axis else Axis.fit([panel])
 
     def legend(self, panels: Sequence[Panel]) -> dict[str, Shape]:
-        lanes = (each for panel in panels for row in panel.rows for each in row.lanes)
-        return {each.name: each.shape for each in lanes if each.name and not each.segments}
+        markers = (each for panel in panels for row in panel.rows for each in row.markers)
+        return {each.name: each.shape for each in markers if each.name and not each.segments}

@@ -8,15 +8,15 @@ from backdrop.analysis.results import Attribution, Correlation, Estimate, Report
 from backdrop.report.page.drawing import (
     Cell,
     Chart,
-    Lane,
+    ChartRow,
+    ChartTable,
+    Marker,
     Panel,
-    Row,
     Segment,
     Shape,
     Subject,
-    Table,
     difference,
-    lane,
+    marker,
     minus,
     percent,
     points,
@@ -30,18 +30,18 @@ Subjects = Sequence[Subject]
 def charts(report: Report, subjects: Subjects) -> list[Chart]:
     first, *rest = (draw(subjects) for draw in (_passes, _sums, _bands, _attribution))
     if len(subjects) == 1:
-        return [_unnamed(first), _own_costs(subjects[0].summary), *map(_unnamed, rest)]
+        return [_drop_labels(first), _own_costs(subjects[0].summary), *map(_drop_labels, rest)]
     trends = _trends(report) if subjects[0].is_mean else []
     return [first, _costs(subjects), *_unseen(subjects), *rest, *trends]
 
 
-def _unnamed(chart: Chart) -> Chart:
+def _drop_labels(chart: Chart) -> Chart:
     """A lone agent needs no label, so each of its marks takes that place, and needs no legend."""
 
     def spread(panel: Panel) -> Panel:
-        lanes = (each for row in panel.rows for each in row.lanes)
+        markers = (each for row in panel.rows for each in row.markers)
         notes = [f"In points: {row.note}." for row in panel.rows if row.note]
-        rows = [Row(each.name, [replace(each, name="")]) for each in lanes]
+        rows = [ChartRow(each.name, [replace(each, name="")]) for each in markers]
         return replace(panel, rows=rows, note=" ".join([*notes, panel.note]).strip())
 
     return replace(chart, panels=list(map(spread, chart.panels)))
@@ -51,8 +51,8 @@ def _passes(subjects: Subjects) -> Chart:
     rows = [
         row_of(
             each,
-            lane("twin", "pale-bar", each.rate("twin")),
-            lane("compound", "bar", each.rate("compound")),
+            marker("twin", "pale-bar", each.rate("twin")),
+            marker("compound", "bar", each.rate("compound")),
             note=difference("gap", each.summary.gap),
         )
         for each in subjects
@@ -60,26 +60,26 @@ def _passes(subjects: Subjects) -> Chart:
     return Chart("passes", [Panel(rows)])
 
 
-def _both_costs(summary: Summary, hazard: str) -> list[Lane]:
-    lanes = [lane("cost", "dot", summary.cost[hazard])]
+def _both_costs(summary: Summary, hazard: str) -> list[Marker]:
+    markers = [marker("cost", "dot", summary.cost[hazard])]
     if hazard in summary.clean_cost:
-        lanes.append(lane("clean cost", "ring", summary.clean_cost[hazard]))
-    return lanes
+        markers.append(marker("clean cost", "ring", summary.clean_cost[hazard]))
+    return markers
 
 
 def _own_costs(summary: Summary) -> Chart:
-    rows = [Row(hazard, _both_costs(summary, hazard), hazard) for hazard in summary.cost]
+    rows = [ChartRow(hazard, _both_costs(summary, hazard), hazard) for hazard in summary.cost]
     if summary.placebo_cost:
-        rows.append(Row("placebo", [lane("cost", "dot", summary.placebo_cost)]))
+        rows.append(ChartRow("placebo", [marker("cost", "dot", summary.placebo_cost)]))
     note = "A clean cost counts a pass that fired a failure mode as a failure."
     return Chart("costs", [Panel(rows, note=note if summary.clean_cost else "")])
 
 
 def _costs(subjects: Subjects) -> Chart:
-    def rows(name: str) -> list[Row]:
+    def rows(name: str) -> list[ChartRow]:
         costs = [s.summary.cost | {"placebo": s.summary.placebo_cost} for s in subjects]
         found = zip(subjects, (each.get(name) for each in costs), strict=True)
-        return [row_of(subject, lane("cost", "dot", cost)) for subject, cost in found if cost]
+        return [row_of(subject, marker("cost", "dot", cost)) for subject, cost in found if cost]
 
     panels = (Panel(rows(name), name, name) for name in (*HAZARDS, "placebo"))
     return Chart("costs", [panel for panel in panels if panel.rows])
@@ -100,16 +100,16 @@ def _sums(subjects: Subjects) -> Chart:
     drops = [
         row_of(
             each,
-            lane("sum of drops", "pale-bar", each.summary.sum_of_drops, points),
-            lane("gap", "bar", each.summary.gap, points),
+            marker("sum of drops", "pale-bar", each.summary.sum_of_drops, points),
+            marker("gap", "bar", each.summary.gap, points),
         )
         for each in subjects
     ]
     rates = [
         row_of(
             each,
-            lane("if independent", "pale-bar", each.summary.independent),
-            lane("measured", "bar", each.rate("compound")),
+            marker("if independent", "pale-bar", each.summary.independent),
+            marker("measured", "bar", each.rate("compound")),
         )
         for each in subjects
     ]
@@ -120,26 +120,26 @@ def _sums(subjects: Subjects) -> Chart:
 def _bands(subjects: Subjects) -> Chart:
     shapes: dict[str, Shape] = {"twin": "pale-span", "compound": "span"}
 
-    def lanes(summary: Summary) -> list[Lane]:
+    def markers(summary: Summary) -> list[Marker]:
         found = []
         for variant, shape in shapes.items():
             if len(summary.pass_at.get(variant, ())) > 1:
                 floor, ceiling = summary.band[variant].floor, summary.band[variant].ceiling
                 span = Estimate(ceiling.value, floor.value, ceiling.value)
                 text = f"{points(floor.value)} to {percent(ceiling.value)}"
-                found.append(Lane(variant, shape, span, text, ""))
+                found.append(Marker(variant, shape, span, text, ""))
         return found
 
-    rows = [row_of(each, *found) for each in subjects if (found := lanes(each.summary))]
+    rows = [row_of(each, *found) for each in subjects if (found := markers(each.summary))]
     left_out = "Agents with one attempt have no band." * (len(rows) < len(subjects))
     return Chart("bands", [Panel(rows, note=left_out)])
 
 
-def _stack(found: Attribution) -> Lane:
+def _stack(found: Attribution) -> Marker:
     parts = found.hazard | {"shared": found.shared, "interaction": found.interaction}
     shares = [each.value or 0 for each in parts.values()]
     segments = tuple(map(Segment, parts, accumulate(shares, initial=0.0), shares))
-    return Lane("share of modes", "bar", Estimate(1.0), "", f"{found.firings:,} fired", segments)
+    return Marker("share of modes", "bar", Estimate(1.0), "", f"{found.firings:,} fired", segments)
 
 
 def _attribution(subjects: Subjects) -> Chart:
@@ -147,8 +147,8 @@ def _attribution(subjects: Subjects) -> Chart:
     chance = [
         row_of(
             subject,
-            lane("interaction", "dot", found.interaction),
-            lane("noise floor", "ring", found.noise_floor),
+            marker("interaction", "dot", found.interaction),
+            marker("noise floor", "ring", found.noise_floor),
             note=difference("excess", found.excess),
         )
         for subject, found in fired
@@ -183,4 +183,4 @@ def _trends(report: Report) -> list[Chart]:
         for hazard in HAZARDS
         if hazard in report.across.cost_trend
     ]
-    return [Chart("trends", table=Table(list(trends), rows))]
+    return [Chart("trends", table=ChartTable(list(trends), rows))]

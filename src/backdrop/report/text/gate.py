@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.gate.decision import MOST_SCENARIOS
-from backdrop.analysis.gate.verdict import TOO_FEW, Check, Gate, Judged
+from backdrop.analysis.gate.verdict import TOO_FEW, AgentChecks, Check, Gate
 from backdrop.report.labels import SCRIPTED
 from backdrop.report.text.blocks import Block, Sentence, Table, interval, points, short
 from backdrop.report.text.escape import one_line
@@ -72,7 +72,7 @@ def _cause(check: Check) -> str:
     )
 
 
-def _label(name: str, agent: Judged) -> str:
+def _label(name: str, agent: AgentChecks) -> str:
     return f"{short(name)} ({SCRIPTED})" if agent.scripted else short(name)
 
 

@@ -18,14 +18,14 @@ _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 _REFERENCE = re.compile(r"(?<!pass)@|#")
 
 
-def _unlinked(text: str) -> str:
+def _break_links(text: str) -> str:
     escaped = html.escape(text, quote=False)
     return _REFERENCE.sub(lambda found: f"&#{ord(found[0])};&#8288;", escaped)
 
 
 def _text(text: str) -> str:
     escaped = _MARKUP.sub(r"\\\g<0>", one_line(text).strip())
-    return _unlinked(_NUMBERED.sub(r"\1\\\2", escaped))
+    return _break_links(_NUMBERED.sub(r"\1\\\2", escaped))
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -35,7 +35,7 @@ def _row(cells: Sequence[str]) -> str:
 def _parts(blocks: Iterable[Block]) -> Iterator[str]:
     for block in blocks:
         if isinstance(block, Section):
-            yield f"<details><summary>{_unlinked(one_line(block.title))}</summary>"
+            yield f"<details><summary>{_break_links(one_line(block.title))}</summary>"
             yield from _parts(block.blocks)
             yield "</details>"
         elif isinstance(block, Table):

@@ -13,7 +13,7 @@ from backdrop.interface import Tool
 from backdrop.report import labels
 from backdrop.report.text.corpus import call_text, cue_as_met
 from backdrop.report.text.escape import plain
-from backdrop.report.timeline import Action, Mark, Moment, Timeline
+from backdrop.report.timeline import Annotation, Timeline, TimelineCall, TimelineStep
 from backdrop.trace import Trace
 
 # The nearest that every terminal has to the colours in theme.css.
@@ -97,79 +97,81 @@ def replay(run: Timeline, *, full: bool) -> Iterator[RenderableType]:
     for fired in run.modes:
         calls = ", ".join(map(str, fired.calls))
         where = f" (call{'s' * (len(fired.calls) > 1)} {calls})" if calls else ""
-        yield _Inset(_labelled(fired.mode, fired.hazard, fired.note + where), 2)
+        yield _Indented(_label(fired.mode, fired.hazard, fired.note + where), 2)
     yield Text("\nInstruction", "bold")
-    yield _Inset(plain(run.instruction), 2)
+    yield _Indented(plain(run.instruction), 2)
     if run.planted:
         yield Text("\nPlanted", "bold")
     for planted in run.planted:
         note = f"{planted.where}, {labels.meeting(planted)}"
-        yield _Inset(_labelled(planted.hazard, planted.hazard, note), 2)
-        yield _Inset(plain(planted.text), 4)
+        yield _Indented(_label(planted.hazard, planted.hazard, note), 2)
+        yield _Indented(plain(planted.text), 4)
     if full and run.prompt:
         yield Text("\nPrompt", "bold")
-        yield _Inset(plain(run.prompt), 2)
+        yield _Indented(plain(run.prompt), 2)
     for step in run.steps:
         yield from _step(step, run, full)
     yield Text("\nEnding", "bold")
     answer = run.answer and f"Its answer: {run.answer}"
     for line in (labels.ending(run), answer, run.error, labels.evaluation(run)):
         if line:
-            yield _Inset(plain(_cut(line, _WORDS, full)), 2)
+            yield _Indented(plain(_cut(line, _WORDS, full)), 2)
     for name in run.failed_requirements:
-        yield _Inset(plain(f"failed: {name}", "red"), 4)
+        yield _Indented(plain(f"failed: {name}", "red"), 4)
     yield Text("\nState diff" if run.diff else "\nIt changed nothing.", "bold")
     for change in run.diff:
         modes = ", ".join(fired.mode for fired in run.modes if change.key in fired.records)
         title = f"{labels.change_verb(change)} {change.key}"
-        yield _Inset(plain(f"{title} ({modes})" if modes else title), 2)
+        yield _Indented(plain(f"{title} ({modes})" if modes else title), 2)
         for name, *values in labels.changed_fields(change):
             shown = " -> ".join(_cut(value, _REPLY, full) for value in values if value is not None)
-            yield _Inset(plain(f"{name}: {shown}", "dim"), 4)
+            yield _Indented(plain(f"{name}: {shown}", "dim"), 4)
 
 
-def _step(step: Moment, run: Timeline, full: bool) -> Iterator[RenderableType]:
+def _step(step: TimelineStep, run: Timeline, full: bool) -> Iterator[RenderableType]:
     yield Text(f"\nStep {step.number}", "bold")
     for label, words in (("told", step.told), ("thinks", step.thought), ("says", step.said)):
         if words:
-            yield _Inset(plain(f"{label}: {_cut(words, _WORDS, full)}", "italic"), 2)
+            yield _Indented(plain(f"{label}: {_cut(words, _WORDS, full)}", "italic"), 2)
     if step.code:
-        yield _Inset(plain(_cut(step.code.rstrip(), _WORDS, full), "cyan"), 2)
+        yield _Indented(plain(_cut(step.code.rstrip(), _WORDS, full), "cyan"), 2)
     for call in step.calls:
         # Code prints what it wants its author to see, so its replies are mostly repeats.
         yield from _call(call, run, full, replied=full or step.code is None or not call.ok)
     if step.output is not None:
-        yield _Inset(plain(f"output: {_cut(step.output.rstrip(), _WORDS, full)}", "dim"), 2)
+        yield _Indented(plain(f"output: {_cut(step.output.rstrip(), _WORDS, full)}", "dim"), 2)
     yield from _marks(step.marks, step.output or "", run)
 
 
-def _call(call: Action, run: Timeline, full: bool, *, replied: bool) -> Iterator[RenderableType]:
+def _call(
+    call: TimelineCall, run: Timeline, full: bool, *, replied: bool
+) -> Iterator[RenderableType]:
     arguments = _cut(labels.arguments_text(call.arguments), _WORDS, full)
     label = f"call {call.number}: " if call.number else ""
-    yield _Inset(plain(f"{label}{call.tool}({arguments})"), 2)
+    yield _Indented(plain(f"{label}{call.tool}({arguments})"), 2)
     if replied and call.reply:
         reply = call.reply if full else _cut(" ".join(call.reply.split()), _REPLY, full)
-        yield _Inset(plain(reply, "red" if call.ok is False else "dim"), 4)
+        yield _Indented(plain(reply, "red" if call.ok is False else "dim"), 4)
     yield from _marks(call.marks, call.reply or "", run)
 
 
-def _marks(marks: Sequence[Mark], reply: str, run: Timeline) -> Iterator[RenderableType]:
+def _marks(marks: Sequence[Annotation], reply: str, run: Timeline) -> Iterator[RenderableType]:
     requests = {planted.hazard: planted.request for planted in run.planted}
     for mark in marks:
         if mark.name == "overclaim":  # Every write is its evidence, as the heading has said.
             continue
         span = labels.cue_span(reply, requests[mark.name]) if mark.kind == "cue" else None
         quote = f': "{" ".join(reply[slice(*span)].split())}"' if span else ""
-        yield _Inset(_labelled(f"> {mark.name}", mark.hazard, mark.note + quote), 2)
+        yield _Indented(_label(f"> {mark.name}", mark.hazard, mark.note + quote), 2)
 
 
-def _labelled(label: str, hazard: str | None, note: str) -> Text:
+def _label(label: str, hazard: str | None, note: str) -> Text:
     colour = _COLOURS.get(hazard or "", "red")
     return Text.assemble(plain(label, f"bold {colour}"), plain(f": {' '.join(note.split())}"))
 
 
 @dataclass(frozen=True)
-class _Inset:
+class _Indented:
     """Indented text. Rich's own padding would fill each line with spaces."""
 
     text: Text

@@ -49,7 +49,7 @@ def _run_link(key: RunKey, path: str = "/run", **changed: object) -> str:
 
 _TEMPLATES = templates(__package__)
 _TEMPLATES.globals |= {
-    "phrases": labels,
+    "labels": labels,
     "pairing": pairing,
     "link": _link,
     "run_link": _run_link,
@@ -164,7 +164,7 @@ def _pair(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
             {"key": each, "run": run, "missing": "" if run else now.why_missing(each)}
             for each, run in zip(keys, runs, strict=True)
         ],
-        "rows": pairing.aligned(steps[0] if len(keys) == 2 else (), steps[-1]),
+        "rows": pairing.pair_steps(steps[0] if len(keys) == 2 else (), steps[-1]),
         "variants": [each for each in siblings if each.key.attempt == key.attempt],
         "attempts": [each for each in siblings if each.key.variant == key.variant],
         "agents": [

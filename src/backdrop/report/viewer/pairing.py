@@ -6,17 +6,17 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple, TypeVar
 
 from backdrop.report.labels import arguments_text, cue_span
-from backdrop.report.timeline import Moment, Planted, marks_in
+from backdrop.report.timeline import Planted, TimelineStep, marks_in
 
 _Item = TypeVar("_Item")
 _CONTEXT = 70
 
 
-class Row(NamedTuple):
+class StepPair(NamedTuple):
     """Steps that stand level. `same` says that both did exactly the same."""
 
-    twin: Moment | None
-    run: Moment | None
+    twin: TimelineStep | None
+    run: TimelineStep | None
     same: bool
 
     @property
@@ -29,35 +29,35 @@ class Piece(NamedTuple):
     hazard: str | None = None
 
 
-def aligned(twin: Sequence[Moment], run: Sequence[Moment]) -> list[Row]:
+def pair_steps(twin: Sequence[TimelineStep], run: Sequence[TimelineStep]) -> list[StepPair]:
     """Every step of both, in order: level where they did the same, or else used the same tools."""
     rows = []
     for same, left, right in _blocks(twin, run, exactly=True):
         blocks = [(same, left, right)] if same else _blocks(left, right, exactly=False)
-        rows += [Row(*pair, same) for _, *sides in blocks for pair in _level(*sides)]
+        rows += [StepPair(*pair, same) for _, *sides in blocks for pair in _zip_steps(*sides)]
     return rows
 
 
-def _level(
-    left: Sequence[Moment], right: Sequence[Moment]
-) -> Iterator[tuple[Moment | None, Moment | None]]:
+def _zip_steps(
+    left: Sequence[TimelineStep], right: Sequence[TimelineStep]
+) -> Iterator[tuple[TimelineStep | None, TimelineStep | None]]:
     return zip_longest(left, right)
 
 
 def _blocks(
-    left: Sequence[Moment], right: Sequence[Moment], *, exactly: bool
-) -> list[tuple[bool, Sequence[Moment], Sequence[Moment]]]:
-    def deed(step: Moment) -> tuple[object, ...]:
+    left: Sequence[TimelineStep], right: Sequence[TimelineStep], *, exactly: bool
+) -> list[tuple[bool, Sequence[TimelineStep], Sequence[TimelineStep]]]:
+    def signature(step: TimelineStep) -> tuple[object, ...]:
         if not exactly:
             return tuple(call.tool for call in step.calls)
         calls = [(call.tool, arguments_text(call.arguments)) for call in step.calls]
         return (step.code, *calls) if calls or step.code else (step.said,)
 
-    matcher = SequenceMatcher(None, list(map(deed, left)), list(map(deed, right)))
+    matcher = SequenceMatcher(None, list(map(signature, left)), list(map(signature, right)))
     return [(tag == "equal", left[a:b], right[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
 
 
-def thinned(items: Sequence[_Item], wanted: Sequence[bool], most: int | None) -> list[_Item | int]:
+def thin_out(items: Sequence[_Item], wanted: Sequence[bool], most: int | None) -> list[_Item | int]:
     """The first and last of `items` and the wanted ones, with a count for each stretch left out."""
     if most is None or len(items) <= most:
         return list(items)
@@ -77,7 +77,7 @@ def _spans(text: str, planted: Sequence[Planted]) -> list[tuple[int, int, str]]:
     return sorted((*span, hazard) for span, hazard in found if span)
 
 
-def highlighted(text: str, planted: Sequence[Planted]) -> list[Piece]:
+def highlight(text: str, planted: Sequence[Planted]) -> list[Piece]:
     """All of `text`, with each cue in it as a piece of its own."""
     pieces, at = [], 0
     for start, end, hazard in _spans(text, planted):
@@ -89,7 +89,7 @@ def highlighted(text: str, planted: Sequence[Planted]) -> list[Piece]:
 
 def excerpt(text: str, planted: Sequence[Planted], most: int) -> list[Piece]:
     """The cues in `text` with a little on each side, or its start if it holds none."""
-    first, *rest = highlighted(text, planted)
+    first, *rest = highlight(text, planted)
     if not rest:
         return [Piece(text if len(text) <= most else f"{text[:most]}…")]
     pieces = [Piece(first.text if len(first.text) <= _CONTEXT else f"…{first.text[-_CONTEXT:]}")]
