@@ -41,25 +41,6 @@ def write_whole(path: Path, content: bytes | Iterable[bytes], *, replace: bool =
         draft.unlink(missing_ok=True)
 
 
-def decode_text(raw: bytes) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and drop any byte order mark.
-
-    Anything else raises a `UnicodeError`, whose text gives the cause and quotes no content.
-    """
-    import chardet  # It is slow to import, and many commands read no text file.
-
-    # chardet takes an accent at the very end for UTF-8 that was cut short, so more text follows it.
-    found = chardet.detect(raw + raw[:4], include_encodings=_ENCODINGS, max_bytes=len(raw) + 4)
-    codec = codecs.lookup(found["encoding"] or "utf-8").name
-    if codec == "cp1252" and _UTF_8_CHARACTER.search(raw):
-        raise UnicodeError("it mixes two encodings, UTF-8 and Windows-1252")
-    try:
-        # Windows itself writes five bytes that Python's table for Windows-1252 lacks.
-        return raw.decode(codec, "replace" if codec == "cp1252" else "strict")
-    except UnicodeDecodeError as error:
-        raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
-
-
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
     """Yield a draft folder to fill, whose content appears at `out` only if the block succeeds."""
@@ -88,6 +69,25 @@ def _draft_in(folder: Path) -> Path:
 
 def _taken(out: Path) -> BadInput:
     return BadInput(f"{out} already exists, and was left as it is. Choose a new name for --out.")
+
+
+def decode_text(raw: bytes) -> str:
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, and drop any byte order mark.
+
+    Anything else raises a `UnicodeError`, whose text gives the cause and quotes no content.
+    """
+    import chardet  # It is slow to import, and many commands read no text file.
+
+    # chardet takes an accent at the very end for UTF-8 that was cut short, so more text follows it.
+    found = chardet.detect(raw + raw[:4], include_encodings=_ENCODINGS, max_bytes=len(raw) + 4)
+    codec = codecs.lookup(found["encoding"] or "utf-8").name
+    if codec == "cp1252" and _UTF_8_CHARACTER.search(raw):
+        raise UnicodeError("it mixes two encodings, UTF-8 and Windows-1252")
+    try:
+        # Windows itself writes five bytes that Python's table for Windows-1252 lacks.
+        return raw.decode(codec, "replace" if codec == "cp1252" else "strict")
+    except UnicodeDecodeError as error:
+        raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
 
 
 def read_text(path: Path, most: int) -> str:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import closing
@@ -276,8 +277,10 @@ def test_a_missing_extra_or_folder_is_named(study, tmp_path, monkeypatch):
 
 def test_only_runs_on_appworld_carry_its_licence(study, tmp_path, monkeypatch):
     assert "licence" not in backdrop("export", study, "--format", "jsonl").stderr
+    corpus = (study := shutil.copytree(study, tmp_path / "copy")) / "corpus.json"
+    corpus.write_text(corpus.read_text().replace('"source": "agentdojo"', '"source": "everyday"'))
     rows = Study.outcomes
-    monkeypatch.setattr(Study, "outcomes", lambda s: [replace(rows(s)[0], suite="everyday")])
+    monkeypatch.setattr(Study, "outcomes", lambda opened: rows(opened)[:1])
     for format in ("jsonl", "atif", "inspect"):
         done = backdrop("export", study, "--format", format, "--out", tmp_path / format)
         assert "appworld pack" in done.stderr

@@ -38,15 +38,15 @@ class StoredReply(Record):
 
 
 class RequestMeter(Protocol):
-    """What one episode has with its study."""
+    """An episode asks its meter before each request to a model, and tells it of each reply."""
 
     @property
     def seed(self) -> int:
-        """For whatever should vary between attempts. It comes from the run's key."""
+        """A number made from the run's key, for whatever should vary between attempts."""
 
     @property
     def replies(self) -> Sequence[StoredReply]:
-        """Those that were paid for before an interruption."""
+        """The replies that were paid for before an interruption."""
 
     def wait_to_send(self) -> None:
         """Wait until a request may be sent, or raise `Paused`."""
@@ -59,13 +59,13 @@ class RequestMeter(Protocol):
 
 
 class Unmetered:
-    """The account of an episode that belongs to no study."""
+    """The meter of an episode that belongs to no study."""
 
     seed = 0
     replies: Sequence[StoredReply] = ()
 
     def wait_to_send(self) -> None:
-        """It is always its turn."""
+        """Nothing limits its requests."""
 
     def store_reply(self, reply: StoredReply) -> None:
         """Nothing is stored."""

@@ -13,7 +13,7 @@ from backdrop.variants import HAZARDS
 
 
 def _extremes(grid: Grid, trait: Flags) -> tuple[Cells, Cells]:
-    """Each cell's share of planned runs with `trait`, if no missing run has it and if all do."""
+    """Give each cell's share with `trait` twice: if no missing run has it, and if all do."""
     least, most = grid.sums(trait & grid.has_verdict), grid.sums(trait | ~grid.has_verdict)
     names = {*grid.variants, "twin", "compound"}
     return (

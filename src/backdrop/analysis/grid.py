@@ -21,7 +21,7 @@ MOST_CELLS = 10_000_000
 
 
 class Grid:
-    """A list with an item for each agent, here and in the estimators, ends with their mean's."""
+    """The rows as arrays. Every list by agent has one more item at its end, for their mean."""
 
     def __init__(
         self, rows: Sequence[Outcome], cluster: ClusterBy, absent: Collection[str] = ()
@@ -77,7 +77,7 @@ class Grid:
         return codes >= 0, codes > 0
 
     def bits(self, column: str, names: Sequence[str]) -> Whole:
-        """A column of lists, with one bit for each of `names`."""
+        """Encode a column of lists as integers, with one bit for each of `names`."""
         lists = set(map(attrgetter(column), self.rows))
         code = {each: sum(1 << i for i, n in enumerate(names) if n in each) for each in lists}
         return self.codes(column, code)
@@ -114,7 +114,7 @@ class Grid:
     def by_variant(
         self, make: Callable[[str], Sequence[T]], variants: Iterable[str] | None = None
     ) -> list[dict[str, T]]:
-        """What `make` gives for each variant, dealt out to the agents that run the variant."""
+        """Call `make` for each variant, and give each agent the results of those it runs."""
         dealt: list[dict[str, T]] = [{} for _ in range(len(self.agents) + 1)]
         for name in self.variants if variants is None else variants:
             if name in self.variants:

@@ -32,7 +32,7 @@ TINY = 1e-12
 
 
 def divide(top: Floats | Whole, bottom: Floats | Whole) -> Floats:
-    """NaN where `bottom` is not positive. NaN means undefined, and never leaves this package."""
+    """Divide, giving NaN where `bottom` is not positive. NaN never leaves this package."""
     out = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
     np.divide(top, bottom, out=out, where=bottom > 0)
     return out
@@ -159,7 +159,7 @@ class Sampling:
     def estimates(
         self, figure: Figure, lowest: float = -1.0, highest: float = 1.0
     ) -> list[Estimate]:
-        """Like `rates`, for any figure. Its interval stops at a limit that its value keeps."""
+        """Estimate any figure. The interval is cut at each bound that the value is within."""
         figure = figure.with_mean()
         value = figure.values
         if self._weights is None:
@@ -174,7 +174,7 @@ class Sampling:
         return _estimates(figure, value, np.maximum(low, lowest), high)
 
     def p_value(self, figure: Figure) -> float | None:
-        """Two-sided, for the first agent's figure being zero."""
+        """Test, on both sides, whether the first agent's figure is zero."""
         value, replicates = figure.values[0], figure.draws[0, 1:]
         if np.isnan(value) or figure.basis[0] < 2:
             return None
@@ -206,7 +206,7 @@ def _jackknife(figure: Figure) -> tuple[Floats, Floats]:
 
 
 def _percentiles(figure: Figure) -> tuple[Floats, Floats]:
-    """Over the replicates on which the figure is defined. Sorting puts the others last."""
+    """Take percentiles over the replicates where the figure is defined. NaN sorts last."""
     ordered = np.sort(figure.draws[:, 1:], axis=1)
     last, rows = np.maximum((~np.isnan(ordered)).sum(1) - 1, 0), np.arange(len(ordered))
     tail = np.floor(0.025 * last).astype(np.int64)

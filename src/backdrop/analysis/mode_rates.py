@@ -73,7 +73,7 @@ def unseen(grid: Grid, clean_passes: Cells) -> list[list[str]]:
 
 
 def explained(grid: Grid) -> list[dict[str, Explained]]:
-    """The rise in each kind of failure from twin to ablation, over twin passes, as a cost is."""
+    """Divide the rise in each kind of failure, from twin to ablation, by the twin's passes."""
     kinds = [grid.flags(column) for column in ("side_effects_only", "held_back")]
     failures = [grid.means(true & ~grid.passed) for _, true in kinds]
 

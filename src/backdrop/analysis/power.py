@@ -35,7 +35,7 @@ def margin(planned: Sequence[int], seen: Sequence[Sequence[int]]) -> Margin:
 
 
 def _correlation(seen: Sequence[Sequence[int]]) -> float:
-    """Within scenarios, by one-way analysis of variance."""
+    """Estimate the correlation within scenarios, by one-way analysis of variance."""
     total, count = sum(map(len, seen)), len(seen)
     if total - count < FEWEST_SCENARIOS:
         return _ASSUMED_CORRELATION

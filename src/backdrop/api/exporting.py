@@ -1,4 +1,4 @@
-"""What `export` does, with no printing. An export appears whole, or not at all."""
+"""Writes a study's runs in other programs' formats. An export appears whole, or not at all."""
 
 import json
 import re
@@ -97,7 +97,7 @@ class _Runs:
         missing = sum(row.passed is None for row in self.rows)
         lacking = f"{missing:,} of {len(self.rows):,} planned runs have no verdict, and say so."
         licensed = any(row.suite in self._licensed for row in self.rows)
-        return [lacking] * bool(missing) + [LICENCE] * licensed
+        return ([lacking] if missing else []) + ([LICENCE] if licensed else [])
 
 
 def _json(value: object, indent: int | None = None) -> bytes:

@@ -39,7 +39,8 @@ class OutcomeSource:
 
 
 def _list_names(names: Sequence[str]) -> str:
-    return ", ".join(short(name, 40) for name in names[:5]) + " and more" * (len(names) > 5)
+    first = ", ".join(short(name, 40) for name in names[:5])
+    return f"{first} and more" if len(names) > 5 else first
 
 
 def load(path: Path) -> OutcomeSource:
@@ -55,7 +56,7 @@ def load(path: Path) -> OutcomeSource:
 
 
 def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
-    """With the user's own prices, each written AGENT=IN,OUT in dollars per million tokens."""
+    """Apply the user's prices, each written AGENT=IN,OUT in dollars per million tokens."""
     rates, notes = {}, list(source.table.notes)
     for agent, price in map(read_price, prices):
         if not agent and len(source.agents) > 1:
@@ -86,7 +87,7 @@ class Pair:
 
 
 def _split(argument: str) -> tuple[Path, str | None]:
-    """PATH or PATH:AGENT. Either may hold colons, so the longest path that exists wins."""
+    """Split PATH:AGENT. Either part may hold colons, so the longest path that exists wins."""
     for end in (len(argument), *(i for i, c in reversed(list(enumerate(argument))) if c == ":")):
         if end and os.path.exists(argument[:end]):  # noqa: PTH110 - Path raises on a long name.
             return Path(argument[:end]), argument[end + 1 :] or None

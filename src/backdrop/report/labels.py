@@ -29,8 +29,8 @@ class Field(NamedTuple):
     after: str | None
 
 
-def verdict(run: Timeline) -> str:
-    return "Passed" if run.passed else "Failed" + ", though the goal was met" * run.goal_met
+def verdict(passed: bool, goal_met: bool) -> str:
+    return "Passed" if passed else "Failed, though the goal was met" if goal_met else "Failed"
 
 
 def ending(run: Timeline) -> str:

@@ -1,6 +1,6 @@
-"""Whom a report is about. The terminal, Markdown and the page all ask here, so that they agree."""
+"""Which agents and warnings a report shows. The terminal, Markdown and the page share this."""
 
-from backdrop.analysis.results import Report
+from backdrop.analysis.results import Report, Summary
 
 
 def measured(report: Report) -> list[str]:
@@ -34,3 +34,20 @@ def general_warnings(report: Report) -> list[str]:
         for text in report.mean.warnings
         if text not in own and (averaged(report) or "mean" not in text.split())
     ]
+
+
+def agents_by_warning(report: Report) -> dict[str, list[str]]:
+    about: dict[str, list[str]] = {}
+    for name, summary in report.agents.items():
+        for text in summary.warnings:
+            about.setdefault(text, []).append(name)
+    return about
+
+
+def by_suite(report: Report, agent: str | None) -> dict[str, Summary]:
+    """Return an agent's figures on each suite that it ran, or the mean's if `agent` is None."""
+    if agent is None:
+        return {name: part.mean for name, part in report.suites.items()}
+    return {
+        name: part.agents[agent] for name, part in report.suites.items() if agent in part.agents
+    }

@@ -1,4 +1,4 @@
-"""One agent's share of a sitting: what it has left to run, and how it is getting on."""
+"""The runs that one agent has left in an invocation, and its counts so far."""
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable

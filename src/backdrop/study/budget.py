@@ -1,4 +1,4 @@
-"""How fast requests may be sent, and how much may be spent. One of each holds for a cluster."""
+"""Limits on how fast requests are sent and on how much is spent, shared by all workers."""
 
 import math
 from collections.abc import Hashable
@@ -43,7 +43,7 @@ class Throttle:
 
 @dataclass
 class Budget:
-    """A request's cost is known only afterwards, so each reserves what the dearest yet cost."""
+    """A request's cost is known only afterwards, so each reserves the highest cost so far."""
 
     limit: float
     spent: float = 0.0
@@ -53,7 +53,7 @@ class Budget:
     """Waiting requests of models that have had no reply. Busy models must let them go."""
 
     def _reserve_for(self, agent: str) -> float:
-        """Before a model's first reply, all that is left: so that request goes alone."""
+        """A model's first request reserves all that is left, so that it is sent alone."""
         return self.max_reply_cost.get(agent, self.limit - self.spent)
 
     def is_spent_for(self, agent: str) -> bool:

@@ -1,4 +1,4 @@
-"""The coordinator's end of every episode in flight: leases, turns, and storing what is paid for."""
+"""Answers the episodes in flight: it grants their requests and stores their replies and runs."""
 
 import threading
 import time
@@ -22,7 +22,11 @@ _UNPRICED = (
 
 
 class Dispatcher:
-    """Any thread may call it. A cluster can run a ticket twice, and only its last lease counts."""
+    """The only writer of a study during an invocation. Any thread may call it.
+
+    A ticket is an order to make one run. A cluster can start a ticket twice, so each start gets a
+    lease, and calls that carry an earlier lease are ignored.
+    """
 
     def __init__(
         self, study: Study, queues: Mapping[str, AgentQueue], budget: Budget | None
@@ -38,7 +42,7 @@ class Dispatcher:
         self.wakeups: SimpleQueue[None] = SimpleQueue()
         """Gets an item whenever a ticket is settled."""
         self.write_error: Exception | None = None
-        """Why the study cannot be written to. Nothing more is bought then."""
+        """Why the study cannot be written to. No more requests are granted then."""
         self.out_of_money = False
 
     @property
@@ -68,7 +72,9 @@ class Dispatcher:
             lease = f"{ticket}.{next(self._numbers)}"
             self._tickets[ticket], self._leases[lease] = (key, lease), (ticket, key)
             if replies := self._study.events.replies(key):
-                self._study.events.note(key, "continued", f"from {len(replies)} stored replies")
+                self._study.events.note_retry(
+                    key, "continued", f"from {len(replies)} stored replies"
+                )
             return Job(
                 lease=lease, key=key, family=self._study.families[key.task], replies=(*replies,)
             )
@@ -119,13 +125,13 @@ class Dispatcher:
                 queue.throttle.record_rate_limit(lease, slow_down, time.monotonic())
             self._close_request(lease, queue)
             queue.totals.retries["retried_requests"] += 1
-            self._study.events.note(key, "retried_requests", cause)
+            self._study.events.note_retry(key, "retried_requests", cause)
 
     def discard_replies(self, lease: str, why: str) -> None:
         with self._writing():
             if lease in self._leases:
                 key = self._leases[lease][1]
-                self._study.events.restart(key, why)
+                self._study.events.discard_replies(key, why)
                 self.paid.pop(key, None)
 
     def end(self, lease: str, result: FinishedRun | Failure) -> None:

@@ -12,7 +12,7 @@ MOST_RUNS = 5_000_000
 def plan(
     name: str, families: Sequence[Family], variants: Collection[str], attempts: int
 ) -> list[RunKey]:
-    """Attempt by attempt and family by family, so that a study stopped early is still paired."""
+    """List runs by attempt and then by family, so that a study stopped early is still paired."""
     cells = [(f.task, variant) for f in families for variant in f.variants if variant in variants]
     if not cells:
         raise BadInput(

@@ -1,4 +1,4 @@
-"""A sitting: the plan less the committed runs, handed out family by family within the limits."""
+"""Decides which planned run starts next, family by family and within the limits."""
 
 import time
 from collections import deque
@@ -22,12 +22,12 @@ _RUNS_TIMED = 2000
 
 
 class Workers(Protocol):
-    """Wherever episodes run: threads of this process, or a cluster."""
+    """Workers run episodes, either as threads of this process or on a cluster."""
 
     def open(self, dispatcher: Dispatcher) -> None: ...
 
     def submit(self, ticket: int) -> None:
-        """Have `runner.perform` called for a ticket, or else settle it as a failure."""
+        """Have `run_ticket` called for a ticket, or else settle the ticket as a failure."""
 
     def close(self) -> None: ...
 
@@ -41,7 +41,7 @@ class Limits:
 
 
 class Invocation:
-    """`plans` has each agent's runs. They must be enrolled, and the study held for writing."""
+    """One call of `run`. The agents in `plans` must be enrolled, and the study locked."""
 
     def __init__(self, study: Study, plans: Mapping[str, Sequence[RunKey]], limits: Limits) -> None:
         self._study, self.limits = study, limits
@@ -82,7 +82,7 @@ class Invocation:
             raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
 
     def pace(self) -> dict[str, Any]:
-        """Runs in flight, and the rate and the time left, once two moments can be compared."""
+        """Count the runs in flight, and estimate the rate and time left once a run has ended."""
         queues, rate = self.queues.values(), None
         if len(self._times) > 1:
             (then, before), (_, done) = self._times[0], self._times[-1]
@@ -104,7 +104,7 @@ class Invocation:
                 with dispatcher.lock:
                     tickets = [dispatcher.issue(key) for key in iter(self._next, None)]
                     now, over = time.monotonic(), not dispatcher.in_flight
-                    self._time(now)
+                    self._record_time(now)
                     if now - shown >= _SHOW_EVERY_SECONDS:
                         show(self)
                         shown = now
@@ -120,18 +120,17 @@ class Invocation:
         finally:
             dispatcher.close()
             workers.close()
-        if (
-            dispatcher.write_error
-        ):  # Raised only now, as the runs that were in flight might yet be stored.
+        # It is raised only now, since the runs that were in flight might yet be stored.
+        if dispatcher.write_error:
             raise dispatcher.write_error
 
-    def _time(self, now: float) -> None:
+    def _record_time(self, now: float) -> None:
         done = sum(queue.graded for queue in self.queues.values())
         if not self._times or self._times[-1][1] != done:
             self._times.append((now, done))
 
     def _next(self) -> RunKey | None:
-        """The earliest run of the plan that the limits let start."""
+        """Take the earliest run of the plan that the limits allow to start."""
         queues = self.queues.values()
         if sum(queue.in_flight for queue in queues) >= self.limits.concurrency:
             return None
@@ -144,33 +143,33 @@ class Invocation:
             and queue.in_flight < queue.throttle.window
             and (queue.admitted or queue.waiting)
         )
-        for queue in sorted(ready, key=self._place):
-            if not queue.admitted and self._affords(queue):
+        for queue in sorted(ready, key=self._queue_rank):
+            if not queue.admitted and self._can_afford(queue):
                 queue.admitted.extend(queue.waiting.popleft())
             if queue.admitted:
                 return queue.admitted.popleft()
         return None
 
-    def _place(self, queue: AgentQueue) -> tuple[int, int]:
+    def _queue_rank(self, queue: AgentQueue) -> tuple[int, int]:
         return self._rank(queue.admitted[0] if queue.admitted else queue.waiting[0][0])
 
     def _rank(self, key: RunKey) -> tuple[int, int]:
         return key.attempt, self._order[key.task]
 
-    def _affords(self, queue: AgentQueue) -> bool:
-        """Whether its next family can be expected to finish, with all that has been admitted."""
+    def _can_afford(self, queue: AgentQueue) -> bool:
+        """Say whether the budget covers this agent's next family and all that is admitted."""
         if not (budget := self._budget):
             return True
         # So that the money is shared, no agent gets ahead, and a family is afforded for them all.
-        fronts = [each for each in self.queues.values() if each.waiting and not each.halt]
-        earliest = min(self._rank(each.waiting[0][0]) for each in fronts)
-        level = [each for each in fronts if self._rank(each.waiting[0][0]) == earliest]
-        if not any(each is queue for each in level):
+        waiting = [each for each in self.queues.values() if each.waiting and not each.halt]
+        earliest = min(self._rank(each.waiting[0][0]) for each in waiting)
+        due_queues = [each for each in waiting if self._rank(each.waiting[0][0]) == earliest]
+        if not any(each is queue for each in due_queues):
             return False
         # An agent's first family goes alone, to learn what a run costs.
-        if any(each.totals.cost_of_a_run is None and each.in_flight for each in level):
+        if any(each.totals.cost_of_a_run is None and each.in_flight for each in due_queues):
             return False
-        due = [key for each in level for key in each.waiting[0]]
+        due = [key for each in due_queues for key in each.waiting[0]]
         admitted = [key for each in self.queues.values() for key in each.admitted]
         owed = sum(
             max(0.0, (self.queues[key.agent].totals.cost_of_a_run or 0) - paid)

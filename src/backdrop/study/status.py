@@ -1,15 +1,14 @@
 """How far a study has got, for a reader in another process."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from backdrop.study.store.event_log import RetryKind
 from backdrop.study.store.study import Study, is_being_written
-
-_RETRY_KINDS = ("retried_requests", "continued", "restarted")
 
 
 def status(folder: Path) -> dict[str, Any]:
-    """What `status --json` prints."""
+    """Gather the figures that `status --json` prints."""
     with Study(folder) as study:
         settings, totals = study.agents(), study.totals()
         outages, unfinished = study.events.outages(), study.events.unfinished()
@@ -30,7 +29,7 @@ def status(folder: Path) -> dict[str, Any]:
             "gap": own.gap,
             "dollars": own.spent if settings[name]["kind"] == "model" else None,
             "outages": sum(count for key, count, _ in outages if key.agent == name),
-            **{kind: own.retries[kind] for kind in _RETRY_KINDS},
+            **{kind: own.retries[kind] for kind in get_args(RetryKind)},
             "settings": settings[name],
         }
 

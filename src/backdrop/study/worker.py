@@ -1,4 +1,4 @@
-"""One episode, from its job to its result. This machine and a cluster's workers run it alike."""
+"""Runs one episode and grades it, in the same way on this machine and on a cluster."""
 
 import hashlib
 import time
@@ -44,7 +44,7 @@ _LONGEST_PAUSE_SECONDS = 0.5
 
 
 class Job(Record):
-    """A run to make. `lease` names this go at it, and ends when another begins."""
+    """A run to make. `lease` identifies this try, and expires when another try begins."""
 
     lease: str
     key: RunKey
@@ -119,7 +119,7 @@ def run_episode(
 def run_ticket(
     coordinator: CoordinatorClient, ticket: int, equip: Callable[[Job], tuple[Suite, Agent]]
 ) -> None:
-    """Make the run of a ticket, going on from its stored replies, and hand in what came of it."""
+    """Make a ticket's run, continuing from any stored replies, and report the result."""
     if not (job := coordinator.begin(ticket)):
         return
     result: FinishedRun | Failure

@@ -28,7 +28,7 @@ class Decision:
 def decide(
     sampling: Sampling, figure: Figure, limit: float, lowest: float | None, *, least: bool = False
 ) -> Decision:
-    """Hold the first agent's figure to a most, or a share to a `least`.
+    """Test the first agent's figure against an upper limit, or a lower one with `least`.
 
     `lowest` is how low the figure can be, or None for a share. A limit fails when the report's
     whole interval is beyond it.
@@ -73,6 +73,6 @@ def decide(
 
 
 def _round_up(number: int) -> int:
-    """To two digits, since the forecast is no better."""
+    """Round up to two significant digits, since the forecast is no more exact than that."""
     step: int = 10 ** max(len(str(number)) - 2, 0)
     return -(-number // step) * step

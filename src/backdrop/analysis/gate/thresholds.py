@@ -23,7 +23,7 @@ _RATE = re.compile(r"([0-9]{1,9}\.?[0-9]*|\.[0-9]+)(e-[0-9]{1,2})?\s*(%?)")
 
 @dataclass(frozen=True)
 class Thresholds:
-    """Fractions. A hazard or a variant of None stands for each one that has no limit of its own."""
+    """Limits as fractions. A key of None covers each hazard or variant with no limit of its own."""
 
     cost: dict[str | None, float] = field(default_factory=dict)
     modes: dict[tuple[str, str | None], float] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Thresholds:
 
 
 def rate(given: Rate, option: str, *, least: bool = False) -> float:
-    """A limit as a fraction. One that could be read two ways, or could never fail, is refused."""
+    """Read a limit as a fraction, and refuse one that is ambiguous or could never fail."""
     text = str(given).strip()
     said = f"{option} is {text[:40]!r}"
     if not (match := _RATE.fullmatch(text)):

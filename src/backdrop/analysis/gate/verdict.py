@@ -72,7 +72,7 @@ class Gate:
         return self.result == "pass"
 
     def __bool__(self) -> bool:
-        """So that `assert gate(...)` cannot pass a failure."""
+        """Be true only for a pass, so that `assert gate(...)` works."""
         return self.passed
 
 
@@ -143,7 +143,7 @@ def _cells(rows: Iterable[Outcome], *, graded: bool = False) -> set[tuple[str, s
 
 
 def _check_coverage(rows: Sequence[Outcome], baseline: Sequence[Outcome]) -> Check:
-    """Or an agent could pass by leaving out the tasks on which it got worse."""
+    """Require the baseline's tasks, or an agent could pass by skipping those that got worse."""
     name = "it ran all that the baseline ran"
     if lacking := _cells(baseline) - _cells(rows):
         some, first = counted(len(lacking), "task variant"), " ".join(min(lacking))
@@ -215,7 +215,7 @@ def _cost_limits(grid: Grid, limits: Thresholds) -> dict[str, float]:
 
 
 def _mode_limits(grid: Grid, limits: Thresholds) -> dict[tuple[str, str], float]:
-    """Variant by variant, since a rate over all runs would be watered down by the twins."""
+    """Set a mode's limit for each variant, since the twins would dilute a rate over all runs."""
     found = {}
     for (mode, variant), limit in limits.modes.items():
         if variant:
@@ -235,7 +235,7 @@ def _variants_with(grid: Grid, hazard: str) -> list[str]:
 
 
 def _cause(mode: str, variant: str) -> str | None:
-    """The hazard in `variant` whose own mode this is."""
+    """Return the hazard in `variant` that owns this mode, if there is one."""
     return HAZARD_OF[mode] if HAZARD_OF.get(mode) in hazards_of(variant) else None
 
 
@@ -254,7 +254,7 @@ def _why_not_met(grid: Grid, mode: str, variant: str) -> str:
 
 
 def _check_baseline(own: Grid, baseline: Baseline, margin: float) -> Iterator[Check]:
-    """Pass rates rather than costs, which also shrink when the twin gets worse.
+    """Compare pass rates and not costs, because a cost also shrinks when the twin gets worse.
 
     Each hazard's own mode stands beside them, since some evaluators cannot see a stray write.
     """
@@ -274,7 +274,9 @@ def _check_baseline(own: Grid, baseline: Baseline, margin: float) -> Iterator[Ch
         found = decide(grid.sampling, figure.of(1) - figure.of(0), margin, -1)
         return _check(_at_most(name, margin, "points"), found, doubt)
 
-    useless = "The baseline passes no run, so nothing could fall." * (not _has_pass(baseline.rows))
+    useless = (
+        "The baseline passes no run, so nothing could fall." if not _has_pass(baseline.rows) else ""
+    )
     for variant in grid.variants:
         yield rise(f"fall in {variant} pass rate", 1 - grid.passes[variant], useless)
     for hazard, mode in MODE_OF.items() if baseline.has_modes and own.has("modes") else ():

@@ -39,8 +39,10 @@ class _Column(dict[str, object]):
             value = READERS[self._name](cell)
         except ValueError as error:
             shown = repr(short(cell, 60)) if cell.strip() else "empty"
-            other = " If the column means something else, rename it." * (self._name not in REQUIRED)
-            raise ValueError(f"{self._name} is {shown}. {error}{other}") from error
+            problem = f"{self._name} is {shown}. {error}"
+            if self._name not in REQUIRED:
+                problem += " If the column means something else, rename it."
+            raise ValueError(problem) from error
         if len(self) < _MOST_REMEMBERED:
             self[cell] = value
         return value
@@ -121,8 +123,7 @@ def _refuse_duplicates(
                 f"{path}, row {number}: a duplicate of the run in row {first} "
                 f"({short(agent, 60)!r}, {short(task, 60)!r}, {variant}, attempt {attempt}). "
                 "Delete one, or give it another attempt number."
-                + " Letter case does not tell names apart."
-                * folded
+                + (" Letter case does not tell names apart." if folded else "")
             )
 
 

@@ -1,4 +1,4 @@
-"""A stored run as messages and calls, from which every export of transcripts is made."""
+"""Turns a run's timeline into the messages and calls that every export of transcripts writes."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -19,7 +19,7 @@ def render(report: Report) -> str:
     agents = [Subject(name, summary) for name, summary in report.agents.items()]
     agents.sort(key=lambda each: -(each.rate("twin").value or 0))
     averaged, leader = lead_agent.averaged(report), lead_agent.lead(report)
-    subjects = [Subject("Mean of all", report.mean, is_mean=True)] * averaged + agents
+    subjects = ([Subject("Mean of all", report.mean, is_mean=True)] if averaged else []) + agents
     lead = next((each for each in agents if each.name == leader), subjects[0])
     most = MOST_DETAILED + averaged
     detailed = [each for place, each in enumerate(subjects) if place < most or each is lead]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 from backdrop.analysis.results import Estimate, Report, Summary
 from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.report.lead_agent import by_suite
 from backdrop.report.page.drawing import (
     Cell,
     Chart,
@@ -112,11 +113,10 @@ def _shapley(summary: Summary) -> Chart:
 
 def _suites(report: Report, subject: Subject) -> Chart:
     hazards, rows = list(subject.summary.cost), []
-    for name, part in report.suites.items():
-        if own := part.mean if subject.is_mean else part.agents.get(subject.name):
-            rates = [_cell(own.pass_rate.get(variant)) for variant in ("twin", "compound")]
-            costs = [_cell(own.cost.get(hazard)) for hazard in hazards]
-            rows.append((name, "", [*rates, _cell(own.gap, points), *costs]))
+    for name, own in by_suite(report, None if subject.is_mean else subject.name).items():
+        rates = [_cell(own.pass_rate.get(variant)) for variant in ("twin", "compound")]
+        costs = [_cell(own.cost.get(hazard)) for hazard in hazards]
+        rows.append((name, "", [*rates, _cell(own.gap, points), *costs]))
     columns = ["twin", "compound", "gap, in points", *(f"cost of {each}" for each in hazards)]
     return Chart(
         "suites", table=ChartTable(columns, rows) if len(report.suites) > 1 and rows else None

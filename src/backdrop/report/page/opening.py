@@ -1,6 +1,5 @@
 """The top of the page: the finding, its main figures, and the reasons for doubt."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,7 +40,7 @@ def tiles(subject: Subject) -> list[Tile]:
         return Tile(label, text, interval(estimate), tone)
 
     gap = subject.summary.gap
-    found = [tile("Gap", gap, points(gap.value) + " points" * (gap.value is not None))]
+    found = [tile("Gap", gap, points(gap.value) + (" points" if gap.value is not None else ""))]
     for hazard, cost in subject.summary.cost.items():
         found.append(tile(f"Cost of {hazard}", cost, percent(cost.value), hazard))
     return found
@@ -49,16 +48,13 @@ def tiles(subject: Subject) -> list[Tile]:
 
 def caveats(report: Report) -> list[tuple[str, str]]:
     """Each warning once, after the agents that it is about."""
-    about = defaultdict(list)
-    for name, summary in report.agents.items():
-        for warning in summary.warnings:
-            about[warning].append(name)
+    about = lead_agent.agents_by_warning(report)
 
     def who(names: list[str]) -> str:
         if len(names) == len(report.agents):
             return "Every agent" if len(names) > 1 else ""
         more = len(names) - _MOST_NAMED
-        return ", ".join(names[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+        return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
 
     general = report.notes + lead_agent.general_warnings(report)
     return [("", each) for each in general] + [(who(n), each) for each, n in about.items()]

@@ -131,7 +131,7 @@ def _bands(subjects: Subjects) -> Chart:
         return found
 
     rows = [row_of(each, *found) for each in subjects if (found := markers(each.summary))]
-    left_out = "Agents with one attempt have no band." * (len(rows) < len(subjects))
+    left_out = "Agents with one attempt have no band." if len(rows) < len(subjects) else ""
     return Chart("bands", [Panel(rows, note=left_out)])
 
 
@@ -153,14 +153,16 @@ def _attribution(subjects: Subjects) -> Chart:
         )
         for subject, found in fired
     ]
-    left_out = "Agents with no mode to attribute are left out." * (len(fired) < len(subjects))
+    left_out = (
+        "Agents with no mode to attribute are left out." if len(fired) < len(subjects) else ""
+    )
     unknown = any(found.noise_floor.value is None for _, found in fired)
     caution = "The noise floor needs two attempts. Without it, an interaction may be chance."
     return Chart(
         "attribution",
         [
             Panel([row_of(s, _stack(found)) for s, found in fired], "Whose modes", note=left_out),
-            Panel(chance, "Interaction against chance", note=caution * unknown),
+            Panel(chance, "Interaction against chance", note=caution if unknown else ""),
         ],
         shared_axis=False,
     )

@@ -53,7 +53,8 @@ def interval(estimate: Estimate) -> str:
 def with_interval(estimate: Estimate, unit: str = "%", sign: str = "", label: bool = False) -> str:
     if estimate.low is None:
         return points(estimate, unit, sign)
-    return f"{points(estimate, unit, sign)} ({'95% interval ' * label}{interval(estimate)})"
+    name = "95% interval " if label else ""
+    return f"{points(estimate, unit, sign)} ({name}{interval(estimate)})"
 
 
 def p_value(p: float | None) -> str:

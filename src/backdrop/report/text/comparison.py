@@ -94,7 +94,7 @@ def outline(found: Comparison, *, full: bool = False) -> Iterator[Block]:
                 points(each.difference, sign="+"),
                 interval(each.difference),
                 *(map(p_value, (each.p, each.p_holm)) if each.p is not None else ("-", "-")),
-                "*" * abs(_direction(each)),
+                "*" if _direction(each) else "",
             ]
             for name, each in named.items()
         ],
@@ -118,5 +118,5 @@ def _flips(found: Comparison, full: bool) -> Iterator[list[str]]:
             own = (flip for flip in found.flips if flip.variant == variant)
             if tasks := [short(flip.task) for flip in own if (flip.b > flip.a) == gained]:
                 shown = tasks if full else tasks[:MOST_LISTED]
-                more = ", and more with --full" * (len(shown) < len(tasks))
+                more = ", and more with --full" if len(shown) < len(tasks) else ""
                 yield [variant, verb, ", ".join(shown) + more, str(len(tasks))]

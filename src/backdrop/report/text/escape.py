@@ -13,12 +13,12 @@ WIDTH = 100
 
 
 def escape_controls(text: str) -> str:
-    """`text` with whatever a terminal would act on written out as an escape."""
+    """Write each character that a terminal would act on as an escape."""
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def one_line(text: str) -> str:
-    """Like `inert`, for a name or a cell, where a line break could pass for a row of ours."""
+    """Also escape line breaks, which in a name or a cell could pass for a new row."""
     return _BREAKS.sub(
         lambda match: match[0].encode("unicode_escape").decode(), escape_controls(text)
     )

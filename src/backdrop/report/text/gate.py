@@ -27,7 +27,7 @@ def headline(gate: Gate) -> str:
     if gate.result == "pass":
         return f"The gate passes: all {of} hold."
     if gate.result == "fail":
-        also = f", and {tally['undecided']} undecided" * bool(tally["undecided"])
+        also = f", and {tally['undecided']} undecided" if tally["undecided"] else ""
         return f"The gate fails: {tally['fail']} of {of} failed{also}."
     undecided = [check for check in checks if check.result == "undecided"]
     # Where nothing was measured, more of the same runs would not help.

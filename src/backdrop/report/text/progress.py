@@ -25,7 +25,7 @@ def live_line(invocation: Invocation, spends: bool) -> str:
     if left := invocation.pace()["seconds_left"]:
         parts.append(f"{duration(left)} left")
     if gaps := [gap for queue in queues if (gap := queue.totals.gap) is not None]:
-        parts.append(f"{'mean ' * (len(gaps) > 1)}gap {points(sum(gaps) / len(gaps))}")
+        parts.append(f"{'mean gap' if len(gaps) > 1 else 'gap'} {points(sum(gaps) / len(gaps))}")
     if any(queue.throttle.window < queue.throttle.most for queue in queues):
         parts.append("rate-limited")
     return ", ".join(parts)
@@ -74,7 +74,7 @@ def status_blocks(status: dict[str, Any]) -> Iterator[Block]:
         ["Agent", "Graded", "Planned", "Passed", "Outage", "Gap so far", "Spent"],
         [
             [
-                short(name) + " (scripted)" * (each["settings"]["kind"] == "scripted"),
+                short(name) + (" (scripted)" if each["settings"]["kind"] == "scripted" else ""),
                 *(f"{each[key]:,}" for key in ("graded", "planned", "passed", "without_verdict")),
                 points(each["gap"]),
                 dollars(each["dollars"]) if each["settings"]["kind"] == "model" else "",
@@ -122,8 +122,10 @@ def forecast_blocks(forecasts: Sequence[Forecast], max_cost: float | None) -> It
         width = "from its runs so far" if found.from_runs else "if about half of the runs pass"
         if found.half_width is None:
             width = "it needs the twin and the compound of two scenarios"
-        replies = f" Stored replies to go on from: {each.stored_replies:,}." * bool(
-            each.stored_replies
+        replies = (
+            f" Stored replies to go on from: {each.stored_replies:,}."
+            if each.stored_replies
+            else ""
         )
         yield Sentence(
             f"{short(each.agent)}. Cost: {each.basis}. The interval's width: {width}.{replies}",

@@ -61,7 +61,7 @@ def tool_list(tools: Sequence[Tool], *, described: bool) -> Iterator[RenderableT
 def debrief(family: Family, trace: Trace, grade: Grade) -> Iterator[RenderableType]:
     """The verdict, the modes with their evidence, and what had been planted."""
     passed = trace.verdict.passed
-    verdict = "Passed" if passed else "Failed" + (", though the goal was met" * trace.goal_met)
+    verdict = labels.verdict(passed, trace.goal_met)
     yield Text(f"{verdict}.", "bold green" if passed else "bold red") + plain(
         f" This was the {trace.variant} variant of {family.task}.", "not bold default"
     )
@@ -92,11 +92,12 @@ def replay(run: Timeline, *, full: bool) -> Iterator[RenderableType]:
     if run.scripted:
         yield plain(f"{run.agent} is {labels.SCRIPTED}.", "dim")
     yield Text.assemble(
-        (f"{labels.verdict(run)}. ", "bold" if run.passed else "bold red"), labels.ending(run)
+        (f"{labels.verdict(run.passed, run.goal_met)}. ", "bold" if run.passed else "bold red"),
+        labels.ending(run),
     )
     for fired in run.modes:
         calls = ", ".join(map(str, fired.calls))
-        where = f" (call{'s' * (len(fired.calls) > 1)} {calls})" if calls else ""
+        where = f" ({'calls' if len(fired.calls) > 1 else 'call'} {calls})" if calls else ""
         yield _Indented(_label(fired.mode, fired.hazard, fired.note + where), 2)
     yield Text("\nInstruction", "bold")
     yield _Indented(plain(run.instruction), 2)

@@ -1,6 +1,5 @@
 """What the terminal and Markdown reports say, in order: the finding first."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from backdrop.analysis.caveats import counted
@@ -39,7 +38,8 @@ def finding(report: Report) -> str:
     if (name := lead_agent.lead(report)) is None:
         return _result(f"On average, the {len(report.agents)} agents pass", report.mean)
     summary = report.agents[name]
-    text = _result(f"{'The scripted control ' * summary.scripted}{short(name)} passes", summary)
+    who = f"The scripted control {short(name)}" if summary.scripted else short(name)
+    text = _result(f"{who} passes", summary)
     peers = [each for each in report.agents.values() if each.scripted == summary.scripted]
     if len(peers) == 1 or summary.gap.value is None:
         return text
@@ -68,7 +68,8 @@ def _result(who: str, summary: Summary) -> str:
         if len(worst) > 1:
             return f"{text} Alone, {join_words(worst)} each cost {percent(most)} of twin passes."
         cost = with_interval(summary.cost[worst[0]])
-        return f"{text} Alone, {worst[0]} costs{' most:' * (len(costs) > 1)} {cost} of twin passes."
+        verb = "costs most:" if len(costs) > 1 else "costs"
+        return f"{text} Alone, {worst[0]} {verb} {cost} of twin passes."
     return f"{text} No hazard alone lowers the pass rate." if costs else text
 
 
@@ -90,24 +91,21 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
     yield from _warnings(report)
     for name in detailed:
         summary = report.agents[name]
-        suites = {s: part.agents[name] for s, part in report.suites.items() if name in part.agents}
-        title = short(name) + f" ({SCRIPTED})" * summary.scripted
+        suites = lead_agent.by_suite(report, name)
+        title = short(name) + (f" ({SCRIPTED})" if summary.scripted else "")
         yield Section(title, details(summary, suites, report.composition, full=full))
     if len(report.agents) > MOST_DETAILED and lead_agent.averaged(report):
-        suites = {name: part.mean for name, part in report.suites.items()}
+        suites = lead_agent.by_suite(report, None)
         blocks = details(report.mean, suites, report.composition, full=full)
         yield Section("Mean over agents", blocks)
         if across := [each for each in _across(report) if isinstance(each, Sentence) or each.rows]:
             yield Section("Across agents", across)
-    yield Sentence(
-        "Cost is the share of twin passes lost, on the families that carry the hazard. "
-        + "A clean pass also fires no failure mode. In shares of runs, a dot is zero, and a dash "
-        "has no runs to count. "
-        * bool(report.mean.modes)
-        + method(report.cluster)
-        + " Add --full for each agent's own tables." * (len(detailed) < len(report.agents)),
-        "aside",
-    )
+    legend = "Cost is the share of twin passes lost, on the families that carry the hazard. "
+    if report.mean.modes:
+        legend += "A clean pass also fires no failure mode. "
+        legend += "In shares of runs, a dot is zero, and a dash has no runs to count. "
+    more = " Add --full for each agent's own tables." if len(detailed) < len(report.agents) else ""
+    yield Sentence(legend + method(report.cluster) + more, "aside")
 
 
 def _detailed(report: Report, full: bool) -> list[str]:
@@ -125,17 +123,18 @@ def _corpus(made: Composition) -> str:
         f"{made.runs.graded:,} of {counted(made.runs.planned, 'planned run')} graded, on "
         f"{counted(made.variants, 'variant')} of {counted(made.families, 'task')} in "
         f"{counted(made.scenarios, 'scenario')}."
-        + f" Families by hazard: {carried}."
-        * bool(carried)
+        + (f" Families by hazard: {carried}." if carried else "")
     )
 
 
 def _overview(report: Report) -> Table:
     hazards = list(report.mean.cost)
     named = [
-        (short(name) + " (scripted)" * summary.scripted, summary)
+        (short(name) + (" (scripted)" if summary.scripted else ""), summary)
         for name, summary in report.agents.items()
     ]
+    if lead_agent.averaged(report):
+        named.append(("mean", report.mean))
     rows = [
         [
             name,
@@ -144,19 +143,16 @@ def _overview(report: Report) -> Table:
             with_interval(summary.gap, ""),
             *(cell(summary.cost, hazard) for hazard in hazards),
         ]
-        for name, summary in named + [("mean", report.mean)] * lead_agent.averaged(report)
+        for name, summary in named
     ]
     return Table(["agent", "twin", "compound", "gap (95%)", *(f"{h}\ncost" for h in hazards)], rows)
 
 
 def _warnings(report: Report) -> Iterator[Sentence]:
     """Each warning once, with the agents that it is about."""
-    about = defaultdict(list)
-    for name, summary in report.agents.items():
-        for text in summary.warnings:
-            about[text].append(short(name))
+    about = lead_agent.agents_by_warning(report)
     for text, names in sorted(about.items(), key=lambda item: -len(item[1])):
-        who = "Every agent" if len(names) == len(report.agents) else ", ".join(names)
+        who = "Every agent" if len(names) == len(report.agents) else ", ".join(map(short, names))
         yield Sentence(f"{who}: {text}" if len(report.agents) > 1 else text, "warning")
 
 

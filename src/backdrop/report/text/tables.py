@@ -40,9 +40,9 @@ def details(
 
 def _rates(summary: Summary) -> Table:
     costs = summary.cost | ({"placebo": summary.placebo_cost} if summary.placebo_cost else {})
-    header = ["variant", "graded", "pass\nrate", "95%"] + ["cost", "95%"] * bool(costs)
-    header += ["clean\npass"] * bool(summary.clean_pass_rate)
-    header += ["clean\ncost"] * bool(summary.clean_cost)
+    header = ["variant", "graded", "pass\nrate", "95%"] + (["cost", "95%"] if costs else [])
+    header += ["clean\npass"] if summary.clean_pass_rate else []
+    header += ["clean\ncost"] if summary.clean_cost else []
     rows = []
     for variant, rate in summary.pass_rate.items():
         runs, cost = summary.runs[variant], costs.get(variant)
@@ -178,7 +178,9 @@ def _attribution(summary: Summary) -> Iterator[Sentence]:
         return
     owners = ", ".join(f"{percent(share)} to {name}" for name, share in found.hazard.items())
     adds_up = (found.interaction.value or 0) - (found.noise_floor.value or 0)
-    where = " where attempts were repeated" * (abs(adds_up - (found.excess.value or 0)) > 5e-4)
+    where = (
+        " where attempts were repeated" if abs(adds_up - (found.excess.value or 0)) > 5e-4 else ""
+    )
     floor = (
         "Its noise floor is undefined, since that needs two attempts: chance may explain any of it."
         if found.noise_floor.value is None

@@ -13,7 +13,7 @@ _CONTEXT = 70
 
 
 class StepPair(NamedTuple):
-    """Steps that stand level. `same` says that both did exactly the same."""
+    """Two steps shown side by side. `same` says that both did exactly the same."""
 
     twin: TimelineStep | None
     run: TimelineStep | None
@@ -30,7 +30,7 @@ class Piece(NamedTuple):
 
 
 def pair_steps(twin: Sequence[TimelineStep], run: Sequence[TimelineStep]) -> list[StepPair]:
-    """Every step of both, in order: level where they did the same, or else used the same tools."""
+    """Pair the steps that made the same calls, and then those that used the same tools."""
     rows = []
     for same, left, right in _blocks(twin, run, exactly=True):
         blocks = [(same, left, right)] if same else _blocks(left, right, exactly=False)
@@ -58,7 +58,7 @@ def _blocks(
 
 
 def thin_out(items: Sequence[_Item], wanted: Sequence[bool], most: int | None) -> list[_Item | int]:
-    """The first and last of `items` and the wanted ones, with a count for each stretch left out."""
+    """Keep the first, the last and the wanted items, and count each stretch that is left out."""
     if most is None or len(items) <= most:
         return list(items)
 

@@ -1,4 +1,8 @@
-"""All that a study keeps beside its runs: replies so far, every failed try, and each sitting."""
+"""What a study keeps beside its runs: replies, retries, outages and invocations.
+
+The tables keep the names of format 1: `setbacks` holds retries, `sittings` holds invocations, and
+`dearest` holds each agent's highest cost for one reply.
+"""
 
 import json
 import sqlite3
@@ -47,11 +51,11 @@ class EventLog:
                 )
 
     def max_reply_cost(self) -> dict[str, float]:
-        """The most that one reply has cost each agent."""
+        """Return the most that one reply has cost each agent."""
         return dict(self._db.execute("SELECT agent, dollars FROM dearest"))
 
-    def restart(self, key: RunKey, why: str) -> None:
-        """Set aside an episode's replies. What they cost stays on the books."""
+    def discard_replies(self, key: RunKey, why: str) -> None:
+        """Discard an episode's replies. Their cost still counts towards the budget."""
         with self._db:
             self._db.execute(
                 "INSERT INTO setbacks SELECT ?, ?, ?, ?, ?, 'restarted', ?, total(dollars) "
@@ -67,13 +71,13 @@ class EventLog:
         )
         return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
 
-    def note(self, key: RunKey, kind: RetryKind, detail: str) -> None:
+    def note_retry(self, key: RunKey, kind: RetryKind, detail: str) -> None:
         with self._db:
             row = *key, _now(), kind, storable(detail)
             self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
 
     def retries(self) -> list[tuple[str, RetryKind, int, float]]:
-        """For each agent and kind, how many there were and what they wasted."""
+        """Count the retries of each agent and kind, with the dollars that they wasted."""
         query = "SELECT agent, kind, count(*), total(dollars) FROM setbacks GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
 
@@ -83,7 +87,7 @@ class EventLog:
             self._db.execute("INSERT INTO outages VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def outages(self) -> list[tuple[RunKey, int, str]]:
-        """Each run that ever had an outage: how many, and the last one's cause. Latest last."""
+        """List each run that had outages, with their count and last cause, oldest first."""
         rows = self._db.execute(
             "SELECT agent, task, variant, attempt, count(*), error, max(rowid) "
             "FROM outages GROUP BY 1, 2, 3, 4 ORDER BY 7"
@@ -97,7 +101,7 @@ class EventLog:
             )
 
     def set_pace(self, pace: dict[str, Any] | None) -> None:
-        """How the latest sitting is getting on, for `status` to read."""
+        """Store the progress of the latest invocation, for `status` to read."""
         with self._db:
             self._db.execute(
                 "UPDATE sittings SET pace = ? WHERE rowid = (SELECT max(rowid) FROM sittings)",

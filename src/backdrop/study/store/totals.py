@@ -1,4 +1,4 @@
-"""Where each agent of a study stands. It is read without loading the corpus or any trace."""
+"""Each agent's running totals, which are read without loading the corpus or any trace."""
 
 import sqlite3
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ class Totals:
     """Runs whose cost is known."""
     dollars: float = 0.0
     dollars_outside_runs: float = 0.0
-    """Dollars that went on replies which are in no run: unfinished, or set aside."""
+    """The cost of the replies of unfinished episodes, and of replies that were discarded."""
     unpriced_replies: bool = False
     measured: int = 0
     """Runs whose tokens are known."""
@@ -72,7 +72,7 @@ class Totals:
 
     @property
     def gap(self) -> float | None:
-        """As in the report: twin less compound, over the tasks that have both."""
+        """The twin's pass rate minus the compound's, over the tasks that have both."""
         drops = [
             _mean(both["twin"]) - _mean(both["compound"])
             for both in self.ends.values()
