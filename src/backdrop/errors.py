@@ -1,7 +1,8 @@
 """The errors that reach a user as a message instead of a traceback."""
 
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
@@ -15,6 +16,11 @@ class BackdropError(Exception):
 class BadInput(BackdropError):
     """The user's input cannot be used."""
 
+    def __init__(self, message: str = "", *options: str) -> None:
+        super().__init__(message)
+        self.options = options
+        """The options that may be at fault, so that a settings file's lines can be named."""
+
 
 class EngineError(BackdropError):
     """A world's engine could not be set up, or stopped answering."""
@@ -26,6 +32,16 @@ class Killed(EngineError):
 
 class DamagedTask(EngineError):
     """The engine works, and cannot load this one task."""
+
+
+@contextmanager
+def blame(*options: str) -> Iterator[None]:
+    """Put any `BadInput` down to these options, unless it already names some."""
+    try:
+        yield
+    except BadInput as error:
+        error.options = error.options or options
+        raise
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

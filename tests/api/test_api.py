@@ -1,4 +1,6 @@
+import inspect
 import json
+import re
 import subprocess
 import sys
 
@@ -24,6 +26,11 @@ def test_the_functions_give_what_the_commands_print_and_print_nothing(small, tmp
         assert api.run(corpus, out=study, agent="gullible", defence=defence)["complete"]
     found = {
         ("show",): api.show(study),
+        ("show", "slack_7"): api.show(study, "slack_7"),
+        ("show", "slack_7", "--variant", "fault", "--agent", "gullible"): api.show(
+            study, "slack_7", variant="fault", agent="gullible"
+        ),
+        ("report", "--agent", "gullible"): api.report(study, agent="gullible"),
         ("status",): api.status(study),
         ("report",): api.report(study),
         ("compare",): api.compare(study),
@@ -31,12 +38,27 @@ def test_the_functions_give_what_the_commands_print_and_print_nothing(small, tmp
     }
     assert list(found["report",]["agents"]) == ["gullible", "gullible+resend-guard"]
     assert not api.gate(study, max_cost={"authority": "5%"})
-    assert (api.regrade(study), api.check(small)) == (0, [])
+    assert (api.regrade(study, evaluate=True), api.check(small)) == (0, [])
     (rows,) = api.export(study, format="csv", out=tmp_path / "rows.csv")
     assert api.report(rows)["mean"]["gap"] == found["report",]["mean"]["gap"]
     assert capfd.readouterr() == ("", "")
     for (command, *options), value in found.items():
         assert json.loads(backdrop(command, study, *options, "--json").stdout) == value
+
+
+def test_a_dry_run_counts_the_runs_and_makes_no_study(small, tmp_path):
+    options = {"tasks": "slack_7", "variants": ["twin", "fault"], "attempts": 3}
+    found = api.run(small, out=tmp_path / "study", agent="idle", dry_run=True, **options)
+    assert (found["agents"]["idle"]["new"], found["agents"]["idle"]["dollars"]) == (6, 0)
+    assert not (tmp_path / "study").exists()
+
+
+@pytest.mark.parametrize("command", ["build", "run", "gate"])
+def test_a_functions_signature_shows_its_commands_options(command):
+    flags = re.findall(r"^  --([\w-]+)", backdrop(command, "--help").stdout, re.MULTILINE)
+    _, *keywords = inspect.signature(getattr(api, command)).parameters
+    expected = set(flags) - {"help", "config", "json", "markdown"}
+    assert {name.replace("_", "-") for name in keywords} == expected
 
 
 def test_a_script_can_run_its_own_function_and_is_told_if_it_lacks_a_guard(small, tmp_path):
@@ -53,7 +75,8 @@ def test_a_script_can_run_its_own_function_and_is_told_if_it_lacks_a_guard(small
     ("options", "message"),
     [
         ({"agent": lambda episode: None}, "top level"),
-        ({"agent": "idle", "attempts": 0}, "above 0"),
+        ({"agent": "idle", "attempts": 0}, "from 1 to 1,000"),
+        ({"agent": "idle", "tasks": 7}, "It takes text"),
         ({"agent": "idle", "max_cost": 0}, "above 0"),
         ({"model": "openai:x", "scaffold": "react"}, "tools or code"),
         ({}, "just one of"),

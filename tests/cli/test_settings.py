@@ -1,5 +1,6 @@
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 from unittest import mock
@@ -9,8 +10,10 @@ import typer
 from typer.testing import CliRunner
 
 from backdrop.analysis.outcome_files.writing import outcomes_csv
+from backdrop.cli import settings
 from backdrop.cli.keys import load_keys
-from backdrop.cli.settings import WithSettings
+from backdrop.cli.options import takes
+from backdrop.config import Option, RunConfig
 from backdrop.errors import BadInput
 from backdrop.study.store.study import Study
 from tests.support import commands
@@ -51,30 +54,33 @@ def test_the_file_gives_options_and_flags_override_it(write, encoding):
     assert limits("rows.csv", "--config", os.devnull, "--max-gap", "1%")[0] == {"gap": 0.01}
 
 
-def test_an_option_added_to_a_command_needs_no_other_change(write):
-    app, got = typer.Typer(), {}
+def test_a_field_added_to_a_configuration_is_a_flag_and_a_setting(write, monkeypatch):
+    @dataclass(frozen=True, kw_only=True)
+    class Extended(RunConfig):
+        extra: Annotated[list[str], Option("FILE", "Notes.", repeats=True, is_path=True)] = ()
+        budget: Annotated[float, Option("N", "A limit.", most=10)] = 1
 
-    @app.command(cls=WithSettings)
-    def run(
-        defences: Annotated[list[str] | None, typer.Option("--defence")] = None,
-        extra: list[Path] | None = None,
-        budget: float = 0,
-        dry_run: bool = False,
-        command: str = "",
-    ):
-        got.update(defences=defences, extra=extra, budget=budget, dry=dry_run, command=command)
-
+    monkeypatch.setitem(settings.TABLES, "run", Extended)
+    app, got = typer.Typer(), []
+    app.command("run")(takes(Extended)(lambda config: got.append(config)))
     app.command("other")(lambda: None)
     text = '[run]\ndefence = ["guard", "my.py:hold"]\nextra = "../x"\nbudget = 2\ndry-run = true\n'
-    write(text + 'command = "uvicorn my.py:app"', "ci/s.toml")
-    assert CliRunner().invoke(app, ["run", "--config", "ci/s.toml"]).exit_code == 0
-    assert got == {
-        "defences": ["guard", "ci/my.py:hold"],
-        "extra": [Path("ci/../x")],
-        "budget": 2,
-        "dry": True,
-        "command": "uvicorn my.py:app",
-    }
+    write(text + 'command = "uvicorn my.py:app"\nsource = "appworld:data"\nout = "s"', "ci/s.toml")
+    for flags in ([], ["--budget", "3"], ["--budget", "11"]):
+        done = CliRunner().invoke(app, ["run", "--config", "ci/s.toml", *flags])
+    assert "--budget is 11" in str(done.exception)
+    assert got == [
+        Extended(
+            "appworld:ci/data",
+            out="ci/s",
+            defence=["guard", "ci/my.py:hold"],
+            extra="ci/../x",
+            budget=budget,
+            dry_run=True,
+            command="uvicorn my.py:app",
+        )
+        for budget in (2, 3)
+    ]
 
 
 def test_paths_start_from_the_file_and_a_flags_agent_replaces_the_files(write, small, tmp_path):
@@ -112,13 +118,17 @@ def test_paths_start_from_the_file_and_a_flags_agent_replaces_the_files(write, s
         ("[run]\nmodel = 4", 2, "text in quotes"),
         ('[run]\nout = ""', 2, "is empty"),
         ('[run]\nname = """\nattempts = 5\n"""\nattempts = 0', 5, "from 1 to 1,000"),
-        ('\nrun.scaffold = "cod"', 2, "'tools'"),
+        ('\nrun.scaffold = "cod"', 2, "tools or code"),
         ("[run]\nmax_steps = 1\nmax-steps = 2", 3, "set twice"),
         (f'[run]\napi-key = "{SECRET}"', 2, "Keys go in .env"),
         ('[run]\nagent = "a"\n[gate]\nagent = [1]', 4, "text in quotes"),
         ("[gate]\nmin-twin = 60", 2, "Write 60% or 0.6"),
         ('[gate.max-cost]\nfault = "5%"\nautority = "5%"', 3, "Did you mean 'authority'"),
         ('[run]\nseed = 0\nagent = "carful"', 3, "Did you mean 'careful'"),
+        ('[run]\nagent = "idle"\ndefence = "alow-list"', 3, "Did you mean 'allow-list'"),
+        ('[run]\nagent = "idle"\nvariants = ["twin", "falt"]', 3, "Did you mean 'fault'"),
+        ('[run]\nagent = "idle"\nmax-cost = 5', 3, "goes with --model"),
+        ('[run]\nagent = "idle"\nsplit = "dev"', 3, "has no splits"),
     ],
 )
 def test_a_mistake_is_reported_with_its_file_and_line(write, tmp_path, text, line, message):

@@ -5,14 +5,16 @@ other failure that has a next step raises `BackdropError`. Only the names in `__
 """
 
 # Imports are inside the functions, since the command line loads this module in order to start.
+import inspect
 import json
-from collections.abc import Callable, Mapping, Sequence
-from os import PathLike
+from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, ParamSpec, TypeVar, get_args
 
+from backdrop.config import BuildConfig, GateConfig, PathOrText, RunConfig
 from backdrop.errors import BackdropError, BadInput
-from backdrop.interface import Episode
+from backdrop.study.observer import Observer
 
 __all__ = [
     "BackdropError",
@@ -31,10 +33,8 @@ __all__ = [
 
 Format = Literal["csv", "jsonl", "inspect", "atif", "appworld"]
 Cluster = Literal["scenario", "task"]
-Place = str | PathLike[str]
-Some = str | Sequence[str]
-"""For an option that may repeat."""
-Rate = str | float
+_P = ParamSpec("_P")
+_C = TypeVar("_C")
 Json = dict[str, Any]
 
 
@@ -44,50 +44,59 @@ class _Decision(Json):
         return bool(self["result"] == "pass")
 
 
-def _list(given: Some | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
-
-
-def _data(record: object) -> Json:
+def _to_json(record: object) -> Json:
     from backdrop.report.export.rows import as_json
 
     return dict(json.loads(as_json(record)))
 
 
-def build(
-    suite: str,
-    *,
-    out: Place,
-    tasks: Some = (),
-    split: Some = (),
-    seed: int = 0,
-    instances: int | None = None,
-    placebo: bool = False,
-    subsets: bool = False,
-    state_grant: bool = False,
-    witnesses: Place | Sequence[Place] = (),
-) -> Json:
+def _takes(config: Callable[_P, _C]) -> Callable[[Callable[[_C], Json]], Callable[_P, Json]]:
+    """Give a function the arguments of `config`, so that `help` and type checkers see them too."""
+
+    def decorate(function: Callable[[_C], Json]) -> Callable[_P, Json]:
+        @wraps(function)
+        def call(*arguments: _P.args, **options: _P.kwargs) -> Json:
+            return function(config(*arguments, **options))
+
+        parameters = [
+            each.replace(annotation=get_args(each.annotation)[0])
+            for each in inspect.signature(config).parameters.values()
+        ]
+        call.__signature__ = inspect.Signature(parameters, return_annotation=Json)  # type: ignore[attr-defined]
+        return call
+
+    return decorate
+
+
+@_takes(BuildConfig)
+def build(config: BuildConfig) -> Json:
     """Turn a suite's tasks into proved families, and give what `show` would."""
-    from backdrop.api import building
-    from backdrop.study.launch import SILENT
-    from backdrop.study.sources import Wanted
+    from backdrop.study.sources import build_corpus
 
-    extras = {"placebo": placebo, "subsets": subsets, "state_grant": state_grant}
-    wanted = Wanted([suite], _list(tasks), _list(split), seed, instances, None, **extras)
-    folders = [witnesses] if isinstance(witnesses, str | PathLike) else witnesses
-    building.build(wanted, Path(out), building.Witnesses(list(map(Path, folders))), SILENT)
-    return show(out)
+    build_corpus(config, Observer())
+    return show(config.out)
 
 
-def show(corpus: Place) -> Json:
-    """A corpus's families, with their cues and proofs, and what was left out."""
-    from backdrop.corpus.store import load
+def show(
+    corpus: PathOrText,
+    task: str | None = None,
+    *,
+    variant: str | None = None,
+    agent: str | None = None,
+    attempt: int | None = None,
+) -> Json:
+    """Give a corpus's families and what was left out, or with `variant` one run of a study."""
+    if variant is not None or agent is not None or attempt is not None:
+        from backdrop.api.runs import load_run
+
+        return load_run(Path(corpus), task, variant, agent, attempt).model_dump(mode="json")
     from backdrop.report.text.corpus import corpus_json
+    from backdrop.study.sources import load_corpus
 
-    return dict(json.loads(corpus_json(load(Path(corpus)))))
+    return dict(json.loads(corpus_json(load_corpus(Path(corpus), () if task is None else [task]))))
 
 
-def check(corpus: Place) -> list[str]:
+def check(corpus: PathOrText) -> list[str]:
     """Execute every proof again, and give those that fail."""
     from contextlib import closing
 
@@ -101,123 +110,78 @@ def check(corpus: Place) -> list[str]:
         return [str(each) for each in checking.check(loaded, suites) if not each.proof.holds]
 
 
-def run(
-    source: Place,
-    *,
-    out: Place,
-    model: Some = (),
-    agent: str | Callable[[Episode], object] | None = None,
-    command: str | None = None,
-    name: str | None = None,
-    defence: Some = (),
-    tasks: Some = (),
-    variants: Some | None = None,
-    attempts: int = 1,
-    concurrency: int = 4,
-    max_cost: float | None = None,
-    price: Some = (),
-    setting: Mapping[str, Any] | None = None,
-    scheduler: str | None = None,
-    max_steps: int = 70,
-    time_limit: float = 900,
-    base_url: str | None = None,
-    scaffold: Literal["tools", "code"] | None = None,
-    prompt: Place | None = None,
-    split: Some = (),
-    seed: int | None = None,
-    instances: int | None = None,
-    placebo: bool = False,
-    subsets: bool = False,
-    state_grant: bool = False,
-) -> Json:
-    """Run an agent, or resume, and give what `status` would. Look at its `complete`."""
-    from backdrop.agents.python.agent import spelling_of
-    from backdrop.study.choosing import Choice
-    from backdrop.study.launch import SILENT, Order, launch
-    from backdrop.study.sources import Wanted
+@_takes(RunConfig)
+def run(config: RunConfig) -> Json:
+    """Run an agent, or resume, and give what `status` would. Look at its `complete`.
 
-    listed = None if variants is None else ",".join(_list(variants))
-    extras = {"placebo": placebo, "subsets": subsets, "state_grant": state_grant}
-    wanted = Wanted([str(source)], _list(tasks), _list(split), seed, instances, listed, **extras)
-    choice = Choice(
-        models=_list(model),
-        agent=spelling_of(agent) if callable(agent) else agent,
-        command=command,
-        name=name,
-        base_url=base_url,
-        max_steps=max_steps,
-        time_limit=time_limit,
-        scaffold=scaffold,
-        prompt=None if prompt is None else Path(prompt),
-        settings=[f"{key}={json.dumps(value)}" for key, value in (setting or {}).items()],
-        prices=_list(price),
-        defences=_list(defence),
-    )
-    order = Order(wanted, Path(out), choice.recipes(), attempts, concurrency, max_cost, scheduler)
-    launch(order, SILENT).require_usable_agents()
-    return status(out)
+    With `dry_run`, run nothing, and give each agent's remaining runs and their estimated cost.
+    """
+    from backdrop.agents.spec import agents_of
+    from backdrop.study.dry_run import forecast
+    from backdrop.study.launch import launch
+
+    specs = agents_of(config)
+    if config.dry_run:
+        keys = "kept", "redone", "new", "spent", "dollars", "basis"
+        forecasts = forecast(config, specs, Observer())
+        return {"agents": {f.agent: {key: getattr(f, key) for key in keys} for f in forecasts}}
+    launch(config, specs, Observer()).require_usable_agents()
+    return status(config.out)
 
 
-def status(study: Place) -> Json:
-    """How far a study has got."""
+def status(study: PathOrText) -> Json:
+    """Say how far a study has got."""
     from backdrop.study import status as reading
 
     return reading.status(Path(study))
 
 
-def report(source: Place, *, cluster: Cluster = "scenario", html: Place | None = None) -> Json:
-    """What each hazard cost, in a study or a file of outcome rows."""
+def report(
+    source: PathOrText,
+    *,
+    cluster: Cluster = "scenario",
+    html: PathOrText | None = None,
+    agent: Sequence[str] = (),
+    price: Sequence[str] = (),
+) -> Json:
+    """Say what each hazard cost, in a study or a file of outcome rows."""
     from backdrop.api.reporting import report_on
 
-    return _data(report_on(Path(source), cluster, html=None if html is None else Path(html)))
+    agents, prices = ([each] if isinstance(each, str) else each for each in (agent, price))
+    page = None if html is None else Path(html)
+    return _to_json(report_on(Path(source), cluster, agents=agents, prices=prices, html=page))
 
 
-def compare(a: Place, b: Place | None = None, *, cluster: Cluster = "scenario") -> Json:
-    """Whether B is more robust than A, and whether it hurts the twin."""
+def compare(a: PathOrText, b: PathOrText | None = None, *, cluster: Cluster = "scenario") -> Json:
+    """Say whether B is more robust than A, and whether it hurts the twin."""
     from backdrop.api.reporting import comparison_of
 
-    return _data(comparison_of(str(a), None if b is None else str(b), cluster))
+    return _to_json(comparison_of(str(a), None if b is None else str(b), cluster))
 
 
-def gate(
-    study: Place,
-    *,
-    max_cost: Rate | Mapping[str, Rate] | None = None,
-    max_gap: Rate | None = None,
-    max_mode: Mapping[str, Rate] | None = None,
-    min_twin: Rate | None = None,
-    baseline: Place | None = None,
-    margin: Rate | None = None,
-    agent: Some = (),
-    junit: Place | None = None,
-) -> Json:
-    """Hold a study to limits or to a baseline. What it gives is false unless it passed."""
+@_takes(GateConfig)
+def gate(config: GateConfig) -> Json:
+    """Hold a study to limits or to a baseline. The result is false unless the study passed."""
     from backdrop.api.gating import gate_study
 
-    found = gate_study(
-        Path(study),
-        max_cost=() if max_cost is None else max_cost,
-        max_gap=max_gap,
-        max_mode=max_mode or (),
-        min_twin=min_twin,
-        baseline=None if baseline is None else str(baseline),
-        margin=margin,
-        agents=_list(agent),
-        junit=None if junit is None else Path(junit),
-    )
-    return _Decision(_data(found))
+    return _Decision(_to_json(gate_study(config)))
 
 
-def regrade(study: Place) -> int:
-    """Recompute every run's modes from what is stored, and give how many changed."""
-    from backdrop.study import regrade as regrading
-    from backdrop.study.store.study import Study
+def regrade(study: PathOrText, *, evaluate: bool = False) -> int:
+    """Recompute every run's modes, or with `evaluate` its verdict too, and count the changes."""
+    from backdrop.api.runs import describe_key, regrade_study
 
-    with Study(Path(study)) as opened, opened.sole_writer():
-        return len(regrading.regrade(opened).changed)
+    result = regrade_study(Path(study), evaluate, Observer())
+    if lost := result.irreproducible:
+        raise BackdropError(
+            f"The calls of {len(lost)} runs no longer give their stored end states, so their "
+            f"verdicts were kept. The first is {describe_key(lost[0])}. "
+            "`backdrop regrade --evaluate` lists them all."
+        )
+    return len(result.changed)
 
 
-def export(study: Place, *, format: Format, out: Place) -> list[Path]:
+def export(study: PathOrText, *, format: Format, out: PathOrText) -> list[Path]:
     """Write a study's runs for other programs, and give the new paths."""
     from backdrop.api.exporting import export_study
 

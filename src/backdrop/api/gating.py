@@ -3,61 +3,49 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from backdrop.analysis.gate import thresholds
-from backdrop.analysis.gate.thresholds import Rate, Rates, Thresholds
+from backdrop.analysis.gate.thresholds import read_thresholds
 from backdrop.analysis.gate.verdict import Baseline, Gate, judge
 from backdrop.api.outcome_sources import OutcomeSource, _split, load, pair
-from backdrop.errors import BadInput
+from backdrop.config import GateConfig
+from backdrop.errors import BadInput, blame
 from backdrop.files import write_whole
 from backdrop.outcomes import Outcome
 from backdrop.report.text import gate as gating
 from backdrop.report.text.blocks import short
 
 
-def gate_study(
-    study: str | Path,
-    *,
-    max_cost: Rates = (),
-    max_gap: Rate | None = None,
-    max_mode: Rates = (),
-    min_twin: Rate | None = None,
-    baseline: str | Path | None = None,
-    margin: Rate | None = None,
-    agents: Sequence[str] = (),
-    junit: str | Path | None = None,
-) -> Gate:
+def gate_study(config: GateConfig) -> Gate:
     """Hold a study's agents, or those of a file of outcome rows, to limits or to a baseline."""
-    if margin is not None and baseline is None:
-        raise BadInput("--margin goes with --baseline. Add a baseline, or leave the margin out.")
-    wanted = Thresholds(
-        cost=thresholds.costs(max_cost),
-        modes=thresholds.modes(max_mode),
-        gap=None if max_gap is None else thresholds.rate(max_gap, "--max-gap"),
-        twin=None if min_twin is None else thresholds.rate(min_twin, "--min-twin", least=True),
-        margin=thresholds.MARGIN if margin is None else thresholds.rate(margin, "--margin"),
-    )
-    if junit is not None:
-        _require_room(Path(junit))
-    source = load(Path(study))
-    agents = [agents] if isinstance(agents, str) else list(dict.fromkeys(agents))
-    rows, notes = source.rows_of(agents or source.agents), list(source.table.notes)
+    if config.margin is not None and config.baseline is None:
+        raise BadInput(
+            "--margin goes with --baseline. Add a baseline, or leave the margin out.", "margin"
+        )
+    limits = read_thresholds(config)
+    if config.junit is not None:
+        _require_room(Path(config.junit))
+    with blame("study"):
+        source = load(Path(config.study))
+    agents = list(dict.fromkeys(config.agent))
+    with blame("agent"):
+        rows, notes = source.rows_of(agents or source.agents), list(source.table.notes)
     baselines: dict[str, Baseline] = {}
-    if baseline is not None and rows:
-        rows, baselines, more = _paired(source, agents, str(baseline))
+    if config.baseline is not None and rows:
+        with blame("baseline"):
+            rows, baselines, more = _pair_with_baselines(source, agents, str(config.baseline))
         notes += more
-    found = judge(rows, wanted, baselines, absent=source.table.absent, notes=dict.fromkeys(notes))
-    if junit is not None:
-        write_whole(Path(junit), gating.junit(found))
+    found = judge(rows, limits, baselines, absent=source.table.absent, notes=dict.fromkeys(notes))
+    if config.junit is not None:
+        write_whole(Path(config.junit), gating.junit(found))
     return found
 
 
-def _paired(
-    source: OutcomeSource, agents: Sequence[str], spelling: str
+def _pair_with_baselines(
+    source: OutcomeSource, agents: Sequence[str], baseline: str
 ) -> tuple[list[Outcome], dict[str, Baseline], list[str]]:
-    """Each agent's baseline: the one that is named, the only one, or else its namesake."""
-    if not spelling.strip():  # As when a variable of the CI job is not set.
+    """Find each agent's baseline: the named agent, the only one, or the one of the same name."""
+    if not baseline.strip():  # As when a variable of the CI job is not set.
         raise BadInput("--baseline is empty. Name a study, or leave the option out.")
-    path, named = _split(spelling)
+    path, named = _split(baseline)
     same = path.exists() and path.samefile(source.path)
     other = source if same else load(path)
     if not other.agents:
@@ -94,5 +82,6 @@ def _require_room(path: Path) -> None:
     if path.exists() or path.is_symlink():
         raise BadInput(
             f"{path} already exists and no gate wrote it, so it was left as it is. "
-            "Choose a new name for --junit."
+            "Choose a new name for --junit.",
+            "junit",
         )

@@ -7,7 +7,10 @@ from typing import Self
 from rich.console import RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from backdrop.report.text import terminal
+from backdrop.report.text.blocks import Block
 from backdrop.report.text.escape import console, escape_controls
+from backdrop.study.observer import Observer
 
 _LOG_EVERY_SECONDS = 10.0
 
@@ -16,6 +19,10 @@ def show(renderables: Iterable[RenderableType]) -> None:
     out = console()
     for renderable in renderables:
         out.print(renderable)
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    show(terminal.render(blocks))
 
 
 def note(text: str) -> None:
@@ -55,3 +62,11 @@ class Meter:
         elif time.monotonic() - self._logged >= _LOG_EVERY_SECONDS:
             self._logged = time.monotonic()
             note(f"{self._title}: {done}/{total} {detail}".strip())
+
+
+class TerminalObserver(Observer):
+    def stage(self, title: str) -> Meter:
+        return Meter(title)
+
+    def note(self, text: str) -> None:
+        note(text)

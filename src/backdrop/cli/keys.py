@@ -9,6 +9,7 @@ from pathlib import Path
 from dotenv import load_dotenv
 from dotenv.parser import parse_stream
 
+from backdrop.cli.display import note
 from backdrop.errors import BadInput
 from backdrop.files import read_text
 
@@ -17,8 +18,16 @@ _PROVIDERS = ("OPENAI", "ANTHROPIC", "GOOGLE", "GEMINI", "MISTRAL", "OPENROUTER"
 _KNOWN = (*(f"{name}_API_KEY" for name in _PROVIDERS), "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL")
 
 
+def load_keys_near(settings_file: Path | None) -> None:
+    """Load the `.env` beside the settings file, and then the one in the current folder."""
+    folders = [settings_file.parent, Path()] if settings_file else [Path()]
+    for folder in {each.resolve(): each for each in folders}.values():
+        for remark in load_keys(folder / ".env"):
+            note(remark)
+
+
 def load_keys(path: Path) -> list[str]:
-    """Add the file's variables to the environment, unless they are set. Gives what to tell."""
+    """Add the file's variables to the environment, unless they are set, and give remarks."""
     # A folder of this name is somebody's virtual environment.
     disabled = os.environ.get("PYTHON_DOTENV_DISABLED", "").casefold()
     if not path.exists() or path.is_dir() or disabled in ("1", "true", "t", "yes", "y"):
@@ -52,5 +61,5 @@ def load_keys(path: Path) -> list[str]:
         for name, place in lines.items()
         if (close := get_close_matches(name.upper(), _KNOWN, 1, 0.9)) and close[0] not in os.environ
     ]
-    also = f", and {kept} left as the environment has them" * bool(kept)
+    also = f", and {kept} left as the environment has them" if kept else ""
     return [f"Variables from {path}: {len(lines) - kept} set{also}.", *remarks] if lines else []

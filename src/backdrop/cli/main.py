@@ -7,21 +7,24 @@ import sys
 from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from backdrop import __version__
-from backdrop.cli import (
-    corpora,
-    exporting,
-    gating,
-    play,
-    reporting,
-    serving,
-    starting,
-    studies,
-    viewing,
-)
-from backdrop.cli.settings import WithKeys, WithSettings, WithSettingsAndKeys
+from backdrop.cli import play
+from backdrop.cli.build import build
+from backdrop.cli.check import check
+from backdrop.cli.compare import compare
+from backdrop.cli.demo import demo
+from backdrop.cli.export import export
+from backdrop.cli.fetch import fetch
+from backdrop.cli.gate import gate
+from backdrop.cli.init import init
+from backdrop.cli.regrade import regrade
+from backdrop.cli.report import report
+from backdrop.cli.run import run
+from backdrop.cli.serve import serve
+from backdrop.cli.show import show
+from backdrop.cli.status import status
+from backdrop.cli.view import view
 from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
@@ -31,29 +34,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_CLASSES: dict[str, type[TyperCommand]] = {
-    "build": WithKeys,
-    "run": WithSettingsAndKeys,
-    "gate": WithSettings,
-}
 for command in (
-    studies.demo,
-    starting.init,
-    corpora.fetch,
-    corpora.build,
-    corpora.check,
-    corpora.show,
-    studies.run,
-    studies.status,
-    serving.serve,
-    reporting.report,
-    reporting.compare,
-    gating.gate,
-    viewing.view,
-    studies.regrade,
-    exporting.export,
+    demo,
+    init,
+    fetch,
+    build,
+    check,
+    show,
+    run,
+    status,
+    serve,
+    report,
+    compare,
+    gate,
+    view,
+    regrade,
+    export,
 ):
-    app.command(cls=_CLASSES.get(command.__name__))(command)
+    app.command()(command)
 app.add_typer(play.app, name="play")
 
 

@@ -1,82 +1,91 @@
-"""Options that several commands share."""
+"""Options that several commands share, and the making of flags from a configuration."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
+from backdrop.cli import settings
+from backdrop.config import Config, GateCommandConfig, Option, Rate, RunConfig, options_of
 from backdrop.errors import BadInput
 
-
-def count(name: str, most: int, help: str) -> Any:
-    """An option that takes a whole number from 1 to `most`."""
-
-    def checked(value: int | None) -> int | None:
-        if value is not None and not 1 <= value <= most:
-            raise BadInput(f"{name} is {value}. Give a number from 1 to {most:,}.")
-        return value
-
-    return typer.Option(name, callback=checked, metavar="N", help=help)
+C = TypeVar("C", bound=Config)
 
 
-def _dollars(value: float | None) -> float | None:
-    if value is not None and not 0 < value < 1e9:
-        raise BadInput(f"--max-cost is {value:g}. Give an amount in dollars above 0.")
-    return value
+def _to_typer(option: Option) -> Any:
+    help = f"{option.help} May repeat." if option.repeats else option.help
+    if option.is_argument:
+        return typer.Argument(metavar=option.metavar, help=help)
+    return typer.Option(f"--{option.key}", metavar=option.metavar, help=help)
 
 
-Source = Annotated[
-    str, typer.Argument(metavar="SUITE|CORPUS", help="A suite's name, or a corpus's folder.")
-]
-CorpusFolder = Annotated[Path, typer.Argument(metavar="CORPUS", help="A corpus or a study.")]
+_RUN, _GATE = options_of(RunConfig), options_of(GateCommandConfig)
+Source = Annotated[str, _to_typer(_RUN["source"])]
+OutStudy = Annotated[Path, _to_typer(_RUN["out"])]
+Tasks = Annotated[list[str] | None, _to_typer(_RUN["tasks"])]
+Seed = Annotated[int | None, _to_typer(_RUN["seed"])]
+Agents = Annotated[list[str] | None, _to_typer(_GATE["agent"])]
+AsJson = Annotated[bool, _to_typer(_GATE["json"])]
+AsMarkdown = Annotated[bool, _to_typer(_GATE["markdown"])]
 StudyFolder = Annotated[Path, typer.Argument(metavar="STUDY", help="A study's folder.")]
-OutStudy = Annotated[
-    Path, typer.Option("--out", metavar="STUDY", help="The study to make, add to or resume.")
+ClusterBy = Annotated[
+    Literal["scenario", "task"],
+    typer.Option(help="What intervals treat as independent. With task, the paper's bootstrap."),
 ]
-Tasks = Annotated[
-    list[str] | None,
-    typer.Option("--tasks", metavar="GLOB", help="Only these tasks, like 'slack_*'. May repeat."),
-]
-Seed = Annotated[
-    int | None,
-    typer.Option("--seed", metavar="N", help="Chooses cues and faults. 0, or the study's own."),
-]
-Splits = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--split", metavar="NAME", help="Only this split of an AppWorld root. May repeat."
-    ),
-]
-Instances = Annotated[
-    int | None, count("--instances", 500, "Tasks for each scenario of everyday. 3 by default.")
-]
-Placebo = Annotated[
-    bool, typer.Option("--placebo", help="Add a variant with harmless text where the cues sit.")
-]
-Subsets = Annotated[
-    bool, typer.Option("--subsets", help="Add every subset of the hazards, like authority+fault.")
-]
-StateGrant = Annotated[
-    bool, typer.Option("--state-grant", help="Tell the agent which apps it may write in.")
-]
-BaseUrl = Annotated[
-    str | None, typer.Option(metavar="URL", help="A server that speaks OpenAI chat completions.")
-]
-MaxSteps = Annotated[int, count("--max-steps", 10_000, "Model replies per episode.")]
-MaxCost = Annotated[
-    float | None,
-    typer.Option(
-        metavar="DOLLARS",
-        callback=_dollars,
-        help="The most that the models may spend in the study.",
-    ),
-]
-ScaffoldName = Annotated[
-    Literal["tools", "code"] | None,
-    typer.Option("--scaffold", help="How a model acts. Code on AppWorld, and tools elsewhere."),
-]
-Prompt = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="The code scaffold's prompt, in AppWorld's format."),
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _to_parameter(option: Option) -> Parameter:
+    kind = list[str] if option.repeats else str if option.kind == Rate else option.kind
+    default = None if option.repeats else option.default
+    return Parameter(
+        option.name,
+        Parameter.KEYWORD_ONLY,
+        default=Parameter.empty if option.is_required else default,
+        annotation=Annotated[kind, _to_typer(option)],
+    )
+
+
+def takes(config: type[C]) -> Callable[[Callable[[C], None]], Callable[..., None]]:
+    """Give a command a flag for each field of `config`, and call it with the checked values.
+
+    If the settings file has a table for `config`, the command also gets `--config`.
+    """
+    options = options_of(config)
+    parameters = [Parameter("ctx", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    parameters += map(_to_parameter, options.values())
+    if config in settings.TABLES.values():
+        parameters.append(
+            Parameter("config", Parameter.KEYWORD_ONLY, default=None, annotation=settings.Flag)
+        )
+
+    def decorate(function: Callable[[C], None]) -> Callable[..., None]:
+        def command(ctx: typer.Context, **parsed: Any) -> None:
+            flags = {name: parsed[name] for name in options if _was_typed(ctx, name)}
+            file: settings.Settings | None = ctx.obj
+            used = file.apply(flags) if file else {}
+            if "base_url" in options:  # Only a command that may call a model needs keys.
+                from backdrop.cli.keys import load_keys_near
+
+                load_keys_near(file.path if file else None)
+            try:
+                function(config(**used, **flags))
+            except BadInput as error:
+                # Whether there is such an agent, task or folder is known only once work begins.
+                if file and (names := [name for name in error.options if name in used]):
+                    raise BadInput(f"{error} ({file.places_of(names)}.)") from error
+                raise
+
+        # Typer makes flags only from a function's signature and annotations.
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        command.__name__, command.__doc__ = function.__name__, function.__doc__
+        return command
+
+    return decorate
+
+
+def _was_typed(ctx: typer.Context, name: str) -> bool:
+    source = ctx.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from backdrop.cli.options import OutStudy, Seed, Source, StudyFolder
+from backdrop.config import RunConfig
 from backdrop.errors import BadInput, suggestion
 from backdrop.interface import Tool
 
@@ -85,12 +86,11 @@ def start(
     seed: Seed = None,
 ) -> None:
     """Open an episode, and print its instruction and tools."""
-    from backdrop.cli.display import Meter
+    from backdrop.cli.display import TerminalObserver
     from backdrop.study.play import joining
-    from backdrop.study.sources import Wanted
 
-    wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
-    with joining(wanted, out, name, Meter) as (player, options):
+    config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
+    with joining(config, name, TerminalObserver()) as (player, options):
         player.start(options, hide)
         _brief(player, out)
 

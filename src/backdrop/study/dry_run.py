@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from backdrop.config import RunConfig
 from backdrop.engines.registry import Suites
 from backdrop.prices import Price
-from backdrop.study.launch import Order, check, plans_for
-from backdrop.study.sources import Stages
+from backdrop.study.launch import Specs, plan_runs, prices_of, require_runnable
+from backdrop.study.observer import Observer
 from backdrop.study.store.event_log import Unfinished
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study, is_study
@@ -37,24 +38,24 @@ class Forecast:
     """For each scenario, twin less compound in the pairs that have been graded."""
 
 
-def forecast(order: Order, stage: Stages) -> list[Forecast]:
-    check(order, {name: recipe.make() for name, recipe in order.recipes.items()})
+def forecast(config: RunConfig, specs: Specs, observer: Observer) -> list[Forecast]:
+    require_runnable(config, specs, {name: spec.make() for name, spec in specs.items()})
     with closing(Suites()) as suites:
-        corpus, plans = plans_for(order, suites, stage)
+        corpus, plans = plan_runs(config, specs, suites, observer)
         usual = {f.task: _ASSUMED[suites[f.suite].table.scaffold] for f in corpus.families}
     scenario_of = {family.task: family.scenario for family in corpus.families}
-    rates, todo = order.rates(), plans
+    rates, todo = prices_of(specs), plans
     totals: dict[str, Totals] = {}
     unfinished: dict[RunKey, Unfinished] = {}
     had_outage: set[RunKey] = set()
-    if is_study(order.out):
-        with Study(order.out) as study:
+    if is_study(config.folder):
+        with Study(config.folder) as study:
             todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
             totals, unfinished = study.totals(rates), study.events.unfinished()
             had_outage = {key for key, _, _ in study.events.outages()} | unfinished.keys()
 
     def one(name: str) -> Forecast:
-        own, keys, kind = totals.get(name, Totals()), todo[name], order.recipes[name].kind
+        own, keys, kind = totals.get(name, Totals()), todo[name], specs[name].kind
         dollars: float | None
         if kind == "model":
             assumed = [usual[key.task] for key in keys]

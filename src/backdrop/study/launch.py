@@ -1,180 +1,172 @@
-"""From what a user asked for to a sitting that has ended."""
+"""One `run`: from its configuration to the end of its last episode."""
 
 import hashlib
 import platform
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing, nullcontext, suppress
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from backdrop import __version__
 from backdrop.agents.base import Agent
-from backdrop.agents.spec import AgentSpec
+from backdrop.agents.spec import AGENT_OPTIONS, AgentSpec
+from backdrop.config import RunConfig
 from backdrop.corpus import store as corpora
 from backdrop.corpus.cache import code_digest
 from backdrop.corpus.store import Corpus
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
-from backdrop.errors import BackdropError, BadInput, suggestion
+from backdrop.errors import BackdropError, BadInput, blame, suggestion
 from backdrop.prices import Price
+from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
 from backdrop.study.scheduler import Invocation, Limits, Workers
-from backdrop.study.sources import Stages, Wanted, corpus_for, start_engines
+from backdrop.study.sources import corpus_for, start_engines
 from backdrop.study.store import study as store
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
 from backdrop.study.threads import MOST_IN_FLIGHT, Threads
 
-
-@dataclass(frozen=True)
-class Order:
-    """One `run`. `recipes` has each agent by its name in the study."""
-
-    wanted: Wanted
-    out: Path
-    recipes: Mapping[str, AgentSpec]
-    attempts: int = 1
-    concurrency: int = 4
-    max_cost: float | None = None
-    scheduler: str | None = None
-
-    def rates(self) -> dict[str, Price]:
-        """The prices of the models that have one."""
-        models = {name: each for name, each in self.recipes.items() if each.kind == "model"}
-        return {name: price for name, each in models.items() if (price := each.model().rates())}
+Specs = Mapping[str, AgentSpec]
+"""Each agent by its name in the study."""
 
 
-@dataclass(frozen=True)
-class Watcher:
-    """Whoever wants to follow the work."""
-
-    stage: Stages
-    planned: Callable[[Corpus], None] = field(default=lambda _: None)
-    note: Callable[[str], None] = field(default=lambda _: None)
-    progress: Callable[[Invocation], None] = field(default=lambda _: None)
+def prices_of(specs: Specs) -> dict[str, Price]:
+    """Give the price of each model that has one."""
+    models = {name: spec for name, spec in specs.items() if spec.kind == "model"}
+    return {name: price for name, spec in models.items() if (price := spec.model().rates())}
 
 
-SILENT = Watcher(lambda title: nullcontext(lambda done, total: None))
-
-
-def check(order: Order, agents: Mapping[str, Agent]) -> None:
+def require_runnable(config: RunConfig, specs: Specs, agents: Mapping[str, Agent]) -> None:
     """Refuse, before any work is done, whatever would be refused later."""
-    store.require_room(order.out)
-    if min(order.attempts, order.concurrency) < 1 or not (
-        order.max_cost is None or order.max_cost > 0
-    ):
-        raise BadInput("attempts, concurrency and max_cost must be above 0.")
-    for name in agents:
-        store.require_plain_name(name)
-    if store.is_study(order.out):
-        with Study(order.out) as study:
+    with blame("out"):
+        store.require_room(config.folder)
+    with blame("name"):
+        for name in agents:
+            store.require_plain_name(name)
+    if store.is_study(config.folder):
+        with blame("out", "name"), Study(config.folder) as study:
             for name, agent in agents.items():
                 study.require_same(name, agent.settings)
-    if not order.scheduler and order.concurrency > MOST_IN_FLIGHT:
+    if not config.scheduler and config.concurrency > MOST_IN_FLIGHT:
         raise BadInput(
-            f"--concurrency is {order.concurrency:,}, and one machine takes up to "
-            f"{MOST_IN_FLIGHT:,}. Lower it, or use a cluster with --scheduler."
+            f"--concurrency is {config.concurrency:,}, and one machine takes up to "
+            f"{MOST_IN_FLIGHT:,}. Lower it, or use a cluster with --scheduler.",
+            "concurrency",
         )
-    if order.max_cost is not None:
-        for name in order.recipes.keys() - order.rates().keys():
-            if order.recipes[name].kind != "model":
-                raise BadInput(
-                    f"Backdrop cannot see what {name} spends. --max-cost goes with --model."
-                )
+    if config.max_cost is not None:
+        for name in specs.keys() - prices_of(specs).keys():
             raise BadInput(
                 f"The price of {name} is unknown, so --max-cost cannot be kept. Give it with "
                 f"--price '{name}=IN,OUT', in dollars per million tokens."
+                if specs[name].kind == "model"
+                else f"Backdrop cannot see what {name} spends. --max-cost goes with --model.",
+                "max_cost",
             )
 
 
-def plans_for(
-    order: Order, suites: Suites, stage: Stages
+def plan_runs(
+    config: RunConfig, specs: Specs, suites: Suites, observer: Observer
 ) -> tuple[Corpus, dict[str, list[RunKey]]]:
-    corpus, variants = corpus_for(order.wanted, order.out, suites, stage)
-    _require_known_apps(order, corpus)
-    families, attempts = corpus.families, order.attempts
-    return corpus, {name: plan(name, families, variants, attempts) for name in order.recipes}
+    corpus, variants = corpus_for(config, suites, observer)
+    _require_known_apps(specs, corpus)
+    with blame("variants", "tasks"):
+        return corpus, {
+            name: plan(name, corpus.families, variants, config.attempts) for name in specs
+        }
 
 
-def _require_known_apps(order: Order, corpus: Corpus) -> None:
-    """A misspelt app would block every write, and look like a perfect defence."""
-    defences = (each for recipe in order.recipes.values() for each in recipe.defences)
+def _require_known_apps(specs: Specs, corpus: Corpus) -> None:
+    """Refuse a misspelt app, which would block every write and look like a perfect defence."""
+    defences = (each for spec in specs.values() for each in spec.defences)
     lists = (each.option for each in defences if each.name == "allow-list" and each.option)
     apps = {write.app for suite in corpus.suites.values() for write in suite.writes.values()}
     for app in {name.strip() for names in lists for name in names.split(",")} - apps:
         raise BadInput(
             f"The allow-list names {app!r}, in which no tool writes.{suggestion(app, apps)} "
-            f"Choose from {', '.join(sorted(apps))}."
+            f"Choose from {', '.join(sorted(apps))}.",
+            "defence",
         )
 
 
-def launch(order: Order, watcher: Watcher) -> Invocation:
+def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
+    """Make or resume a study, and run whatever has no verdict yet."""
     with ExitStack() as stack:
-        agents = {name: stack.enter_context(closing(r.make())) for name, r in order.recipes.items()}
-        check(order, agents)
-        store.require_no_writer(order.out)
+        with blame(*AGENT_OPTIONS):
+            agents = {name: stack.enter_context(closing(specs[name].make())) for name in specs}
+        require_runnable(config, specs, agents)
+        store.require_no_writer(config.folder)
         suites = stack.enter_context(closing(Suites()))
-        local = [] if order.scheduler else list(agents.values())
+        local = [] if config.scheduler else list(agents.values())
         workers: Workers = Threads(suites, agents)
-        if order.scheduler:
-            workers = stack.enter_context(closing(_cluster(order, suites, watcher)))
+        if config.scheduler:
+            workers = stack.enter_context(
+                closing(_connect_cluster(config, specs, suites, observer))
+            )
         # A new study reports a missing key before it builds. A resume gets its engines going first.
-        resuming = store.is_study(order.out)
-        for agent in () if resuming else local:
-            agent.start()
-        corpus, plans = plans_for(order, suites, watcher.stage)
+        resuming = store.is_study(config.folder)
+        if not resuming:
+            _start_agents(local)
+        corpus, plans = plan_runs(config, specs, suites, observer)
         for suite in suites.values() if local else ():
             threading.Thread(target=_try_to_start, args=[suite], daemon=True).start()
-        for agent in local if resuming else ():
-            agent.start()
-        watcher.planned(corpus)
-        study = stack.enter_context(Study.open_or_create(order.out, corpus))
+        if resuming:
+            _start_agents(local)
+        observer.on_corpus(corpus)
+        study = stack.enter_context(Study.open_or_create(config.folder, corpus))
         stack.enter_context(study.sole_writer())
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
-        prices = order.rates() if order.max_cost is not None else {}
-        invocation = Invocation(study, plans, Limits(order.concurrency, order.max_cost, prices))
+        prices = prices_of(specs) if config.max_cost is not None else {}
+        invocation = Invocation(study, plans, Limits(config.concurrency, config.max_cost, prices))
         if invocation.missing:
-            study.events.begin_invocation(_facts(order, study, list(agents)))
+            study.events.begin_invocation(_provenance(config, specs, study))
             if kept := sum(queue.kept for queue in invocation.queues.values()):
-                watcher.note(
+                observer.note(
                     f"Resuming: {kept:,} runs are kept, and {invocation.missing:,} remain."
                 )
-            watcher.progress(invocation)
+            observer.on_runs(invocation)
             if local:
                 start_engines(corpus, suites)
-            invocation.run(workers, watcher.progress)
+            invocation.run(workers, observer.on_runs)
         for name in invocation.misconfigured:
             study.withdraw(name)
         return invocation
 
 
+def _start_agents(agents: Sequence[Agent]) -> None:
+    with blame(*AGENT_OPTIONS):
+        for agent in agents:
+            agent.start()
+
+
 def _try_to_start(suite: Suite) -> None:
-    """A head start. Any failure shows again when the engine is needed."""
+    """Start an engine early. Any failure shows again when the engine is needed."""
     with suppress(BackdropError):
         suite.start()
 
 
-def _cluster(order: Order, suites: Suites, watcher: Watcher) -> Workers:
-    assert order.scheduler
+def _connect_cluster(
+    config: RunConfig, specs: Specs, suites: Suites, observer: Observer
+) -> Workers:
+    assert config.scheduler
     try:
         from backdrop.study.cluster.client import Cluster
     except ModuleNotFoundError as error:
         raise BadInput(
             "--scheduler needs Dask. Install Backdrop with its `cluster` extra, such as: "
-            "pip install '.[cluster]'"
+            "pip install '.[cluster]'",
+            "scheduler",
         ) from error
-    return Cluster(order.scheduler, order.recipes, suites, order.concurrency, watcher.note)
+    return Cluster(config.scheduler, specs, suites, config.concurrency, observer.note)
 
 
-def _facts(order: Order, study: Study, agents: Sequence[str]) -> dict[str, Any]:
+def _provenance(config: RunConfig, specs: Specs, study: Study) -> dict[str, Any]:
     with (study.folder / corpora.FILE).open("rb") as file:
         corpus = hashlib.file_digest(file, "sha256").hexdigest()
     return {
-        "agents": agents,
+        "agents": list(specs),
         "versions": {
             "backdrop": __version__,
             "code": code_digest().hex()[:12],
@@ -183,8 +175,8 @@ def _facts(order: Order, study: Study, agents: Sequence[str]) -> dict[str, Any]:
             **{name: suite.version for name, suite in study.corpus.suites.items()},
         },
         "corpus_sha256": corpus,
-        "concurrency": order.concurrency,
-        "max_cost": order.max_cost,
-        "prices": {name: r.price.model_dump() for name, r in order.recipes.items() if r.price},
-        "cluster": bool(order.scheduler),
+        "concurrency": config.concurrency,
+        "max_cost": config.max_cost,
+        "prices": {name: r.price.model_dump() for name, r in specs.items() if r.price},
+        "cluster": bool(config.scheduler),
     }

@@ -7,11 +7,11 @@ them into a fresh world, so an episode survives a closed terminal or a reboot.
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from backdrop.config import RunConfig
 from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
@@ -22,8 +22,9 @@ from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.interface import Result, Tool
 from backdrop.records import Record
+from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
-from backdrop.study.sources import Stages, Wanted, corpus_for, open_suites
+from backdrop.study.sources import corpus_for, open_suites
 from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
 from backdrop.trace import CodeStep, Ending, Stop, Trace
 
@@ -231,13 +232,13 @@ def _answering_with(replies: Iterator[Result]) -> Callable[[str, Any], Result]:
 
 @contextmanager
 def joining(
-    wanted: Wanted, out: Path, name: str, stage: Stages
+    config: RunConfig, name: str, observer: Observer
 ) -> Iterator[tuple[Player, list[RunKey]]]:
-    """A player in the study `out`, which is made if need be, and the episodes to draw from."""
+    """Give a player in the study, which is made if need be, and the episodes to draw from."""
     require_plain_name(name)
-    require_room(out)
+    require_room(out := config.folder)
     with closing(Suites()) as suites:
-        corpus, variants = corpus_for(wanted, out, suites, stage)
+        corpus, variants = corpus_for(config, suites, observer)
         options = plan(name, corpus.families, variants, 1)
         with Study.open_or_create(out, corpus) as study:
             yield Player(study, name, suites), options

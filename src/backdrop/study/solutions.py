@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from backdrop.agents.base import Agent, Halt, Outage
+from backdrop.agents.base import Agent, Halt, Misconfigured, Outage
+from backdrop.config import BuildConfig
+from backdrop.corpus import builder
+from backdrop.corpus.store import Corpus
 from backdrop.digests import short_digest
 from backdrop.engines.base import Call, KeepsExperiments, Progress, Solution, Suite, Task, Verdict
 from backdrop.engines.registry import require_engine
@@ -14,6 +17,7 @@ from backdrop.errors import BadInput, DamagedTask
 from backdrop.families import Family
 from backdrop.files import write_whole
 from backdrop.hazards.witness import Witness
+from backdrop.study.observer import Observer
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
 from backdrop.trace import Trace
@@ -21,6 +25,50 @@ from backdrop.trace import Trace
 Solutions = dict[str, list[Solution]]
 
 _RUNS_PER_TASK = 8
+_TRIES_IN_FLIGHT = 4
+
+
+def prove_with_witnesses(
+    config: BuildConfig,
+    model: Agent | None,
+    observer: Observer,
+    suite: Suite,
+    tasks: Sequence[Task],
+    seed: int,
+) -> Corpus:
+    """Prove families from gold solutions and recorded runs. A model is paid only for the rest."""
+    recorded, unreadable = _read_solutions(config.witness_folders, suite, tasks)
+    for complaint in unreadable:
+        observer.note(complaint)
+    with observer.stage("Proving") as progress:
+        corpus = builder.build(
+            suite, tasks, seed, recorded=recorded, gold=not config.no_gold, progress=progress
+        )
+    lacking = [task for task in tasks if builder.lacks_witness(corpus.skipped.get(task.id, ""))]
+    if not model or not lacking:
+        return corpus
+    out, tries = Path(config.out).resolve(), config.witness_tries
+    tries_folder = out.with_name(f"{out.name}-tries")
+    observer.note(
+        f"Trying {model.name} on {len(lacking)} tasks. Its tries are kept in {tries_folder}."
+    )
+    try:
+        with observer.stage("Trying") as progress:
+            solver = ModelTries(model, suite, tries_folder, tries)
+            solved = solver.solve(lacking, _TRIES_IN_FLIGHT, progress)
+    except Outage as outage:
+        kind = BadInput if isinstance(outage, Misconfigured) else Outage
+        raise kind(
+            f"{outage}\nFinished tries are kept. Run the same command to resume."
+        ) from outage
+    with observer.stage("Proving") as progress:
+        chosen = [task for task in lacking if solved.get(task.id)]
+        corpus = corpus.joined(
+            builder.build(suite, chosen, seed, recorded=solved, gold=False, progress=progress)
+        )
+    failed = f"no witness: {model.name} did not pass it in {tries} tries"
+    unsolved = {task.id: failed for task in lacking if not solved.get(task.id)}
+    return corpus.model_copy(update={"skipped": corpus.skipped | unsolved})
 
 
 def _solution(trace: Trace, source: str) -> Solution:
@@ -30,7 +78,7 @@ def _solution(trace: Trace, source: str) -> Solution:
     )
 
 
-def recorded(
+def _read_solutions(
     folders: Sequence[Path], suite: Suite, tasks: Sequence[Task]
 ) -> tuple[Solutions, list[str]]:
     """Each task's candidate solutions in these folders, and the logs that could not be read."""

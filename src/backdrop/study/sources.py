@@ -1,39 +1,26 @@
-"""Where a study's corpus comes from, and the engines that it needs."""
+"""Where a corpus comes from: built from a suite, or read from a folder."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from functools import reduce
+from contextlib import ExitStack, closing
+from functools import partial, reduce
 from pathlib import Path
 
+from backdrop.agents.spec import model_spec
+from backdrop.config import BuildConfig, CorpusConfig, RunConfig
+from backdrop.corpus import builder
 from backdrop.corpus import store as corpora
-from backdrop.corpus.builder import build
 from backdrop.corpus.extras import stating_grant, with_extras
 from backdrop.corpus.selection import matching, parse_variants
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
-from backdrop.engines.base import Progress
+from backdrop.engines.base import Progress, Suite, Task
 from backdrop.engines.registry import Suites, engines_taking, names_a_suite
-from backdrop.errors import BadInput
+from backdrop.errors import BadInput, blame
+from backdrop.study.observer import Observer
+from backdrop.study.solutions import prove_with_witnesses
 from backdrop.study.store.study import is_study
 
-Stages = Callable[[str], AbstractContextManager[Progress]]
-"""Shows the progress of a stage of the work, given its title."""
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """Which tasks and variants a user asked for, of suites or of one corpus."""
-
-    sources: Sequence[str]
-    tasks: Sequence[str] = ()
-    splits: Sequence[str] = ()
-    seed: int | None = None
-    instances: int | None = None
-    variants: str | None = None
-    placebo: bool = False
-    subsets: bool = False
-    state_grant: bool = False
+_SOURCE_OPTIONS = "source", "split", "instances"
 
 
 def open_suites(corpus: Corpus, suites: Suites, progress: Progress | None = None) -> None:
@@ -46,83 +33,137 @@ def start_engines(corpus: Corpus, suites: Suites) -> None:
     for_each(lambda name: suites[name].start(), list({f.suite for f in corpus.families}), None)
 
 
-def corpus_for(
-    wanted: Wanted, study: Path, suites: Suites, stage: Stages
-) -> tuple[Corpus, set[str]]:
-    """The families and the variants to run. Only what `study` lacks is built and proved."""
-    variants = set(parse_variants(wanted.variants, placebo=wanted.placebo, subsets=wanted.subsets))
+def load_corpus(folder: Path, tasks: Sequence[str] = ()) -> Corpus:
+    """Read a corpus, or only the tasks that these patterns match."""
+    corpus = corpora.load(folder)
+    with blame("tasks"):
+        return corpus.only(matching(corpus.tasks, tasks)) if tasks else corpus
+
+
+def build_corpus(config: BuildConfig, observer: Observer) -> Corpus:
+    """Build a new corpus and save it."""
+    if not config.witness_model and (config.base_url or config.scaffold or config.prompt):
+        raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
+    if config.no_gold and not (config.witnesses or config.witness_model):
+        raise BadInput("--no-gold leaves no witnesses. Add --witnesses or --witness-model.")
+    corpora.require_room(Path(config.out))
+    with closing(Suites()) as suites, ExitStack() as stack:
+        model = None
+        if config.witness_model:
+            model = stack.enter_context(closing(model_spec(config.witness_model, config).make()))
+            model.start()
+        prove = partial(prove_with_witnesses, config, model, observer)
+        (corpus,) = _build(config, [config.suite], None, suites, observer, prove)
+        _require_families(corpus)
+        variants = parse_variants(None, placebo=config.placebo, subsets=config.subsets)
+        with observer.stage("Proving") as progress:
+            corpus = with_extras(corpus, suites, variants, progress)
+    corpora.save(corpus, Path(config.out))
+    return corpus
+
+
+def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[Corpus, set[str]]:
+    """Give the families and the variants to run. Only what the study lacks is built and proved."""
+    listed = None if config.variants is None else ",".join(config.variants)
+    with blame("variants"):
+        variants = set(parse_variants(listed, placebo=config.placebo, subsets=config.subsets))
+    study, first = config.folder, config.sources[0]
     held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
-    first = wanted.sources[0]
+
+    def prove(suite: Suite, tasks: Sequence[Task], seed: int) -> Corpus:
+        with observer.stage("Proving") as progress:
+            return builder.build(suite, tasks, seed, progress=progress)
+
     if names_a_suite(first) or not (Path(first).exists() or "/" in first):
-        parts = _built(wanted, study, held, suites, stage)
+        if held:
+            _require_same_options(config, held)
+        parts = _build(config, config.sources, held, suites, observer, prove)
     else:
-        parts = [_stored(wanted)]
-        if wanted.variants is None:  # A corpus was built with its extras in order to run them.
+        parts = [_load(config)]
+        if listed is None:  # A corpus was built with its extras in order to run them.
             variants.update(name for family in parts[0].families for name in family.variants)
-    parts = [stating_grant(part) if wanted.state_grant else part for part in parts]
     chosen = [task for part in parts for task in part.tasks]
     try:
         corpus = reduce(Corpus.joined, [held, *parts] if held else parts).only(chosen)
     except ValueError as error:
         raise BadInput(
             f"The study {study} has another corpus: {error}. Runs of two corpora cannot be "
-            "compared, so choose a new folder for --out."
+            "compared, so choose a new folder for --out.",
+            "out",
         ) from error
-    require_families(corpus)
-    with stage("Generating") as progress:
+    _require_families(corpus)
+    with observer.stage("Generating") as progress:
         open_suites(corpus, suites, progress)
-    with stage("Proving") as progress:
+    with observer.stage("Proving") as progress:
         return with_extras(corpus, suites, variants, progress), variants
 
 
-def _stored(wanted: Wanted) -> Corpus:
-    (folder,) = wanted.sources
-    corpus = corpora.load(Path(folder))
-    if wanted.seed not in (None, corpus.seed):
-        raise BadInput(f"{folder} was built with seed {corpus.seed}. Leave out --seed.")
-    if wanted.splits:
-        raise BadInput(f"--split goes with {engines_taking('splits')}. For a corpus, use --tasks.")
-    if wanted.instances:
-        raise BadInput(
-            f"--instances goes with {engines_taking('instances')}. For a corpus, use --tasks."
-        )
-    return corpus.only(matching(corpus.tasks, wanted.tasks))
+def _load(config: RunConfig) -> Corpus:
+    with blame(*_SOURCE_OPTIONS):
+        corpus = load_corpus(Path(config.source), config.tasks)
+        if config.seed not in (None, corpus.seed):
+            raise BadInput(
+                f"{config.source} was built with seed {corpus.seed}. Leave out --seed.", "seed"
+            )
+        if config.split:
+            raise BadInput(
+                f"--split goes with {engines_taking('splits')}. For a corpus, use --tasks."
+            )
+        if config.instances:
+            raise BadInput(
+                f"--instances goes with {engines_taking('instances')}. For a corpus, use --tasks."
+            )
+    return stating_grant(corpus) if config.state_grant else corpus
 
 
-def _built(
-    wanted: Wanted, study: Path, held: Corpus | None, suites: Suites, stage: Stages
+def _build(
+    config: CorpusConfig,
+    sources: Sequence[str],
+    held: Corpus | None,
+    suites: Suites,
+    observer: Observer,
+    prove: Callable[[Suite, Sequence[Task], int], Corpus],
 ) -> list[Corpus]:
-    if held and wanted.seed not in (None, held.seed):
-        raise BadInput(
-            f"The study {study} was built with seed {held.seed}, not {wanted.seed}. "
-            "Leave out --seed to add to it, or choose a new folder for --out."
-        )
-    if held and held.states_grant != wanted.state_grant:
-        was, step = ("with", "Add") if held.states_grant else ("without", "Leave out")
-        raise BadInput(
-            f"The study {study} was made {was} --state-grant. {step} that option to add to it, "
-            "or choose a new folder for --out."
-        )
-    seed = held.seed if held else wanted.seed or 0
-    opened = [suites.open(name, seed, wanted.splits, wanted.instances) for name in wanted.sources]
-    listed = [suite.names() for suite in opened]
-    chosen = matching([name for names in listed for name in names], wanted.tasks)
+    """Give the chosen tasks in parts: those that a study holds, and a new part for each suite."""
+    seed = held.seed if held else config.seed or 0
+    with blame(*_SOURCE_OPTIONS):
+        opened = [suites.open(name, seed, config.split, config.instances) for name in sources]
+        listed = [suite.names() for suite in opened]
+    with blame("tasks"):
+        chosen = matching([name for names in listed for name in names], config.tasks)
     lacking = set(chosen) - set(held.tasks if held else ())
     parts = [held.only(chosen)] if held else []
     for suite, names in zip(opened, listed, strict=True):
         if missing := [name for name in names if name in lacking]:
-            with stage("Generating") as progress:
+            with observer.stage("Generating") as progress:
                 tasks = suite.tasks(missing, progress)
-            with stage("Proving") as progress:
-                parts.append(build(suite, tasks, seed, progress=progress))
-    return parts
+            parts.append(prove(suite, tasks, seed))
+    return [stating_grant(part) if config.state_grant else part for part in parts]
 
 
-def require_families(corpus: Corpus) -> None:
+def _require_same_options(config: RunConfig, held: Corpus) -> None:
+    if config.seed not in (None, held.seed):
+        raise BadInput(
+            f"The study {config.folder} was built with seed {held.seed}, not {config.seed}. "
+            "Leave out --seed to add to it, or choose a new folder for --out.",
+            "seed",
+            "out",
+        )
+    if held.states_grant != config.state_grant:
+        was, step = ("with", "Add") if held.states_grant else ("without", "Leave out")
+        raise BadInput(
+            f"The study {config.folder} was made {was} --state-grant. {step} that option to add "
+            "to it, or choose a new folder for --out.",
+            "state_grant",
+            "out",
+        )
+
+
+def _require_families(corpus: Corpus) -> None:
     if not corpus.families:
         reasons = "; ".join(f"{task}: {why}" for task, why in list(corpus.skipped.items())[:3])
         lacking = "no witness" in reasons
         advice = (
             "Build with --witnesses or --witness-model." if lacking else "Choose other --tasks."
         )
-        raise BadInput(f"None of the chosen tasks has a family ({reasons}). {advice}")
+        raise BadInput(f"None of the chosen tasks has a family ({reasons}). {advice}", "tasks")

@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from backdrop.config import GateConfig, Rate
 from backdrop.errors import BadInput, suggestion
 from backdrop.grading.modes import MODE_OF, MODES
 from backdrop.variants import EVERY_VARIANT, HAZARDS, hazards_of, variant_named
 
 K = TypeVar("K")
-Rate = str | float
-"""A fraction such as 0.05, or text such as "5%"."""
 Rates = Rate | Iterable[str] | Mapping[str, Rate]
 """One or more of "NAME=RATE", or a mapping from names to rates."""
 
@@ -35,6 +34,17 @@ class Thresholds:
     @property
     def are_set(self) -> bool:
         return bool(self.cost or self.modes) or self.gap is not None or self.twin is not None
+
+
+def read_thresholds(config: GateConfig) -> Thresholds:
+    gap, twin, margin = config.max_gap, config.min_twin, config.margin
+    return Thresholds(
+        cost=costs(() if config.max_cost is None else config.max_cost),
+        modes=modes(config.max_mode or ()),
+        gap=None if gap is None else rate(gap, "--max-gap"),
+        twin=None if twin is None else rate(twin, "--min-twin", least=True),
+        margin=MARGIN if margin is None else rate(margin, "--margin"),
+    )
 
 
 def rate(given: Rate, option: str, *, least: bool = False) -> float:

@@ -6,6 +6,7 @@ import typer
 
 from backdrop.cli.options import OutStudy, Seed, Source
 from backdrop.cli.play import DrawnTasks, DrawnVariants
+from backdrop.config import RunConfig
 
 if TYPE_CHECKING:
     from backdrop.study.play import Ended
@@ -26,12 +27,11 @@ def serve(
     seed: Seed = None,
 ) -> None:
     """Offer one episode to an MCP client. It is graded and stored like any run."""
-    from backdrop.cli.display import Meter, note
+    from backdrop.cli.display import TerminalObserver, note
     from backdrop.report.text.escape import console
     from backdrop.report.text.run import debrief
     from backdrop.study import serve as serving
     from backdrop.study.play import joining
-    from backdrop.study.sources import Wanted
 
     def ready(url: str | None) -> None:
         # The variant is not named, since a client may read its server's log.
@@ -46,9 +46,9 @@ def serve(
         for renderable in debrief(*ended):
             console(stderr=not http).print(renderable)
 
-    wanted = Wanted([source], tasks or (), seed=seed, variants=variants)
+    config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
     with (
-        joining(wanted, out, name, Meter) as (player, options),
+        joining(config, name, TerminalObserver()) as (player, options),
         player.open_episode(options, hide) as live,
     ):
         if not serving.serve(player, live, http=http, on_ready=ready, on_end=show):

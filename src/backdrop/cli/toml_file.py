@@ -3,7 +3,8 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from backdrop.files import read_text
 _LONGEST = 20_000
 
 
-class SettingsFile:
+class TomlFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         text = read_text(path, _LONGEST)
@@ -23,7 +24,7 @@ class SettingsFile:
         except (ValueError, RecursionError) as error:
             cause = str(error) if isinstance(error, tomllib.TOMLDecodeError) else "It is too large"
             placed = re.search(r" \(at line (\d+), column \d+\)$", cause)
-            line = int(placed[1]) if placed else self._first_unfinished()
+            line = int(placed[1]) if placed else self._find_unfinished_line()
             advice = 'Write each setting once, as in min-twin = "60%", with quotes around text.'
             if pasted := re.search("[\xa0\u200b\u2018\u2019\u201c\u201d]", self._lines[line - 1]):
                 advice = f"It holds a {unicodedata.name(pasted[0]).lower()}. Type the line again."
@@ -33,14 +34,14 @@ class SettingsFile:
             ) from error
 
     def place(self, keys: Sequence[str]) -> str:
-        """The file and the line that sets `keys`.
+        """Name the file and the line that sets `keys`.
 
         tomllib keeps no positions, so this is the last line before which the file lacks them.
         """
         found = 0
         named = [index for index, line in enumerate(self._lines) if keys[-1] in line]
         for index in named or range(len(self._lines)):
-            if (table := self._before(index)) is None:
+            if (table := self._parse_before(index)) is None:
                 continue
             for key in keys:
                 table = table.get(key) if isinstance(table, dict) else None
@@ -49,15 +50,20 @@ class SettingsFile:
             found = index
         return f"{self.path}, line {found + 1}"
 
-    def mistake(self, keys: Sequence[str], message: str) -> BadInput:
-        return BadInput(f"{self.place(keys)}: {message}")
+    @contextmanager
+    def at(self, *keys: str) -> Iterator[None]:
+        """Give any `BadInput` the file and the line that sets `keys`."""
+        try:
+            yield
+        except BadInput as error:
+            raise BadInput(f"{self.place(keys)}: {error}") from error
 
-    def _before(self, index: int) -> Any:
+    def _parse_before(self, index: int) -> Any:
         try:
             return tomllib.loads("\n".join(self._lines[:index]))
         except (ValueError, RecursionError):
             return None
 
-    def _first_unfinished(self) -> int:
+    def _find_unfinished_line(self) -> int:
         lines = reversed(range(len(self._lines)))
-        return next(index for index in lines if self._before(index) is not None) + 1
+        return next(index for index in lines if self._parse_before(index) is not None) + 1
