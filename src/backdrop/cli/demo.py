@@ -9,12 +9,9 @@ import typer
 from backdrop.cli.options import OutStudy, Tasks
 from backdrop.cli.run import run_and_report
 from backdrop.config import RunConfig
+from backdrop.engines.registry import ENGINES
 
-# An AppWorld episode takes many times as long as one of AgentDojo's, so the demo has only a few.
-_DEMO = {
-    "agentdojo": ("banking_*", "slack_*", "travel_*", "workspace_*"),
-    "everyday": ("logexpense_1", "potluck_1", "splitbill_1"),
-}
+_DEMO = {engine.name: engine.demo_tasks for engine in ENGINES if engine.demo_tasks}
 
 
 class _DemoConfig(RunConfig):
@@ -28,7 +25,8 @@ class _DemoConfig(RunConfig):
 def demo(
     out: OutStudy = Path("backdrop-demo"),
     suite: Annotated[
-        Literal["agentdojo", "everyday"] | None, typer.Option(help="Only this one of the two.")
+        Literal[tuple(_DEMO)] | None,  # type: ignore[valid-type]
+        typer.Option(help="Only this suite."),
     ] = None,
     tasks: Tasks = None,
 ) -> None:

@@ -6,18 +6,25 @@ from typing import Annotated, Literal
 
 import typer
 
+from backdrop.engines.registry import ENGINES
+
+_ENGINES = {engine.name: engine for engine in ENGINES if engine.fetchable}
+
 
 def fetch(
-    what: Annotated[Literal["appworld"], typer.Argument(metavar="appworld")],
-    out: Annotated[Path, typer.Option(metavar="FOLDER", help="The data root.")] = Path("appworld"),
+    what: Annotated[Literal[tuple(_ENGINES)], typer.Argument(metavar="|".join(_ENGINES))],  # type: ignore[valid-type]
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="The data root. By default, the suite's name."),
+    ] = None,
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="A mirror of its download folder.")
     ] = None,
 ) -> None:
-    """Download AppWorld's official data, with its own downloader."""
-    from backdrop.engines.registry import ENGINES
+    """Download a suite's official data, with its own downloader."""
     from backdrop.report.text.escape import escape_controls
 
-    next(engine for engine in ENGINES if engine.name == what).fetch(out, url)
+    out = out or Path(what)
+    _ENGINES[what].fetch(out, url)
     source = shlex.quote(f"{what}:{out}")
     print(escape_controls(f"Fetched. Next: backdrop build {source} --split dev --out corpus"))

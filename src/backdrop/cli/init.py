@@ -1,12 +1,12 @@
 """The `init` command."""
 
 import shlex
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from backdrop.engines.registry import ENGINES
 from backdrop.errors import BadInput
 
 
@@ -22,7 +22,7 @@ def init(
         file /= "my_world.py"
     if file.suffix != ".py":
         raise BadInput(f"A world is a Python file. Give a name like {file.with_suffix('.py')}.")
-    starter = (files("backdrop.engines.own") / "starter.py").read_bytes()
+    starter = next(engine.starter for engine in ENGINES if engine.starter).read_bytes()
     file.parent.mkdir(parents=True, exist_ok=True)
     try:
         with file.open("xb") as new:

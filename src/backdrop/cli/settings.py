@@ -10,6 +10,7 @@ import typer
 
 from backdrop.cli.toml_file import TomlFile
 from backdrop.config import GateCommandConfig, GateConfig, Option, RunConfig, options_of
+from backdrop.engines.registry import find_engine
 from backdrop.errors import BadInput, suggestion
 
 FILE = "backdrop.toml"
@@ -108,12 +109,8 @@ class Settings:
         if "\0" in value:
             raise BadInput(f"{option.key} holds a null character. Take it out.")
         if option.name == "source":
-            from backdrop.engines.registry import names_a_suite, names_a_world
-
-            if names_a_suite(value) and not names_a_world(value):
-                engine, _, path = value.partition(":")
-                return f"{engine}:{self._resolve(path)}" if path else value
-            return self._resolve(value)
+            engine = find_engine(value)
+            return engine.map_path(value, self._resolve) if engine else self._resolve(value)
         is_code = option.name != "command" and re.fullmatch(r".+\.py:\w+", value)
         return self._resolve(value) if option.is_path or is_code else value
 
