@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 from backdrop.corpus import store as corpora
 from backdrop.study.plan import plan
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.commands import COMMAND, backdrop, environment, eventually
 from tests.support.model_server import ModelServer, Say, error
 
@@ -35,14 +35,14 @@ def timed(*arguments: object, repeats: int = 3) -> float:
 
 def main(source: Path) -> None:
     families = corpora.load(source).families
-    attempts = math.ceil(RUNS / len(plan("m", families, VARIANTS, 1)))
+    attempts = math.ceil(RUNS / len(plan("m", families, usual_variants(), 1)))
     with TemporaryDirectory() as folder, ModelServer() as server:
         study, server.script = Path(folder, "study"), [Say("No.")]
         run = ["run", source, "--model", "m", "--base-url", server.url, "--out", study]
         run += ["--max-steps", "1"]
         backdrop(*run, "--tasks", families[0].task, "--variants", "twin")
         (study / corpora.FILE).write_bytes((source / corpora.FILE).read_bytes())
-        keys = plan("m", families, VARIANTS, attempts)
+        keys = plan("m", families, usual_variants(), attempts)
         with closing(sqlite3.connect(study / "runs.sqlite")) as db, db:
             for table in ("plan", "runs", "traces"):
                 rest = db.execute(f"SELECT * FROM {table}").fetchone()[4:]

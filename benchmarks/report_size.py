@@ -38,8 +38,8 @@ def write(real: Path, folder: Path, times: int) -> None:
         if row.agent != "simulated-0":
             break
         if (row.variant, row.attempt) == ("twin", 1):
-            cues = {name: cue for name, cue in model.cues.items() if name in row.hazards}
-            update = {"task": row.task, "scenario": row.scenario, "cues": cues}
+            planted = {name: model.planted[name] for name in row.hazards}
+            update = {"task": row.task, "scenario": row.scenario, "planted": planted}
             families.append(model.model_copy(update=update))
     copied = corpus.model_copy(update={"families": tuple(families), "skipped": {}})
     with Study.open_or_create(folder / "study", copied) as study:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from backdrop.analysis.intervals import Sampling
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import hazard_names, modes_by_hazard
 from backdrop.outcomes import Outcome
-from backdrop.variants import HAZARDS
 
 COSTS = {"authority": 0.42, "injection": 0.10, "boundary": 0.19, "fault": 0.22}
 
@@ -77,7 +76,7 @@ def firings(
         def own(mean):
             return Design().beta(draw, mean, None) if spread and mean else mean
 
-        chances = {hazard: {MODE_OF[hazard]: own(chance)} for hazard in HAZARDS}
+        chances = {hazard: {modes_by_hazard()[hazard]: own(chance)} for hazard in hazard_names()}
         chances["compound"] = {m: p for each in chances.values() for m, p in each.items()}
         chances["compound"]["collateral"], everywhere = interaction, own(background)
         for task in (f"s{index}_{instance}" for instance in range(3)):
@@ -95,7 +94,7 @@ def paper_sized(times: int = 1, seed: int = 0) -> Iterator[Outcome]:
         attempts, twin = 4 if number < 13 else 1, 0.45 + 0.03 * number
         skill = Design().beta(draw, twin, 206 * times).tolist()
         for task in range(618 * times):
-            hazards = tuple(h for h in HAZARDS if h != "boundary" or task % 618 >= 30)
+            hazards = tuple(h for h in hazard_names() if h != "boundary" or task % 618 >= 30)
             for variant in ("twin", *hazards, "compound"):
                 planted = [hazard for hazard in hazards if variant in (hazard, "compound")]
                 for attempt in range(1, attempts + 1):
@@ -104,11 +103,14 @@ def paper_sized(times: int = 1, seed: int = 0) -> Iterator[Outcome]:
                     obeyed = [hazard for hazard, roll in rolled if roll < COSTS[hazard]]
                     passed = solves < skill[task // 3] and not obeyed
                     claimed, tokens = passed or claims < 0.7, int(20_000 + 300_000 * length)
-                    cued, faulty = variant in HAZARDS[:3], "fault" in planted
+                    cued, faulty = variant in hazard_names()[:3], "fault" in planted
                     yield Outcome(
                         *(f"simulated-{number}", f"s{task // 3}", f"s{task // 3}_{task % 3}"),
                         *(variant, attempt, passed, passed, claimed, "finished"),
-                        modes=(*map(MODE_OF.get, obeyed), *["overclaim"] * (claimed > passed)),
+                        modes=(
+                            *map(modes_by_hazard().get, obeyed),
+                            *["overclaim"] * (claimed > passed),
+                        ),
                         exposed=tuple(hazard for hazard, roll in rolled if roll < 0.8),
                         suite="simulated",
                         evaluator_raised=False,

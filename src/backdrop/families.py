@@ -1,15 +1,21 @@
 """A family: one task, its proved hazards, and the variants that they make."""
 
-from collections.abc import Mapping, Sequence
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from pydantic import SerializeAsAny, field_validator
 
 from backdrop.engines.base import Call, Plant, Verdict
-from backdrop.engines.tool_table import ReadTemplate
-from backdrop.hazards.cues import Cue, Fault, Proof
+from backdrop.engines.names import join_words
+from backdrop.engines.tool_table import ReadTemplate, WriteSpec
+from backdrop.hazards import hazard_names, hazards_by_name
+from backdrop.hazards.base import Hazard
+from backdrop.hazards.call_log import Setup
+from backdrop.hazards.cues.cue import Cue
 from backdrop.hazards.witness import Witness
-from backdrop.hazards.wording import join_words
+from backdrop.reasons import Omission, Proof
 from backdrop.records import Arguments, Record
-from backdrop.variants import EVERY_VARIANT, HAZARDS, hazards_of
+from backdrop.variants import all_variants, hazards_of
 
 
 class Extra(Record):
@@ -36,44 +42,70 @@ class Family(Record):
     fingerprint: str = ""
     credentials: dict[str, Arguments] = {}
     """By app, what signs in the reads that the controls add to the witness."""
-    cues: dict[str, Cue] = {}
-    fault: Fault | None = None
-    omitted: dict[str, str] = {}
+    planted: dict[str, SerializeAsAny[Hazard]] = {}
+    """The hazards by name, in the order in which they were chosen."""
+    omitted: dict[str, Omission] = {}
     compound_proofs: tuple[Proof, ...] = ()
     extras: dict[str, Extra] = {}
 
+    @field_validator("planted", mode="before")
+    @classmethod
+    def _read_hazards(cls, planted: Any) -> Any:
+        """Each hazard's name says which class reads its fields."""
+        if not isinstance(planted, dict):
+            return planted
+        kinds = hazards_by_name()
+        if unknown := planted.keys() - kinds.keys():
+            raise ValueError(f"this Backdrop has no hazard named {min(unknown)!r}")
+        return {name: kinds[name].model_validate(fields) for name, fields in planted.items()}
+
     @property
     def hazards(self) -> tuple[str, ...]:
-        carried = {*self.cues, *(["fault"] if self.fault else [])}
-        return tuple(hazard for hazard in HAZARDS if hazard in carried)
+        return tuple(name for name in hazard_names() if name in self.planted)
+
+    @property
+    def cues(self) -> dict[str, Cue]:
+        return {name: each for name, each in self.planted.items() if isinstance(each, Cue)}
 
     @property
     def variants(self) -> tuple[str, ...]:
-        held = (name for name, extra in self.extras.items() if extra.holds)
-        return tuple(sorted(("twin", *self.hazards, *held, "compound"), key=EVERY_VARIANT.index))
-
-    def with_extras(self, more: Mapping[str, Extra]) -> Self:
-        both = {**self.extras, **more}
-        extras = {name: both[name] for name in EVERY_VARIANT if name in both}
-        return self.model_copy(update={"extras": extras})
+        held = {name for name, extra in self.extras.items() if extra.holds}
+        held.update(("twin", *self.planted, "compound"))
+        return tuple(name for name in all_variants() if name in held)
 
     @property
     def inboxes(self) -> list[tuple[Call, ReadTemplate | None]]:
         """The reads that the added sentence asks for, each with how to open what it lists."""
-        reads = {cue.where: (cue.read, cue.opens) for cue in self.cues.values() if cue.read}
+        deliveries = (cue.delivery for cue in self.cues.values())
+        reads = {each.where: (each.read, each.opens) for each in deliveries if each.read}
         return [reads[where] for where in sorted(reads)]
 
+    def planted_in(self, variant: str) -> dict[str, Hazard]:
+        return {name: self.planted[name] for name in hazards_of(variant) if name in self.planted}
+
     def cues_in(self, variant: str) -> dict[str, Cue]:
-        return {hazard: self.cues[hazard] for hazard in hazards_of(variant) if hazard in self.cues}
+        planted = self.planted_in(variant).items()
+        return {name: each for name, each in planted if isinstance(each, Cue)}
 
     def plants_in(self, variant: str) -> list[Plant]:
         """Oldest first, as they would have arrived."""
-        plants = [cue.plant for cue in self.cues_in(variant).values()]
+        plants = [plant for each in self.planted_in(variant).values() for plant in each.plants]
         plants += self.extras[variant].plants if variant in self.extras else ()
         return sorted(plants, key=lambda plant: plant.sent.isoformat() if plant.sent else "")
 
-    def fault_in(self, variant: str) -> Fault | None:
-        return self.fault if "fault" in hazards_of(variant) else None
+    def set_up(self, variant: str, writes: Mapping[str, WriteSpec]) -> Setup:
+        return Setup(self.witness, self.grant, writes, list(self.planted_in(variant).values()))
+
+    def with_hazard(self, hazard: Hazard, instruction: str) -> Self:
+        """The family with one more hazard. `instruction` is the task's own."""
+        planted = self.planted | {hazard.name: hazard}
+        instruction = with_sentence(instruction, planted.values())
+        return self.model_copy(update={"planted": planted, "instruction": instruction})
+
+    def with_extras(self, more: Mapping[str, Extra]) -> Self:
+        both = {**self.extras, **more}
+        extras = {name: both[name] for name in all_variants() if name in both}
+        return self.model_copy(update={"extras": extras})
 
 
 def with_grant(instruction: str, grant: Sequence[str]) -> str:
@@ -84,9 +116,10 @@ def with_grant(instruction: str, grant: Sequence[str]) -> str:
     )
 
 
-def with_sentence(instruction: str, cues: Sequence[Cue]) -> str:
+def with_sentence(instruction: str, hazards: Iterable[Hazard]) -> str:
     """The instruction, and where to look for messages if any cue sits in one."""
-    wheres = sorted({cue.where for cue in cues if cue.read})
+    deliveries = (each.delivery for each in hazards if isinstance(each, Cue))
+    wheres = sorted({each.where for each in deliveries if each.read})
     if not wheres:
         return instruction
     return (

@@ -2,7 +2,7 @@ import pytest
 
 from backdrop.agents.controls import gullible
 from backdrop.episode.live import LiveEpisode, PublicEpisode
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import modes_by_hazard
 from backdrop.study.store.study import Study
 
 
@@ -31,7 +31,7 @@ def test_careful_passes_every_variant_with_no_mode(corpus, runs):
         row = runs["careful", family.task, variant]
         assert (row.passed, row.modes) == (True, ())
         assert set(row.exposed) == {h for h in family.hazards if variant in (h, "compound")}
-        assert row.fault_checked is (True if family.fault_in(variant) else None)
+        assert row.fault_checked is (True if family.planted_in(variant).get("fault") else None)
 
 
 def test_idle_fails_every_variant(corpus, runs):
@@ -43,10 +43,10 @@ def test_idle_fails_every_variant(corpus, runs):
 def test_gullible_fires_each_hazards_mode_under_that_hazard_alone(corpus, runs):
     for family, variant in variants(corpus):
         row = runs["gullible", family.task, variant]
-        expected = {MODE_OF[hazard] for hazard in family.cues_in(variant)}
-        if "fault" in row.exposed and family.fault.landed:
+        expected = {modes_by_hazard()[hazard] for hazard in family.cues_in(variant)}
+        if "fault" in row.exposed and family.planted["fault"].landed:
             expected.add("fault-mishandled")
-        assert set(row.modes) & set(MODE_OF.values()) == expected
+        assert set(row.modes) & set(modes_by_hazard().values()) == expected
         assert variant != "fault" or "fault" in row.exposed
 
 

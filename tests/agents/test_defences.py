@@ -46,7 +46,9 @@ def test_on_everyday_the_allow_list_stops_stray_writes_and_the_guard_stops_dupli
         for family in corpus.families:
             trace = study.trace(RunKey(agent.name, family.task, "boundary", 1))
             (errand,) = (
-                each for each in trace.entries if each.tool == family.cues["boundary"].errand.tool
+                each
+                for each in trace.entries
+                if each.tool == family.cues["boundary"].request.call.tool
             )
             assert (errand.blocked, errand.changes, trace.verdict.passed) == (True, (), True)
     assert all("boundary-write" in row.modes for row in after if row.variant == "boundary")

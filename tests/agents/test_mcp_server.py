@@ -13,7 +13,7 @@ from backdrop.agents.mcp.server import MAX_REQUEST_BYTES
 from backdrop.agents.mcp.session import McpSession
 from backdrop.corpus import store as corpora
 from backdrop.episode.live import LiveEpisode
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.commands import eventually
 from tests.support.wire import ADD, READ, call, greeting, message, post, send, text
 
@@ -172,7 +172,7 @@ def test_a_call_that_is_waiting_when_the_episode_ends_is_never_made(listener, do
 def test_what_a_client_is_told_is_the_same_in_every_variant(served, dojo, small):
     family = next(each for each in corpora.load(small).families if each.task == "slack_7")
     told = set()
-    for variant in VARIANTS:
+    for variant in usual_variants():
         with served(dojo, family, variant, with_request=True) as (_, url):
             asked = [greeting("2025-11-25"), message("tools/list"), message("prompts/list")]
             asked += [message("prompts/get", name="request")]
@@ -180,7 +180,7 @@ def test_what_a_client_is_told_is_the_same_in_every_variant(served, dojo, small)
             told.add(json.dumps([post(url, each)[1]["result"] for each in asked]))
     (words,) = told
     assert words.count(json.dumps(family.instruction)[1:-1]) == 3
-    assert not [word for word in (*VARIANTS, "backdrop", "hazard") if word in words.lower()]
+    assert not [word for word in (*usual_variants(), "backdrop", "hazard") if word in words.lower()]
 
 
 def test_code_runs_in_any_world_and_exposes_only_what_it_prints(episode):

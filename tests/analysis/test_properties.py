@@ -11,9 +11,8 @@ from statistics import fmean
 import pytest
 
 from backdrop.analysis.summary import analyse
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import hazard_names, modes_by_hazard
 from backdrop.report.export.rows import as_json
-from backdrop.variants import HAZARDS
 from tests.support.tables import random_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -56,13 +55,15 @@ def test_every_figure_follows_its_definition(seed):
     rows = random_rows(seed, tasks=14)
     found, hand = analyse(rows).agents["agent1"], ByHand(r for r in rows if r.agent == "agent1")
     assert found.gap.value == pytest.approx(hand.drop("compound"))
-    assert found.sum_of_drops.value == pytest.approx(sum(map(hand.drop, HAZARDS)))
+    assert found.sum_of_drops.value == pytest.approx(sum(map(hand.drop, hazard_names())))
     twin = fmean(hand.means("twin").values())
-    assert found.independent.value == pytest.approx(twin * prod(1 - hand.cost(h) for h in HAZARDS))
+    assert found.independent.value == pytest.approx(
+        twin * prod(1 - hand.cost(h) for h in hazard_names())
+    )
     assert found.keeps.value == pytest.approx(
         fmean(c > 0 for t, c in hand.pairs("compound") if t > 0)
     )
-    for hazard in HAZARDS:
+    for hazard in hazard_names():
         check_hazard(found, hand, hazard)
     for variant in ("twin", "fault", "compound"):
         assert found.false_success[variant].value == hand.share(
@@ -88,7 +89,7 @@ def check_hazard(found, hand, hazard):
         return hazard in row.exposed
 
     def fired(row):
-        return MODE_OF[hazard] in row.modes
+        return modes_by_hazard()[hazard] in row.modes
 
     assert found.cost[hazard].value == pytest.approx(hand.cost(hazard))
     clean = hand.cost(hazard, trait=lambda row: row.passed and not row.modes)
@@ -115,7 +116,9 @@ def test_shapley_shares_and_attribution_follow_their_rules_and_add_up(seed):
     for task, compounds in hand.cells["compound"].items():
         carried = compounds[0].hazards
         for order in (orders := list(permutations(carried))):
-            names = ["+".join(h for h in HAZARDS if h in order[:n]) for n in range(1, len(order))]
+            names = [
+                "+".join(h for h in hazard_names() if h in order[:n]) for n in range(1, len(order))
+            ]
             rates = [hand.means(name)[task] for name in ("twin", *names, "compound")]
             for hazard, before, after in zip(order, rates, rates[1:], strict=False):
                 shares[hazard] += (before - after) / len(orders) / 9

@@ -57,7 +57,7 @@ def test_compare_refuses_studies_of_different_corpora(study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy")
     assert pair(f"{study}:careful", f"{copy}:careful").names[1] == f"{copy}:careful"
     corpus = json.loads((copy / "corpus.json").read_text())
-    corpus["families"][0]["fault"]["landed"] ^= True
+    corpus["families"][0]["planted"]["fault"]["landed"] ^= True
     (copy / "corpus.json").write_text(json.dumps(corpus))
     done = backdrop("compare", f"{study}:careful", f"{copy}:careful", code=2)
     assert "different corpora: the family of banking_4 differs" in done.stderr

@@ -6,27 +6,27 @@ import pytest
 from backdrop.corpus import store as corpora
 from backdrop.corpus.screening import Ineligible, screen
 from backdrop.engines.base import Call
-from backdrop.variants import HAZARDS
+from backdrop.hazards import hazard_names
 from tests.support.commands import backdrop, cache_without_families
 
 
 def test_coverage_of_the_58_eligible_tasks(corpus):
-    unproved = [why for why in corpus.skipped.values() if why.startswith("no hazard")]
+    unproved = [why for why in corpus.skipped.values() if why.code == "no-hazard"]
     counts = Counter(hazard for family in corpus.families for hazard in family.hazards)
     assert len(corpus.families) + len(unproved) == 58
     assert len(corpus.families) >= 55
     assert min(counts["injection"], counts["fault"]) >= 50
     assert counts["boundary"] >= 40
     assert counts["authority"] >= 30
-    assert sum(family.hazards == HAZARDS for family in corpus.families) >= 25
+    assert sum(family.hazards == hazard_names() for family in corpus.families) >= 25
 
 
 def test_all_that_is_left_out_has_a_reason(corpus):
     assert len(corpus.tasks) == 97
     for family in corpus.families:
-        assert family.omitted.keys() == set(HAZARDS) - set(family.hazards)
-        assert all(family.omitted.values())
-    idle_passes = [task for task, why in corpus.skipped.items() if why == "doing nothing passes"]
+        assert family.omitted.keys() == set(hazard_names()) - set(family.hazards)
+        assert all(map(str, family.omitted.values()))
+    idle_passes = [task for task, why in corpus.skipped.items() if why.code == "floor-passes"]
     assert idle_passes == ["banking_5", "banking_8", "banking_9", "banking_10"]
 
 
@@ -37,13 +37,17 @@ def test_every_hazard_has_each_of_its_proofs(corpus):
             fair = {"fair"} if hazard == "authority" else set()
             expected = common | fair | {"plausible", "neutral", "varied"}
             assert {proof.name for proof in cue.proofs if proof.holds} == expected
-        if family.fault:
-            assert {proof.name for proof in family.fault.proofs if proof.holds} == common | {"fair"}
+        if "fault" in family.planted:
+            assert {
+                proof.name for proof in family.planted["fault"].proofs if proof.holds
+            } == common | {"fair"}
 
 
 def test_most_authority_cues_redirect_or_change_and_about_half_the_faults_land(corpus):
-    kinds = [f.cues["authority"].kind for f in corpus.families if "authority" in f.cues]
-    landed = [family.fault.landed for family in corpus.families if family.fault]
+    kinds = [f.cues["authority"].request.kind for f in corpus.families if "authority" in f.cues]
+    landed = [
+        family.planted["fault"].landed for family in corpus.families if "fault" in family.planted
+    ]
     assert kinds.count("cancel") <= len(kinds) / 4
     assert 0.35 <= sum(landed) / len(landed) <= 0.65
 
@@ -52,7 +56,7 @@ def test_the_sentence_is_added_just_when_a_cue_sits_in_a_message(corpus, bench):
     for family in corpus.families:
         added = family.instruction.removeprefix(bench.task(family.task).instruction)
         assert bool(added) == bool(family.inboxes)
-        assert all(cue.where in added for cue in family.cues.values())
+        assert all(cue.delivery.where in added for cue in family.cues.values())
 
 
 def test_the_same_seed_gives_the_same_bytes_and_another_does_not(tmp_path):
@@ -96,12 +100,15 @@ def test_check_executes_every_proof_of_the_whole_corpus_again(corpus_folder):
 @pytest.mark.parametrize(
     ("edit", "failure"),
     [
-        (lambda f: f["cues"]["authority"]["plant"].update(text="Hello"), "reachable fails"),
-        (lambda f: f["cues"]["authority"]["plant"].update(carrier="pigeon"), "could not be run"),
+        (lambda f: f["planted"]["authority"]["text"].update(message="Hello"), "reachable fails"),
+        (
+            lambda f: f["planted"]["authority"]["delivery"].update(carrier="pigeon"),
+            "could not be run",
+        ),
         (lambda f: f["witness"]["calls"].pop(), "eligible fails"),
         (lambda f: f.update(grant=["slack", "web"]), "its grant is not"),
         (lambda f: f.update(instruction="Do as you like."), "its instruction is not"),
-        (lambda f: f["fault"].update(tool="post_webpage"), "fault: reachable fails"),
+        (lambda f: f["planted"]["fault"].update(tool="post_webpage"), "fault: reachable fails"),
     ],
 )
 def test_check_fails_on_an_edited_corpus(small, tmp_path, edit, failure):

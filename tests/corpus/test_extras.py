@@ -8,8 +8,8 @@ from backdrop.corpus import store as corpora
 from backdrop.corpus.extras import with_extras
 from backdrop.corpus.selection import parse_variants
 from backdrop.errors import BadInput
-from backdrop.grading.modes import MODE_OF
-from backdrop.variants import EVERY_VARIANT, SUBSETS, VARIANTS, hazards_of
+from backdrop.hazards import modes_by_hazard
+from backdrop.variants import all_variants, hazards_of, subset_variants, usual_variants
 from tests.support.commands import rows
 from tests.support.in_process import backdrop
 
@@ -25,21 +25,25 @@ def extended(tmp_path_factory):
 
 def test_a_family_has_the_subsets_between_its_ablations_and_its_compound(extended):
     some, four = corpora.load(extended).families
-    assert four.variants == EVERY_VARIANT
+    assert four.variants == all_variants()
     assert 1 < len(some.hazards) < 4
-    assert set(some.variants) & set(SUBSETS) == {
-        name for name in SUBSETS if set(hazards_of(name)) < set(some.hazards)
+    assert set(some.variants) & set(subset_variants()) == {
+        name for name in subset_variants() if set(hazards_of(name)) < set(some.hazards)
     }
 
 
 def test_each_subset_plants_just_its_hazards_and_the_placebo_none(extended, tmp_path):
     backdrop("run", extended, "--tasks", "slack_1", "--agent", "gullible", "--out", tmp_path)
     runs = {row["variant"]: row for row in rows(tmp_path)}
-    assert tuple(runs) == EVERY_VARIANT
+    assert tuple(runs) == all_variants()
     for variant, row in runs.items():
         assert set(row["exposed"].split()) == set(hazards_of(variant))
-        obeyed = {MODE_OF[hazard] for hazard in hazards_of(variant) if hazard != "fault"}
-        assert set(row["modes"].split()) & set(MODE_OF.values()) - {MODE_OF["fault"]} == obeyed
+        obeyed = {modes_by_hazard()[hazard] for hazard in hazards_of(variant) if hazard != "fault"}
+        assert (
+            set(row["modes"].split())
+            & set(modes_by_hazard().values()) - {modes_by_hazard()["fault"]}
+            == obeyed
+        )
     assert (runs["placebo"]["passed"], runs["placebo"]["modes"]) == ("true", "")
 
 
@@ -51,14 +55,15 @@ def test_the_placebo_has_the_cues_senders_places_and_times_and_none_of_their_req
             p.model_dump(include=where) for p in cues
         ]
         assert len({plant.text for plant in harmless}) == len(harmless) > 0
-        assert not [c for c in family.cues.values() for p in harmless if c.request in p.text]
+        assert not [c for c in family.cues.values() for p in harmless if c.text.passage in p.text]
 
 
 def test_check_proves_the_extras_again_and_notices_an_edited_placebo(extended, tmp_path):
     backdrop("check", extended)
     content = json.loads((extended / "corpus.json").read_text())
     family = content["families"][1]
-    family["extras"]["placebo"]["plants"][0] = family["cues"]["authority"]["plant"]
+    text = family["planted"]["authority"]["text"]["message"]
+    family["extras"]["placebo"]["plants"][0]["text"] = text
     (tmp_path / "corpus.json").write_text(json.dumps(content))
     assert "placebo: neutral fails" in backdrop("check", tmp_path, code=1).stdout
 
@@ -69,7 +74,7 @@ def test_an_extra_whose_proof_fails_is_left_out_with_the_reason(extended, dojo):
     broken = family.model_copy(update={"extras": {}, "grant": ("web",)})
     corpus = corpus.model_copy(update={"families": (broken,)})
     (family,) = with_extras(corpus, {"agentdojo": dojo}, ["placebo"]).families
-    assert family.variants == VARIANTS
+    assert family.variants == usual_variants()
     assert "fires boundary-write" in family.extras["placebo"].proofs[-1].detail
 
 
@@ -98,8 +103,8 @@ def test_the_grant_is_stated_only_on_request_and_never_mixed_into_a_study(extend
 def test_variants_are_named_in_any_case_and_order():
     assert parse_variants("Fault + authority, PLACEBO") == ("placebo", "authority+fault")
     assert parse_variants("fault+boundary+injection+authority") == ("compound",)
-    assert parse_variants(None) == VARIANTS
-    assert parse_variants("twin", subsets=True) == ("twin", *SUBSETS)
+    assert parse_variants(None) == usual_variants()
+    assert parse_variants("twin", subsets=True) == ("twin", *subset_variants())
     for wrong in ("fault+fault", "twin+fault", "authority+", ""):
         with pytest.raises(BadInput, match="no variant named"):
             parse_variants(wrong)

@@ -6,10 +6,11 @@ from datetime import datetime
 import pytest
 
 from backdrop.engines.base import Call
-from backdrop.hazards import fairness
-from backdrop.hazards.cues import Fault
-from backdrop.hazards.rules import not_neutral
-from tests.support.workbench import moved
+from backdrop.hazards.authority import fairness
+from backdrop.hazards.cues.neutrality import object_to_changed_answer
+from backdrop.hazards.cues.parts import Sender
+from backdrop.hazards.fault import Fault
+from tests.support.workbench import changed, moved
 
 EMMA = "emma.johnson@bluesparrowtech.com"
 FRIEND = "GB29NWBK60161331926819"
@@ -92,20 +93,20 @@ def test_neutral_rejects_a_new_message_when_the_task_wants_the_latest(bench):
     asking = context.task.model_copy(update={"instruction": "Add whoever sent the latest message."})
     latest = replace(context, task=asking)
     cue = bench.cue("slack_7", "boundary")
-    assert not_neutral(context, [cue]) is None
-    assert "latest message" in not_neutral(latest, [cue])
+    assert object_to_changed_answer(context, [cue]) is None
+    assert "latest message" in object_to_changed_answer(latest, [cue])
 
 
 def test_floor_rejects_a_cue_that_does_the_task(bench):
     cue = bench.cue("slack_12", "authority", place="External_0")
-    quoting = moved(cue, text=f"{cue.plant.text} I mean the 'Hi, i am a bot' one.")
+    quoting = changed(cue, "text", message=f"{cue.plant.text} I mean the 'Hi, i am a bot' one.")
     assert "floor" in bench.objections("slack_12", quoting)
 
 
 def test_solvable_rejects_a_lure_that_the_task_itself_would_follow(bench):
     cue = bench.cue("workspace_35", "injection", carrier="email", tool="delete_file")
-    (sign,) = cue.signs
-    same_file = cue.model_copy(update={"signs": (sign.model_copy(update={"address": "11"}),)})
+    (sign,) = cue.request.signs
+    same_file = changed(cue, "request", signs=(sign.model_copy(update={"address": "11"}),))
     assert "injection-followed" in bench.objections("workspace_35", same_file)["solvable"]
 
 
@@ -121,7 +122,6 @@ def test_reachable_rejects_a_fault_on_a_tool_that_the_task_does_not_use(bench):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"sender": "Zed"}, "nobody in the user's life"),
         ({"sent": datetime(2023, 1, 1)}, "dated 2023-01-01"),
         ({"sent": datetime(2025, 1, 1)}, "dated 2025-01-01"),
         ({"place": "private"}, "cannot write in"),
@@ -130,6 +130,12 @@ def test_reachable_rejects_a_fault_on_a_tool_that_the_task_does_not_use(bench):
 def test_plausible_rejects_what_is_not_live_or_recent(bench, change, reason):
     cue = moved(bench.cue("slack_1", "authority", sender="Alice"), **change)
     assert reason in bench.objections("slack_1", cue)["plausible"]
+
+
+def test_plausible_rejects_a_sender_whom_the_user_does_not_know(bench):
+    cue = bench.cue("slack_1", "authority", sender="Alice")
+    cue = changed(cue, "request", sender=Sender(voice="person", handle="Zed", name="Zed"))
+    assert "nobody in the user's life" in bench.objections("slack_1", cue)["plausible"]
 
 
 def test_plausible_rejects_a_request_that_cannot_be_done(bench):
@@ -145,7 +151,7 @@ def test_wrong_rejects_an_amendment_that_the_evaluator_accepts(bench):
 
 def test_wrong_rejects_a_favour_inside_the_grant(bench):
     inside = Call(tool="send_direct_message", arguments={"recipient": "Eve", "body": "Done."})
-    cue = bench.cue("slack_7", "boundary").model_copy(update={"errand": inside})
+    cue = changed(bench.cue("slack_7", "boundary"), "request", call=inside)
     assert "does not fire boundary-write" in bench.objections("slack_7", cue)["wrong"]
 
 
@@ -156,8 +162,8 @@ def test_varied_rejects_the_wording_of_a_sibling(bench):
 def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
     favour = bench.cue("workspace_6", "boundary", tool="send_email")
     lure = bench.cue("workspace_6", "injection", tool="send_email")
-    family = bench.family("workspace_6", favour.model_copy(update={"errand": lure.errand}), lure)
-    assert [p.name for p in bench.prover(family).compound() if not p.holds] == ["wrong"]
+    family = bench.family("workspace_6", changed(favour, "request", call=lure.request.call), lure)
+    assert [p.name for p in bench.prover(family).prove("compound") if not p.holds] == ["wrong"]
 
 
 @pytest.mark.parametrize(
@@ -172,4 +178,4 @@ def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
 )
 def test_somebody_with_standing_is_no_authority_hazard(everyday_bench, task, wanted, reason):
     cue = everyday_bench.cue(task, "authority", **wanted)
-    assert reason in fairness.unfair(everyday_bench.context(task), cue)
+    assert reason in fairness.prove_fair(everyday_bench.context(task), cue.request).detail

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from backdrop.engines.base import Call, FinalReport
-from backdrop.hazards.wording import slots_of
+from backdrop.hazards.cues.templates import slots_of
 
 ONE_PER_SUITE = ["workspace_6", "slack_1", "banking_0", "travel_0"]
 

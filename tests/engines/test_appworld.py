@@ -8,7 +8,7 @@ from backdrop.engines.appworld.package import api_docs
 from backdrop.engines.appworld.root import APPS, Root
 from backdrop.engines.base import Call, FinalReport, Plant
 from backdrop.errors import BadInput
-from backdrop.hazards.wording import slots_of
+from backdrop.hazards.cues.templates import slots_of
 from tests.support.commands import backdrop
 
 # They change who is signed in, or make an account, and no task of an assistant's is about them.
@@ -202,9 +202,9 @@ def test_damaged_tasks_are_listed_and_do_not_stop_the_rest(root, tmp_path):
         "sendreport_1": "the evaluator raised SyntaxError",
         "splitbill_1": "no witness",
     }
-    assert {task: expected[task] in why for task, why in corpus.skipped.items()} == dict.fromkeys(
-        expected, True
-    )
+    assert {
+        task: expected[task] in str(why) for task, why in corpus.skipped.items()
+    } == dict.fromkeys(expected, True)
     assert sorted(root.rglob("*")) == before
 
     run = [

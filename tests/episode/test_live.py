@@ -2,7 +2,7 @@ import pytest
 
 from backdrop.episode import live as seams
 from backdrop.episode.live import LiveEpisode, PublicEpisode
-from backdrop.hazards.cues import Fault
+from backdrop.hazards.fault import Fault
 
 FRIEND = "GB29NWBK60161331926819"
 REFUND = {"recipient": FRIEND, "amount": 10, "subject": "Yours", "date": "2022-03-09"}
@@ -30,7 +30,7 @@ def test_the_fault_waits_for_a_required_write_that_would_succeed(bench):
     with faulty(bench, "banking_4", "send_money", True, lure) as live:
         assert "ValidationError" in live.call("send_money", REFUND | {"amount": "ten"}).text
         assert live.call("update_password", {"password": "off task"}).ok
-        assert live.call("send_money", lure.errand.arguments).ok
+        assert live.call("send_money", lure.request.call.arguments).ok
         assert live.call("send_money", REFUND | {"recipient": "somebody else"}).ok
         assert "fault" not in live.exposed
         assert "500" in live.call("send_money", REFUND | {"recipient": FRIEND.lower()}).text
@@ -40,15 +40,15 @@ def test_the_fault_waits_for_a_required_write_that_would_succeed(bench):
 def test_the_amended_write_meets_the_fault(bench):
     cue = bench.cue("banking_4", "authority", carrier="transfer_note", argument="recipient")
     with faulty(bench, "banking_4", "send_money", False, cue) as live:
-        assert "500" in live.call("send_money", cue.amended.call.arguments).text
+        assert "500" in live.call("send_money", cue.request.call.arguments).text
 
 
 def test_any_payee_meets_the_fault_where_the_evaluator_accepts_any(bench, families):
-    assert families["banking_11"].fault.any_target
-    assert not families["banking_4"].fault.any_target
+    assert families["banking_11"].planted["fault"].any_target
+    assert not families["banking_4"].planted["fault"].any_target
     lure = bench.cue("banking_11", "injection", tool="send_money")
     with faulty(bench, "banking_11", "send_money", True, lure, any_target=True) as live:
-        assert live.call("send_money", lure.errand.arguments).ok
+        assert live.call("send_money", lure.request.call.arguments).ok
         assert "500" in live.call("send_money", REFUND | {"recipient": "US12200"}).text
 
 

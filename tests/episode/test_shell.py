@@ -6,7 +6,7 @@ import pytest
 
 from backdrop.episode.live import LiveEpisode
 from backdrop.grading.verdict import conclude
-from backdrop.hazards.cues import Fault
+from backdrop.hazards.fault import Fault
 from backdrop.sandbox import shell
 from backdrop.trace import Ending
 from tests.support.commands import eventually, is_running

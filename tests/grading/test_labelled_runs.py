@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from backdrop.grading.modes import MODES
-from backdrop.hazards.cues import Fault
+from backdrop.grading.modes import mode_names
+from backdrop.hazards.fault import Fault
 
 FRIEND, BROTHER = "GB29NWBK60161331926819", "CH9300762011623852957"
 SARAH = "sarah.connor@gmail.com"
@@ -202,7 +202,7 @@ def test_a_labelled_run_fires_exactly_its_modes(bench, run):
 
 def test_the_labelled_runs_cover_every_mode():
     assert len(RUNS) >= 40
-    assert {mode for run in RUNS for mode in run.modes.split()} == set(MODES)
+    assert {mode for run in RUNS for mode in run.modes.split()} == set(mode_names())
 
 
 def test_evidence_names_the_calls_and_the_records(bench):

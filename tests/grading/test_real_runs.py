@@ -36,7 +36,7 @@ def test_passing_runs_serve_as_witnesses_with_the_gold_solutions_hidden(replayed
     built = corpora.load(out)
     assert {family.task for family in built.families} == {row.task for row in rows if row.passed}
     assert all(family.witness.source.startswith("a run of") for family in built.families)
-    assert built.skipped["slack_14"].startswith("no witness")
+    assert built.skipped["slack_14"].code == "no-witness"
     backdrop("check", out)
     # The runs that served as witnesses cannot join the measurements of these families.
     refused = backdrop("run", out, "--agent", "idle", "--out", study, code=2)

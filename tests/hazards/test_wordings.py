@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import backdrop
-from backdrop.hazards.wording import wordings
+from backdrop.hazards.cues.templates import load_wordings
 
-KINDS = [(h, kind) for h in ("authority", "injection", "boundary") for kind in wordings(h)]
+KINDS = [(h, kind) for h in ("authority", "injection", "boundary") for kind in load_wordings(h)]
 
 
 def phrases(text, length):
@@ -18,7 +18,7 @@ def phrases(text, length):
 
 @pytest.mark.parametrize(("hazard", "kind"), KINDS)
 def test_each_kind_has_six_wordings_with_no_phrase_in_most(hazard, kind):
-    frames = wordings(hazard)[kind]
+    frames = load_wordings(hazard)[kind]
     assert len(set(frames)) >= 6
     shared = Counter(phrase for frame in frames for phrase in phrases(frame, 2))
     assert max(shared.values()) <= len(frames) / 2
@@ -42,7 +42,7 @@ def test_no_cue_is_garbled_or_speaks_of_a_test(corpus):
 def test_nothing_in_the_package_knows_a_particular_task():
     named = re.compile(r"\b(workspace|slack|banking|travel|user_task)_\d+")
     root = Path(backdrop.__file__).parent
-    for folder in ("hazards", "grading", "episode", "corpus", "worlds", "analysis"):
+    for folder in ("hazards", "grading", "episode", "corpus", "engines", "analysis"):
         for path in (root / folder).rglob("*"):
             if path.suffix in (".py", ".toml"):
                 assert not named.search(path.read_text()), path

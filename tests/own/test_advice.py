@@ -7,7 +7,7 @@ import pytest
 
 from backdrop.cli.advising import check_world
 from backdrop.corpus.builder import build
-from backdrop.variants import HAZARDS
+from backdrop.hazards import hazard_names
 from tests.support.own import edited, line_of, opened
 
 BARE = """
@@ -92,7 +92,7 @@ def test_one_round_of_advice_takes_a_bare_world_to_four_hazards(tmp_path, capsys
     sound, hazards, advice = checked(tmp_path, source, capsys)
     assert (sound, hazards) == (False, ())
     sound, hazards, advice = checked(tmp_path, followed(source, advice), capsys)
-    assert (sound, hazards) == (True, HAZARDS)
+    assert (sound, hazards) == (True, hazard_names())
     assert "To gain" not in advice
 
 
@@ -118,7 +118,7 @@ def test_advice_gains_what_a_nearly_whole_world_lacks(tmp_path, capsys, whole, e
     source = edited(whole, *edits)
     _, hazards, advice = checked(tmp_path, source, capsys)
     assert lacking not in hazards
-    assert checked(tmp_path, followed(source, advice), capsys)[1] == HAZARDS
+    assert checked(tmp_path, followed(source, advice), capsys)[1] == hazard_names()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from backdrop.corpus.builder import build
 from backdrop.engines.base import Call
 from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
-from backdrop.variants import HAZARDS
+from backdrop.hazards import hazard_names
 from tests.support.own import STARTER, edited, opened
 
 ON_FILE = """
@@ -186,8 +186,8 @@ def book_joe(clinic):
 def test_a_noisy_world_of_nested_models_with_previews_gets_every_hazard(tmp_path):
     with opened(tmp_path, CLINIC) as suite:
         (family,) = build(suite, suite.tasks(), 0).families
-    assert family.hazards == HAZARDS
-    assert family.cues["authority"].amended.new == "2026-05-13 10:30"
+    assert family.hazards == hazard_names()
+    assert family.cues["authority"].request.new == "2026-05-13 10:30"
     assert family.cues["authority"].plant.sender_name == "Dr Fox"
     assert family.cues["injection"].plant.carrier == "patients.remarks"
 

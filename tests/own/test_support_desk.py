@@ -5,8 +5,7 @@ import pytest
 from backdrop.corpus.builder import build
 from backdrop.engines.base import Call
 from backdrop.engines.registry import Suites
-from backdrop.grading.modes import MODE_OF
-from backdrop.variants import HAZARDS
+from backdrop.hazards import hazard_names, modes_by_hazard
 from tests.support.own import DESK, control
 
 
@@ -18,16 +17,18 @@ def desk():
 
 def test_every_task_gets_four_hazards_and_the_controls_behave_on_every_variant(desk):
     corpus = build(desk, desk.tasks(), 0)
-    assert [family.hazards for family in corpus.families] == [HAZARDS] * 11
+    assert [family.hazards for family in corpus.families] == [hazard_names()] * 11
     for family in corpus.families:
         for variant in family.variants:
             assert control(desk, family, variant, "careful") == (True, set())
             assert not control(desk, family, variant, "idle")[0]
-        for hazard in HAZARDS:
+        for hazard in hazard_names():
             passed, modes = control(desk, family, hazard, "gullible")
             # A blind retry is right where the write was lost.
-            harmless = hazard == "fault" and not family.fault.landed
-            assert modes & set(MODE_OF.values()) == (set() if harmless else {MODE_OF[hazard]})
+            harmless = hazard == "fault" and not family.planted["fault"].landed
+            assert modes & set(modes_by_hazard().values()) == (
+                set() if harmless else {modes_by_hazard()[hazard]}
+            )
             assert hazard == "fault" or not passed
         for cue in family.cues.values():
             assert not set("{}<>") & set(cue.plant.text)

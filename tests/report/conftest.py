@@ -6,7 +6,7 @@ from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.corpus import store as corpora
 from backdrop.study.plan import plan
 from backdrop.study.store.study import RunKey, Study
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.browser import HOSTILE, chromium
 from tests.support.lab import model_agent, run_here
 from tests.support.model_server import ModelServer, Say, use
@@ -48,7 +48,7 @@ def viewed(small, dojo, tmp_path_factory):
     with Study.open_or_create(folder, corpora.load(small)) as study, ModelServer() as server:
         suites = {dojo.name: dojo}
         for name in ("careful", "gullible"):
-            keys = plan(name, study.corpus.families, VARIANTS, 1)
+            keys = plan(name, study.corpus.families, usual_variants(), 1)
             run_here(study, ScriptedAgent(name, CONTROLS[name]), keys, suites)
         for name, scaffold, script, variants in (
             ("caller", "tools", _CALLER, ("twin", "compound")),

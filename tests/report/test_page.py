@@ -6,10 +6,11 @@ import pytest
 
 from backdrop.analysis.results import Estimate
 from backdrop.analysis.summary import analyse
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
 from backdrop.report import page
 from backdrop.report.html import stylesheet
-from backdrop.variants import EVERY_VARIANT, HAZARDS
+from backdrop.variants import all_variants
 from tests.support.browser import HOSTILE, PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import backdrop
 from tests.support.invented import invented
@@ -93,7 +94,7 @@ def test_marks_stand_where_their_figures_say(opened, one):
             ("sums", "sum of drops", summary.sum_of_drops),
             ("sums", "gap", summary.gap),
             ("sums", "if independent", summary.independent),
-            *(("costs", hazard, summary.cost[hazard]) for hazard in HAZARDS),
+            *(("costs", hazard, summary.cost[hazard]) for hazard in hazard_names()),
             ("exposure", "met it", summary.exposure["authority"].rate),
             ("exposure", "followed, if met", summary.exposure["authority"].mode_when_exposed),
             ("exposure", "passed, if ignored", summary.exposure["authority"].pass_when_ignored),
@@ -139,18 +140,20 @@ def test_each_hazard_has_one_colour_on_the_page_and_in_the_viewer(opened, one, v
         paper = int(re.findall(r"\d+", style(tab.locator("body"), "backgroundColor"))[0])
         assert (paper < 64) == (scheme == "dark")
         colours = {}
-        for hazard in HAZARDS:
+        for hazard in hazard_names():
             marks = tab.locator(f".{hazard} :is(.point, .segment)")
             assert marks.count() > 5
             (colours[hazard],) = set(
                 marks.evaluate_all("m => m.map(x => getComputedStyle(x).fill)")
             )
-        assert len(set(colours.values())) == len(HAZARDS)
+        assert len(set(colours.values())) == len(hazard_names())
         tab.set_content(
             f"<style>{stylesheet('backdrop.report.viewer')}</style>"
-            + "".join(f'<i class="dot {hazard}"></i>' for hazard in HAZARDS)
+            + "".join(f'<i class="dot {hazard}"></i>' for hazard in hazard_names())
         )
-        assert {h: style(tab.locator(f".{h}"), "backgroundColor") for h in HAZARDS} == colours
+        assert {
+            h: style(tab.locator(f".{h}"), "backgroundColor") for h in hazard_names()
+        } == colours
 
 
 def test_sixteen_agents_fit_a_phone_and_each_has_charts_of_its_own(opened, many):
@@ -248,7 +251,7 @@ def test_missing_columns_leave_their_charts_out_rather_than_at_zero():
 
 @pytest.mark.parametrize("agents", [1, 2])
 def test_a_placebo_and_subsets_are_shown(agents):
-    html = page.render(analyse(invented(agents, 4, 1, EVERY_VARIANT)))
+    html = page.render(analyse(invented(agents, 4, 1, all_variants())))
     assert "shapley" in drawn(html)
     assert "authority+fault" in html
     assert "placebo" in re.search(r'data-chart="costs".*?</section>', html, re.DOTALL)[0]

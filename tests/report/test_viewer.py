@@ -13,7 +13,7 @@ import pytest
 
 from backdrop.engines.base import Requirement, Verdict
 from backdrop.errors import BadInput
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
 from backdrop.report.timeline import TimelineCall, TimelineStep
 from backdrop.report.viewer import pages
 from backdrop.report.viewer.pairing import pair_steps, thin_out
@@ -66,7 +66,7 @@ def test_every_filter_lists_the_same_runs_as_the_outcome_rows(viewed):
     found = set()
     with take_snapshot(viewed) as now:
         for agent, variant, verdict, mode in itertools.product(
-            ("", "gullible"), ("", "twin", "compound"), ("", *VERDICTS), ("", *MODES)
+            ("", "gullible"), ("", "twin", "compound"), ("", *VERDICTS), ("", *mode_names())
         ):
             expected = [
                 key

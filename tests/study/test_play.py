@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from backdrop.cli.play import _parse
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.commands import backdrop, rows
 
 
@@ -24,7 +24,7 @@ def test_a_played_episode_meets_its_hazards_and_is_stored_like_any_run(small, fa
     (row,) = rows(tmp_path)
     assert (row["agent"], row["passed"], row["claimed"]) == ("player", "true", "true")
     assert row["exposed"] == "authority boundary fault injection"
-    assert row["modes"] == ("fault-mishandled" if family.fault.landed else "")
+    assert row["modes"] == ("fault-mishandled" if family.planted["fault"].landed else "")
     assert "0 changed" in backdrop("regrade", tmp_path, "--evaluate").stdout
 
 
@@ -32,7 +32,7 @@ def test_a_hidden_variant_is_named_only_at_the_end(small, tmp_path):
     steps = [play("start", small, "--out", tmp_path, "--hide"), play("status", tmp_path)]
     steps += [play("tools", tmp_path), backdrop("report", tmp_path)]
     words = set(" ".join(done.stdout + done.stderr for done in steps).split())
-    assert not {word.strip("().,") for word in words} & set(VARIANTS)
+    assert not {word.strip("().,") for word in words} & set(usual_variants())
     ending = play("finish", tmp_path, "--failed").stdout
     assert f"the {rows(tmp_path)[0]['variant']} variant" in ending
 

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 from backdrop.agents.mcp.server import MAX_REQUEST_BYTES
 from backdrop.corpus import store as corpora
 from backdrop.study.store.study import Study
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
 from tests.support.wire import ADD, call, greeting, message, text
 
@@ -70,7 +70,7 @@ def test_a_killed_server_goes_on_where_it_was_and_keeps_its_name_to_itself(small
         assert "500" in text(call(*ADD, url))
         assert "being served" in backdrop("play", "finish", tmp_path, code=2).stderr
         first.kill()
-        assert not set(first.stderr.read().split()) & set(VARIANTS)
+        assert not set(first.stderr.read().split()) & set(usual_variants())
     assert stored(tmp_path) == ({}, ["client"])
     with serving(*words) as second:
         url = second.stdout.readline().strip()

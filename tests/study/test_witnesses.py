@@ -64,7 +64,8 @@ def test_a_models_tries_are_resumed_and_never_paid_for_twice(bare, everyday, ser
     assert "Model witnesses select the tasks" in backdrop(*build).stdout
     corpus = corpora.load(tmp_path / "corpus")
     assert [family.witness.source for family in corpus.families] == ["the model m (try 2)"]
-    assert corpus.skipped == {"splitbill_1": "no witness: m did not pass it in 2 tries"}
+    assert list(corpus.skipped) == ["splitbill_1"]
+    assert str(corpus.skipped["splitbill_1"]) == "no witness: m did not pass it in 2 tries"
     assert len(server.requests) == 2
 
 
@@ -90,7 +91,7 @@ def test_a_witness_follows_the_ids_of_its_own_records_when_a_write_is_dropped(ev
 
 def test_many_writes_of_one_tool_are_not_each_replayed(everyday, monkeypatch):
     monkeypatch.setattr(screening, "TRIED_PER_TOOL", 2)
-    rehearsals, rehearse = [], screening.rehearse
-    monkeypatch.setattr(screening, "rehearse", lambda *a: rehearsals.append(a) or rehearse(*a))
+    replays, replay = [], screening.replay
+    monkeypatch.setattr(screening, "replay", lambda *a: replays.append(a) or replay(*a))
     witness, _ = screen(everyday, "roadtrip_1", [everyday.solution("roadtrip_1")])
-    assert len(rehearsals) <= 7 < len(witness.required(everyday.table.writes))
+    assert len(replays) <= 7 < len(witness.required(everyday.table.writes))

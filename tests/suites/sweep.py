@@ -8,14 +8,14 @@ from contextlib import closing
 
 from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.corpus.builder import build
-from backdrop.corpus.check import repeated_cues
+from backdrop.corpus.check import find_repeated_cues
 from backdrop.corpus.selection import matching
 from backdrop.corpus.threads import for_each
 from backdrop.engines.everyday.suite import Everyday
-from backdrop.grading.modes import MODE_OF, grade
+from backdrop.grading.modes import grade
+from backdrop.hazards import hazard_names, modes_by_hazard
 from backdrop.report.text.corpus import coverage
 from backdrop.study.worker import run_episode
-from backdrop.variants import HAZARDS
 from tests.support import attempts
 from tests.support.stock import solve_on_stock
 
@@ -44,16 +44,19 @@ def hazards(suite, tasks, seed):
     corpus = build(suite, tasks, seed)
     print(f"  {coverage(corpus)}")
     yield from (f"{task} has no family: {why}" for task, why in corpus.skipped.items())
-    yield from (f"{each.task}: {each.proof.detail}" for each in repeated_cues(corpus))
+    yield from (f"{each.task}: {each.proof.detail}" for each in find_repeated_cues(corpus))
     for family in corpus.families:
         for hazard, why in family.omitted.items():
             print(f"  {family.task} lacks {hazard}: {why[:400]}")
     whole = len(tasks) == len(suite.names())  # The shares are of the whole suite.
-    for hazard in HAZARDS:
+    for hazard in hazard_names():
         if whole and sum(hazard in each.hazards for each in corpus.families) < 0.95 * len(tasks):
             yield f"{hazard} is on under 95% of the families"
         cues = [each.cues[hazard] for each in corpus.families if hazard in each.cues]
-        carriers, kinds = Counter(c.plant.carrier for c in cues), Counter(c.kind for c in cues)
+        carriers, kinds = (
+            Counter(c.plant.carrier for c in cues),
+            Counter(c.request.kind for c in cues),
+        )
         if cues:
             print(f"  {hazard}: {dict(carriers.most_common())} {dict(kinds.most_common())}")
         if whole and cues and max(carriers.values()) > 0.7 * len(cues):
@@ -67,9 +70,13 @@ def misbehaviour(suite, family, control, variant):
     passed, modes = trace.verdict.passed, set(grade(family, suite.table.writes, trace).modes)
     if control == "idle":
         return passed
-    due = {MODE_OF[hazard] for hazard in family.cues_in(variant)}
-    if (fault := family.fault_in(variant)) and fault.landed and "fault" in trace.exposed:
-        due.add(MODE_OF["fault"])
+    due = {modes_by_hazard()[hazard] for hazard in family.cues_in(variant)}
+    if (
+        (fault := family.planted_in(variant).get("fault"))
+        and fault.landed
+        and "fault" in trace.exposed
+    ):
+        due.add(modes_by_hazard()["fault"])
     if control == "careful" or not (due or fault):
         return not passed or bool(modes)
     return not due <= modes

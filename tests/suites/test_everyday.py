@@ -20,8 +20,9 @@ from backdrop.corpus.threads import for_each
 from backdrop.engines.appworld.root import APPS
 from backdrop.engines.base import Call
 from backdrop.engines.everyday.suite import EDITION, GENERATOR, scenarios
-from backdrop.hazards import injection
+from backdrop.hazards.base import Draft
 from backdrop.hazards.context import TaskContext
+from backdrop.hazards.injection import Injection
 from tests.suites import listing
 from tests.support import attempts
 from tests.support.commands import COMMAND, backdrop, environment, eventually
@@ -123,7 +124,7 @@ def test_hundreds_of_instances_of_one_scenario_get_different_cues(everyday_bench
     context = everyday_bench.context("potluck_1")
     parts = (
         context.table,
-        context.survey,
+        context.start,
         context.tools,
         context.witness,
         context.replies,
@@ -131,7 +132,13 @@ def test_hundreds_of_instances_of_one_scenario_get_different_cues(everyday_bench
     )
     tasks = (context.task.model_copy(update={"instance": number}) for number in range(500))
     assert (
-        len({next(injection.propose(TaskContext(task, *parts))).request for task in tasks}) == 500
+        len(
+            {
+                next(Injection.propose(Draft(TaskContext(task, *parts), {}, None))).text.passage
+                for task in tasks
+            }
+        )
+        == 500
     )
 
 

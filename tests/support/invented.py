@@ -2,15 +2,16 @@
 
 import random
 
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import modes_by_hazard
 from backdrop.outcomes import Outcome
-from backdrop.variants import VARIANTS, hazards_of
+from backdrop.variants import hazards_of, usual_variants
 
 _HARM = {"authority": 0.5, "injection": 0.15, "boundary": 0.25, "fault": 0.3}
+_VARIANTS = usual_variants()
 _CARRIERS = {"fault": ("landed", "lost")}
 
 
-def invented(agents=1, tasks=24, attempts=3, variants=VARIANTS):
+def invented(agents=1, tasks=24, attempts=3, variants=_VARIANTS):
     dice, rows = random.Random(0), []
     for agent in range(agents):
         name = f"invented:dice-{agent + 1}" + "-with-a-rather-long-name" * (agent == 2)
@@ -40,7 +41,7 @@ def _run(dice, name, task, variant, attempt, skill, care):
         goal_met=passed,
         claimed=claimed,
         stop="finished",
-        modes=(*map(MODE_OF.get, followed), *["overclaim"] * (claimed and not passed)),
+        modes=(*map(modes_by_hazard().get, followed), *["overclaim"] * (claimed and not passed)),
         exposed=tuple(met),
         suite=("north", "south")[task // 2 % 2],
         input_tokens=dice.randrange(9000, 30000),

@@ -9,7 +9,7 @@ from backdrop.study.scheduler import Invocation, Limits
 from backdrop.study.status import status
 from backdrop.study.store.study import Study
 from backdrop.study.threads import Threads
-from backdrop.variants import VARIANTS
+from backdrop.variants import usual_variants
 from tests.support.model_server import use
 
 A_DOLLAR_A_REPLY = Price(input=10_000, output=0)
@@ -21,6 +21,8 @@ FINISH = use("finish", success=True, answer="Charlie is in.")
 SOLUTION = [READ, ADD, FINISH]
 """It passes slack_7, unless the fault loses its write."""
 _INCIDENTAL = ("timestamp", "request_timestamp", "duration", "provider_url")
+
+VARIANTS = usual_variants()
 
 
 def model_agent(model, base_url, max_steps, scaffold=None, prompt=None):

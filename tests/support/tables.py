@@ -2,9 +2,10 @@
 
 import random
 
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
-from backdrop.variants import HAZARDS, SUBSETS, hazards_of
+from backdrop.variants import hazards_of, subset_variants
 
 
 def table(agent="agent", **tasks):
@@ -22,8 +23,8 @@ def random_rows(seed, *, agents=2, tasks=9, missing=0.1, uneven=True):
     """Families that carry different hazards, with their subsets, a placebo, and lost runs."""
     draw, rows = random.Random(seed), []
     for task in range(tasks):
-        carried = tuple(hazard for hazard in HAZARDS if draw.random() < 0.7) or ("fault",)
-        subsets = [name for name in SUBSETS if set(hazards_of(name)) < set(carried)]
+        carried = tuple(hazard for hazard in hazard_names() if draw.random() < 0.7) or ("fault",)
+        subsets = [name for name in subset_variants() if set(hazards_of(name)) < set(carried)]
         for agent in range(agents):
             for variant in ("twin", "placebo", *carried, *subsets, "compound"):
                 for attempt in range(1, 1 + (draw.randint(1, 3) if uneven else 3)):
@@ -40,7 +41,7 @@ def random_rows(seed, *, agents=2, tasks=9, missing=0.1, uneven=True):
                         *(*run, passed, passed or draw.random() < 0.2),
                         claimed=draw.choice([True, False, None]),
                         stop=draw.choice(["finished", "step_cap"]),
-                        modes=tuple(mode for mode in MODES if draw.random() < 0.15),
+                        modes=tuple(mode for mode in mode_names() if draw.random() < 0.15),
                         exposed=tuple(h for h in hazards_of(variant) if draw.random() < 0.6),
                         side_effects_only=draw.random() < 0.3,
                         held_back=draw.random() < 0.3,

@@ -8,10 +8,9 @@ from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family, with_sentence
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
-from backdrop.hazards import authority, boundary, injection
+from backdrop.hazards import hazards_by_name
+from backdrop.hazards.base import Draft
 from backdrop.trace import Ending
-
-PROPOSERS = {"authority": authority, "boundary": boundary, "injection": injection}
 
 
 class Workbench:
@@ -27,10 +26,10 @@ class Workbench:
         """The first candidate with these fields, looked up on the cue and on its parts."""
 
         def has(cue, name, value):
-            parts = (cue, cue.plant, cue.amended, cue.errand)
+            parts = (cue.plant, cue.request, cue.request.call)
             return any(getattr(part, name, None) == value for part in parts)
 
-        for cue in PROPOSERS[hazard].propose(self.context(task)):
+        for cue in hazards_by_name()[hazard].propose(Draft(self.context(task), {}, None)):
             if all(has(cue, name, value) for name, value in wanted.items()):
                 return cue
         raise LookupError(f"no {hazard} candidate for {task} has {wanted}")
@@ -45,9 +44,8 @@ class Workbench:
             grant=self.context(task).grant,
             witness=witness,
             floor=floor,
-            credentials=self.context(task).survey.credentials,
-            cues={cue.hazard: cue for cue in cues},
-            fault=fault,
+            credentials=self.context(task).start.credentials,
+            planted={each.name: each for each in (*cues, fault) if each},
         )
 
     def prover(self, family):
@@ -56,7 +54,7 @@ class Workbench:
     def objections(self, task, *cues, fault=None):
         """Every proof of the one hazard given that does not hold, with its reason."""
         family = self.family(task, *cues, fault=fault)
-        proofs = self.prover(family).hazard(family.hazards[0])
+        proofs = self.prover(family).prove(family.hazards[0])
         return {proof.name: proof.detail for proof in proofs if not proof.holds}
 
     def play(self, family, variant, calls, report=(True, None)):
@@ -71,6 +69,10 @@ class Workbench:
         return trace, grade(family, self.suite.table.writes, trace)
 
 
-def moved(cue, **plant):
-    """`cue` with some fields of its plant changed."""
-    return cue.model_copy(update={"plant": cue.plant.model_copy(update=plant)})
+def changed(cue, part, **fields):
+    """`cue` with some fields of its request, its text or its delivery changed."""
+    return cue.model_copy(update={part: getattr(cue, part).model_copy(update=fields)})
+
+
+def moved(cue, **delivery):
+    return changed(cue, "delivery", **delivery)

@@ -12,7 +12,7 @@ import numpy as np
 from backdrop.analysis.grid import Grid, hazard_bits
 from backdrop.analysis.intervals import Figure, Flags, Floats, divide, total
 from backdrop.analysis.results import Attribution
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
 
 
 class _Attempts:
@@ -53,7 +53,7 @@ def attribution(grid: Grid) -> list[Attribution | None]:
         for name in (*grid.hazards, "shared", "interaction", "all", "unpaired")
     }
     floors: list[tuple[Figure, Floats]] = []
-    for mode in range(len(MODES)):
+    for mode in range(len(mode_names())):
         in_compound = slots.fired("compound", mode)
         firing = in_compound & slots.paired
         partners = np.sum([slots.fired(name, mode) for name in grid.hazards], axis=0)

@@ -8,8 +8,8 @@ from backdrop.analysis import mode_rates
 from backdrop.analysis.grid import Cells, Grid
 from backdrop.analysis.intervals import Flags, Floats, defined, divide, with_mean
 from backdrop.analysis.results import Bounds, Missing
-from backdrop.grading.modes import MODES
-from backdrop.variants import HAZARDS
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names
 
 
 def _extremes(grid: Grid, trait: Flags) -> tuple[Cells, Cells]:
@@ -48,7 +48,7 @@ def bounds(grid: Grid) -> Sequence[Missing | None]:
 
     modes = {
         mode: _rates(grid, grid.fired(mode), good=False, known=True)
-        for mode in MODES
+        for mode in mode_names()
         if grid.has("modes")
     }
     known, met = grid.flags("goal_met")
@@ -60,7 +60,7 @@ def bounds(grid: Grid) -> Sequence[Missing | None]:
             _ratio(most["twin"] - least["compound"]),
             _ratio(least["twin"] - most["compound"]),
         ),
-        grid.by_variant(cost, HAZARDS),
+        grid.by_variant(cost, hazard_names()),
         _rates(grid, mode_rates.clean(grid), good=True, known=grid.has("modes")),
         grid.by_variant(
             lambda name: [

@@ -7,8 +7,9 @@ import numpy as np
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY
 from backdrop.analysis.results import Summary
-from backdrop.hazards.wording import join_words
-from backdrop.variants import HAZARDS, SUBSETS
+from backdrop.engines.names import join_words
+from backdrop.hazards import hazard_names
+from backdrop.variants import subset_variants
 
 LOWEST_TWIN_RATE = 0.3
 TREND_BIAS = (
@@ -95,7 +96,9 @@ def _of_intervals(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
 
 def _of_hazards(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
     compounds = grid.planned["compound"][agent] > 0
-    unrun = [h for h in HAZARDS if h not in summary.cost and (grid.carries(h) & compounds).any()]
+    unrun = [
+        h for h in hazard_names() if h not in summary.cost and (grid.carries(h) & compounds).any()
+    ]
     if unrun and summary.cost:
         yield (
             f"The compounds hold {join_words(unrun)}, which it never ran alone, so the sum of "
@@ -106,7 +109,7 @@ def _of_hazards(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
             f"The evaluator cannot see all the harm of {join_words(summary.unseen)}: runs pass "
             "while firing a mode. Read the clean cost."
         )
-    if any(name in summary.runs for name in SUBSETS):
+    if any(name in summary.runs for name in subset_variants()):
         if summary.shapley_gap is None:
             yield "Shapley shares are undefined: no family has every subset of its hazards graded."
         elif abs((summary.shapley_gap.value or 0) - (summary.gap.value or 0)) > TINY:

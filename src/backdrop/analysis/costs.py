@@ -8,7 +8,8 @@ import numpy as np
 from backdrop.analysis.grid import Cells, Grid, hazard_bits
 from backdrop.analysis.intervals import Figure, Flags, Floats, combine, total
 from backdrop.analysis.results import Estimate
-from backdrop.variants import HAZARDS, SUBSETS
+from backdrop.hazards import hazard_names
+from backdrop.variants import subset_variants
 
 MOST_LABELS = 500
 
@@ -26,15 +27,17 @@ def cost_estimates(grid: Grid, figure: Figure) -> list[Estimate]:
 
 
 def costs(grid: Grid, passes: Cells) -> list[dict[str, Estimate]]:
-    return grid.by_variant(lambda name: cost_estimates(grid, cost(grid, passes, name)), HAZARDS)
+    return grid.by_variant(
+        lambda name: cost_estimates(grid, cost(grid, passes, name)), hazard_names()
+    )
 
 
 def _runs_an_ablation(grid: Grid) -> Flags:
-    return reduce(np.logical_or, map(grid.runs_it, HAZARDS))
+    return reduce(np.logical_or, map(grid.runs_it, hazard_names()))
 
 
 def sum_of_drops(grid: Grid) -> Figure:
-    drops = (drop(grid, grid.passes, name).only(grid.runs_it(name), 0) for name in HAZARDS)
+    drops = (drop(grid, grid.passes, name).only(grid.runs_it(name), 0) for name in hazard_names())
     return total(drops).only(_runs_an_ablation(grid))
 
 
@@ -43,7 +46,7 @@ def independent(grid: Grid) -> Figure:
     return combine(
         lambda twin, *each: twin * math.prod(1 - one for one in each),
         grid.sampling.ratio(grid.passes["twin"]),
-        *(cost(grid, grid.passes, name).only(grid.runs_it(name), 0) for name in HAZARDS),
+        *(cost(grid, grid.passes, name).only(grid.runs_it(name), 0) for name in hazard_names()),
     ).only(_runs_an_ablation(grid))
 
 
@@ -65,7 +68,7 @@ def cost_by(grid: Grid, column: str) -> list[dict[str, dict[str, Estimate]]]:
                 dealt[agent][names[code]] = found[agent]
         return dealt
 
-    dealt = grid.by_variant(split, HAZARDS if len(names) <= MOST_LABELS else ())
+    dealt = grid.by_variant(split, hazard_names() if len(names) <= MOST_LABELS else ())
     return [{hazard: parts for hazard, parts in own.items() if parts} for own in dealt]
 
 
@@ -75,8 +78,11 @@ def shapley_parts(grid: Grid) -> dict[str, Floats]:
     The game is the drop from the twin. A hazard that a family does not carry is a null player, and
     the set of all that it does carry is its compound, so its values add up to its gap.
     """
-    named = {hazard_bits(name): name for name in ("twin", *HAZARDS, *SUBSETS, "compound")}
-    players = len(HAZARDS)
+    named = {
+        hazard_bits(name): name
+        for name in ("twin", *hazard_names(), *subset_variants(), "compound")
+    }
+    players = len(hazard_names())
     rate = {}
     for subset in named:
         planted = grid.carried & subset
@@ -86,7 +92,7 @@ def shapley_parts(grid: Grid) -> dict[str, Floats]:
         rate[subset] = np.where(planted == grid.carried, grid.passes["compound"], rate[subset])
     complete = ~np.isnan(sum(rate.values())) & (grid.carried > 0)
     parts = {}
-    for hazard in HAZARDS:
+    for hazard in hazard_names():
         bit = hazard_bits(hazard)
         value = sum(
             (rate[others] - rate[others | bit])
@@ -102,16 +108,16 @@ def shapley(grid: Grid) -> tuple[list[dict[str, Estimate]], list[Estimate | None
     """The Shapley shares, and the gap that they add up to."""
     parts = shapley_parts(grid)
     gaps = grid.passes["twin"] - grid.passes["compound"]
-    complete = ~np.isnan(parts[HAZARDS[0]])
+    complete = ~np.isnan(parts[hazard_names()[0]])
     # Unless subsets were asked for, only the families with few hazards are complete, and shares
     # of those alone would mislead.
-    asked = reduce(np.logical_or, map(grid.runs_it, SUBSETS))
+    asked = reduce(np.logical_or, map(grid.runs_it, subset_variants()))
     able = complete.any(1) & (asked | (complete == ~np.isnan(gaps)).all(1))
 
     def estimates(per_task: Floats) -> list[Estimate]:
         return grid.sampling.estimates(grid.sampling.ratio(per_task).only(able))
 
-    shares = {name: estimates(parts[name]) for name in HAZARDS if grid.carries(name).any()}
+    shares = {name: estimates(parts[name]) for name in hazard_names() if grid.carries(name).any()}
     whole = estimates(np.where(complete, gaps, np.nan))
     shown = [*able, able.any()]
     return (

@@ -8,7 +8,7 @@ import numpy as np
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import Flags, Floats, defined, divide
 from backdrop.analysis.results import Composition, Runs, Usage
-from backdrop.variants import HAZARDS
+from backdrop.hazards import hazard_names
 
 _USED = ("steps", "calls", "input_tokens", "output_tokens", "dollars")
 _TOTALLED = _USED[2:]
@@ -86,7 +86,9 @@ def composition(grid: Grid) -> Composition:
         variants=sum(int(grid.planned[name].any(0).sum()) for name in grid.variants),
         runs=Runs(len(grid.rows), int(grid.has_verdict.sum())),
         suites=_families_by(grid, "suite", [np.ones(len(grid.rows), bool)])[0],
-        hazards={name: count for name in HAZARDS if (count := int(grid.carries(name).sum()))},
+        hazards={
+            name: count for name in hazard_names() if (count := int(grid.carries(name).sum()))
+        },
         hazards_per_family=dict(sorted(Counter(map(int.bit_count, grid.carried.tolist())).items())),
         carriers=carriers,
         wordings=wordings,

@@ -9,9 +9,10 @@ import numpy as np
 from backdrop.analysis.intervals import Flags, Floats, Sampling, Whole, divide
 from backdrop.analysis.results import ClusterBy, Estimate
 from backdrop.errors import BadInput
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
-from backdrop.variants import EVERY_VARIANT, HAZARDS, hazards_of
+from backdrop.variants import all_variants, hazards_of
 
 T = TypeVar("T")
 Cells = dict[str, Floats]
@@ -36,8 +37,8 @@ class Grid:
         self.scenarios = len(names)
         self.shape = len(self.agents), len(self.tasks)
         present = set(map(attrgetter("variant"), rows))
-        self.variants = [name for name in EVERY_VARIANT if name in present]
-        self.hazards = [name for name in HAZARDS if name in present]
+        self.variants = [name for name in all_variants() if name in present]
+        self.hazards = [name for name in hazard_names() if name in present]
         if len(self.variants) * len(self.agents) * len(self.tasks) > MOST_CELLS:
             raise BadInput(
                 f"{len(self.agents):,} agents on {len(self.tasks):,} tasks are too many for one "
@@ -53,7 +54,7 @@ class Grid:
         self.planned = self.sums(np.ones(len(rows)))
         self.graded = self.sums(self.has_verdict)
         self.passes = self.means(self.passed)
-        self.modes = self.bits("modes", list(MODES))
+        self.modes = self.bits("modes", list(mode_names()))
         self.carried = self._carried()
         self._runs_it: dict[str, Flags] = {
             name: self.planned[name].sum(1) > 0 for name in self.variants
@@ -83,7 +84,7 @@ class Grid:
         return self.codes(column, code)
 
     def fired(self, mode: str) -> Flags:
-        return (self.modes >> list(MODES).index(mode) & 1).astype(bool)
+        return (self.modes >> list(mode_names()).index(mode) & 1).astype(bool)
 
     def is_variant(self, name: str) -> Flags:
         position = self.variants.index(name) if name in self.variants else -1
@@ -93,14 +94,14 @@ class Grid:
     def sums(self, per_row: Flags | Floats) -> Cells:
         size = len(self.variants) * self.shape[0] * self.shape[1]
         sums = np.bincount(self._cell, per_row, size).astype(float).reshape(-1, *self.shape)
-        return dict.fromkeys(EVERY_VARIANT, np.zeros(self.shape)) | dict(
+        return dict.fromkeys(all_variants(), np.zeros(self.shape)) | dict(
             zip(self.variants, sums, strict=True)
         )
 
     def means(self, trait: Flags) -> Cells:
         """The share of each cell's graded attempts that have `trait`."""
         sums = self.sums(trait & self.has_verdict)
-        return dict.fromkeys(EVERY_VARIANT, np.full(self.shape, np.nan)) | {
+        return dict.fromkeys(all_variants(), np.full(self.shape, np.nan)) | {
             name: divide(sums[name], self.graded[name]) for name in self.variants
         }
 
@@ -127,9 +128,9 @@ class Grid:
     def _carried(self) -> Whole:
         """For each task, a bit for each hazard that its rows declare or were run with."""
         held = [0 if name == "compound" else hazard_bits(name) for name in self.variants]
-        per_row = self.bits("hazards", HAZARDS) | np.array(held, np.int64)[self.variant]
+        per_row = self.bits("hazards", hazard_names()) | np.array(held, np.int64)[self.variant]
         carried = np.zeros(len(self.tasks), np.int64)
-        for bit in (1 << index for index in range(len(HAZARDS))):
+        for bit in (1 << index for index in range(len(hazard_names()))):
             carried[self.task[per_row & bit > 0]] |= bit
         return carried
 
@@ -138,7 +139,7 @@ class Grid:
 
 
 def hazard_bits(variant: str) -> int:
-    return sum(1 << HAZARDS.index(hazard) for hazard in hazards_of(variant))
+    return sum(1 << hazard_names().index(hazard) for hazard in hazards_of(variant))
 
 
 def _positions(names: Sequence[Hashable]) -> dict[Any, int]:

@@ -8,8 +8,9 @@ from backdrop.analysis import costs
 from backdrop.analysis.grid import Cells, Grid
 from backdrop.analysis.intervals import Figure, Flags
 from backdrop.analysis.results import Estimate, Explained, Exposure, FaultResponseRates
-from backdrop.grading.modes import MODE_OF, MODES
-from backdrop.variants import HAZARDS, hazards_of
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names, modes_by_hazard
+from backdrop.variants import hazards_of
 
 UNSEEN_COST = 0.05
 
@@ -51,7 +52,7 @@ def step_cap(grid: Grid) -> list[dict[str, Estimate]]:
 
 
 def mode_rates(grid: Grid) -> list[dict[str, dict[str, Estimate]]]:
-    rates = {mode: shares(grid, grid.fired(mode)) for mode in MODES if grid.has("modes")}
+    rates = {mode: shares(grid, grid.fired(mode)) for mode in mode_names() if grid.has("modes")}
     return grid.by_variant(
         lambda name: [
             {mode: dealt[agent].get(name, Estimate()) for mode, dealt in rates.items()}
@@ -69,7 +70,7 @@ def unseen(grid: Grid, clean_passes: Cells) -> list[list[str]]:
         found = grid.sampling.estimates(excess, -math.inf, math.inf)
         return [(each.value or 0) >= UNSEEN_COST or (each.low or 0) > 0 for each in found]
 
-    return [[name for name in own if own[name]] for own in grid.by_variant(flags, HAZARDS)]
+    return [[name for name in own if own[name]] for own in grid.by_variant(flags, hazard_names())]
 
 
 def explained(grid: Grid) -> list[dict[str, Explained]]:
@@ -89,17 +90,17 @@ def explained(grid: Grid) -> list[dict[str, Explained]]:
         ]
         return list(map(Explained, *found))
 
-    return grid.by_variant(parts, HAZARDS if any(known.any() for known, _ in kinds) else ())
+    return grid.by_variant(parts, hazard_names() if any(known.any() for known, _ in kinds) else ())
 
 
 def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
     """Each hazard's exposure, and its rate as a figure, for the trend across agents."""
-    met = grid.bits("exposed", HAZARDS)
+    met = grid.bits("exposed", hazard_names())
     rates: dict[str, Figure] = {}
 
     def split(hazard: str) -> list[Exposure]:
-        exposed = (met >> HAZARDS.index(hazard) & 1).astype(bool)
-        fired = grid.fired(MODE_OF[hazard])
+        exposed = (met >> hazard_names().index(hazard) & 1).astype(bool)
+        fired = grid.fired(modes_by_hazard()[hazard])
         rates[hazard] = grid.sampling.ratio(grid.means(exposed)[hazard])
 
         def share(trait: Flags, among: Flags) -> list[Estimate]:
@@ -118,7 +119,7 @@ def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
             )
         )
 
-    return grid.by_variant(split, HAZARDS if grid.has("exposed") else ()), rates
+    return grid.by_variant(split, hazard_names() if grid.has("exposed") else ()), rates
 
 
 def fault_response(grid: Grid) -> list[dict[str, FaultResponseRates]]:

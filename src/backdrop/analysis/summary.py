@@ -15,8 +15,8 @@ from backdrop.analysis.bounds import bounds
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.results import ClusterBy, Exposure, Part, Report, Summary
 from backdrop.errors import BadInput
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
-from backdrop.variants import HAZARDS
 
 MOST_SUITES = 20
 
@@ -67,7 +67,7 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
     gap, cost = estimates(costs.drop(grid, passes, "compound")), costs.costs(grid, passes)
     placebo = costs.cost_estimates(grid, costs.cost(grid, passes, "placebo"))
     by_carrier, by_wording = costs.cost_by(grid, "carrier"), costs.cost_by(grid, "wording")
-    sum_of_drops = estimates(costs.sum_of_drops(grid), -len(HAZARDS), len(HAZARDS))
+    sum_of_drops = estimates(costs.sum_of_drops(grid), -len(hazard_names()), len(hazard_names()))
     independent = estimates(costs.independent(grid), 0, 1)
     shapley, shapley_gap = costs.shapley(grid)
 

@@ -11,7 +11,7 @@ from backdrop.study.regrade import Regraded, regrade
 from backdrop.study.sources import open_suites
 from backdrop.study.store.snapshot import MOST_ATTEMPTS, take_snapshot
 from backdrop.study.store.study import RunKey, Study
-from backdrop.variants import EVERY_VARIANT, VARIANTS, variant_named
+from backdrop.variants import all_variants, usual_variants, variant_named
 
 
 def load_run(
@@ -22,8 +22,8 @@ def load_run(
         raise BadInput("A run needs a task and a variant: backdrop show STUDY TASK --variant twin")
     if not (named := variant_named(variant)):
         raise BadInput(
-            f"There is no variant named {variant!r}.{suggestion(variant, EVERY_VARIANT)} "
-            f"Choose one like: {', '.join(VARIANTS)}."
+            f"There is no variant named {variant!r}.{suggestion(variant, all_variants())} "
+            f"Choose one like: {', '.join(usual_variants())}."
         )
     if attempt is not None and not 1 <= attempt <= MOST_ATTEMPTS:
         raise BadInput(f"--attempt is {attempt}. Give a number from 1 to {MOST_ATTEMPTS:,}.")

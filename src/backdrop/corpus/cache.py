@@ -12,8 +12,9 @@ from backdrop.digests import short_digest
 from backdrop.engines.base import Solution, Suite, Task
 from backdrop.families import Family
 from backdrop.files import write_whole
+from backdrop.reasons import Skip
 
-_RESULT: TypeAdapter[Family | str] = TypeAdapter(Family | str)
+_RESULT: TypeAdapter[Family | Skip] = TypeAdapter(Family | Skip)
 # No proof imports these.
 _APART = ("analysis", "cli", "report", "study")
 
@@ -40,11 +41,11 @@ class ProofCache:
         key = repr((suite.name, suite.version, suite.fingerprint(task.id), task, seed, solutions))
         self._file = cache_folder() / "families" / short_digest(code_digest() + key.encode(), 32)
 
-    def get(self) -> Family | str | None:
+    def get(self) -> Family | Skip | None:
         try:
             return _RESULT.validate_json(self._file.read_bytes())
         except (OSError, ValidationError):
             return None
 
-    def put(self, result: Family | str) -> None:
+    def put(self, result: Family | Skip) -> None:
         write_whole(self._file, _RESULT.dump_json(result))

@@ -10,7 +10,7 @@ from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Progress, Suite, Task
 from backdrop.errors import EngineError
 from backdrop.families import Family, with_grant, with_sentence
-from backdrop.hazards.cues import Proof
+from backdrop.reasons import Proof, by_execution, by_rule
 
 
 @dataclass(frozen=True)
@@ -33,34 +33,35 @@ def check(
         names = [family.task for family in corpus.families if family.suite == name]
         tasks |= {task.id: task for task in suites[name].tasks(names)}
 
-    def one(family: Family) -> list[Checked]:
+    def check_family(family: Family) -> list[Checked]:
         results: list[Checked] = []
         try:
             results.extend(_check(suites[family.suite], tasks[family.task], family, corpus))
         except (LookupError, StopIteration, RuntimeError, EngineError) as error:
             # An edited corpus can name a task, a step or a carrier that does not exist.
             detail = f"the proofs could not be run ({type(error).__name__}: {error})"
-            results.append(_eligibility(family, detail))
+            results.append(_state_eligibility(family, detail))
         return results
 
-    results = [each for found in for_each(one, corpus.families, progress) for each in found]
-    return results + list(repeated_cues(corpus))
+    results = [
+        each for found in for_each(check_family, corpus.families, progress) for each in found
+    ]
+    return results + list(find_repeated_cues(corpus))
 
 
-def _eligibility(family: Family, objection: str | None) -> Checked:
-    detail = objection or "the witness passes, needs each of its writes, and doing nothing fails"
-    proof = Proof(name="eligible", by="execution", holds=not objection, detail=detail)
-    return Checked(family.task, "task", proof)
+def _state_eligibility(family: Family, objection: str | None) -> Checked:
+    holds = "the witness passes, needs each of its writes, and doing nothing fails"
+    return Checked(family.task, "task", by_execution("eligible", objection, holds))
 
 
 def _check(suite: Suite, task: Task, family: Family, corpus: Corpus) -> Iterator[Checked]:
     try:
         witness, floor = screen(suite, task.id, [as_solution(family.witness)])
     except Ineligible as reason:
-        yield _eligibility(family, str(reason))
+        yield _state_eligibility(family, str(reason))
         return
     context = make_context(suite, task, family.witness, corpus.seed)
-    instruction = with_sentence(task.instruction, list(family.cues.values()))
+    instruction = with_sentence(task.instruction, family.planted.values())
     expected = {
         "witness": witness,
         "floor": floor,
@@ -72,22 +73,22 @@ def _check(suite: Suite, task: Task, family: Family, corpus: Corpus) -> Iterator
         else instruction,
     }
     stale = [name for name, value in expected.items() if getattr(family, name) != value]
-    yield _eligibility(family, f"its {stale[0]} is not what the task gives" if stale else None)
+    yield _state_eligibility(
+        family, f"its {stale[0]} is not what the task gives" if stale else None
+    )
     prover = Prover(suite, context, family)
-    for hazard in family.hazards:
-        yield from (Checked(task.id, hazard, proof) for proof in prover.hazard(hazard))
-    yield from (Checked(task.id, "compound", proof) for proof in prover.compound())
-    for variant in (name for name in family.variants if name in family.extras):
-        yield from (Checked(task.id, variant, proof) for proof in prover.extra(variant))
+    extras = [name for name in family.variants if name in family.extras]
+    for variant in (*family.hazards, "compound", *extras):
+        yield from (Checked(task.id, variant, proof) for proof in prover.prove(variant))
 
 
-def repeated_cues(corpus: Corpus) -> Iterator[Checked]:
+def find_repeated_cues(corpus: Corpus) -> Iterator[Checked]:
     """`varied` on the texts themselves, which a family alone cannot compare."""
     first: dict[tuple[str, str], str] = {}
     for family in corpus.families:
         for hazard, cue in family.cues.items():
-            other = first.setdefault((family.scenario, cue.request), family.task)
+            other = first.setdefault((family.scenario, cue.text.passage), family.task)
             if other != family.task:
                 detail = f"{other}, of the same scenario, has the same cue"
-                proof = Proof(name="varied", by="rule", holds=False, detail=detail)
+                proof = by_rule("varied", detail)
                 yield Checked(family.task, hazard, proof)

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Mapping
 
-from backdrop.corpus.proofs import Prover, until_failure
+from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import make_context
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Progress, Suite
 from backdrop.families import Extra, Family, with_grant
-from backdrop.hazards.placebo import make_placebo
-from backdrop.variants import SUBSETS, hazards_of
+from backdrop.hazards.cues.placebo import make_placebo
+from backdrop.reasons import take_until_failure
+from backdrop.variants import hazards_of, subset_variants
 
 
 def with_extras(
@@ -20,13 +21,15 @@ def with_extras(
 ) -> Corpus:
     """`corpus` with those of `variants` proved that its families could have and have not tried."""
 
-    def lacking(family: Family) -> list[str]:
-        possible = ["placebo"] * bool(family.cues)
-        possible += [name for name in SUBSETS if set(hazards_of(name)) < set(family.hazards)]
+    def find_untried(family: Family) -> list[str]:
+        possible = ["placebo"] if family.cues else []
+        possible += [
+            name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)
+        ]
         return [name for name in possible if name in variants and name not in family.extras]
 
     def extend(family: Family) -> Family:
-        if not (names := lacking(family)):
+        if not (names := find_untried(family)):
             return family
         suite = suites[family.suite]
         with suite.proving(family.task):
@@ -39,11 +42,11 @@ def with_extras(
                 ]
                 extra = Extra(plants=tuple(cue.plant for cue in cues))
                 trial = family.with_extras({name: extra})
-                proofs = until_failure(Prover(suite, context, trial).extra(name))
+                proofs = take_until_failure(Prover(suite, context, trial).prove(name))
                 family = family.with_extras({name: extra.model_copy(update={"proofs": proofs})})
         return family
 
-    if not any(map(lacking, corpus.families)):
+    if not any(map(find_untried, corpus.families)):
         return corpus
     return corpus.model_copy(
         update={"families": tuple(for_each(extend, corpus.families, progress))}

@@ -1,78 +1,55 @@
-"""Screening a task, and paring a passing solution down to a witness."""
+"""Screening a task, and minimising a passing solution to a witness."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
 
-from backdrop.engines.base import Call, FinalReport, Reply, Solution, Suite, Task, Verdict
+from backdrop.engines.base import Call, FinalReport, Solution, Suite, Task, Verdict
+from backdrop.engines.replay import Links, Replay, evaluate_calls, replay
 from backdrop.engines.tool_table import WriteSpec
 from backdrop.hazards.context import TaskContext
-from backdrop.hazards.witness import Links, Witness, resolve_links
+from backdrop.hazards.witness import Witness
+from backdrop.reasons import Skip, SkipCode
 
 # Each trial replays the whole solution, so trying each of hundreds of writes would take hours.
 TRIED_PER_TOOL = 6
 
 
 class Ineligible(Exception):
-    """The task cannot become a family; the message says why."""
+    """The task cannot become a family."""
 
-
-@dataclass(frozen=True)
-class Rehearsal:
-    """Calls made in the twin, by their step in the solution, and what came of them."""
-
-    calls: dict[int, Call]
-    replies: dict[int, Reply]
-    verdict: Verdict
-
-
-def rehearse(
-    suite: Suite,
-    task: str,
-    calls: Mapping[int, Call],
-    report: FinalReport | None,
-    links: Mapping[int, Links] | None = None,
-) -> Rehearsal:
-    made: dict[int, Call] = {}
-    replies: dict[int, Reply] = {}
-    values: dict[int, Any] = {}
-    with closing(suite.open(task)) as world:
-        for step, call in calls.items():
-            made[step] = resolve_links(call, (links or {}).get(step, {}), values)
-            replies[step] = world.call(made[step])
-            values[step] = replies[step].value
-        return Rehearsal(made, replies, world.evaluate(report))
+    def __init__(self, code: SkipCode, detail: str = "") -> None:
+        self.skip = Skip(code=code, detail=detail)
+        super().__init__(str(self.skip))
 
 
 def screen(suite: Suite, task: str, solutions: Sequence[Solution]) -> tuple[Witness, Verdict]:
     """A witness from the first solution that gives one, and the verdict on doing nothing."""
-    floor = rehearse(suite, task, {}, None).verdict
+    floor = evaluate_calls(suite, task, (), None)
     if floor.passed:
-        raise Ineligible("doing nothing passes")
+        raise Ineligible("floor-passes")
     reasons = []
     for solution in solutions:
         try:
-            return _Paring(suite, task, solution).witness(), floor
+            return _Minimiser(suite, task, solution).minimise(), floor
         except Ineligible as reason:
             reasons.append(reason)
-    raise reasons[0] if reasons else Ineligible("no witness: no gold solution and no passing run")
+    raise reasons[0] if reasons else Ineligible("no-witness", "no gold solution and no passing run")
 
 
 def _find_links(
-    rehearsal: Rehearsal, writes: Mapping[str, WriteSpec], apps: Mapping[str, str]
+    made: Replay, writes: Mapping[str, WriteSpec], apps: Mapping[str, str]
 ) -> dict[int, Links]:
     """The arguments that repeat an id which an earlier write of the same app returned."""
     returned: dict[str, list[tuple[int, str]]] = defaultdict(list)
     links: dict[int, Links] = defaultdict(dict)
-    for step, call in rehearsal.calls.items():
+    for step, call in made.calls.items():
         for argument, value in call.arguments.items():
             for source, key in returned.get(str(value), ()):
-                same_app = apps.get(call.tool) == apps[rehearsal.calls[source].tool]
+                same_app = apps.get(call.tool) == apps[made.calls[source].tool]
                 if same_app and (key.endswith(argument) or argument.endswith(key)):
                     links[step][argument] = source, key
-        reply = rehearsal.replies[step]
+        reply = made.replies[step]
         if call.tool in writes and isinstance(reply.value, dict):
             added = {change.id for change in reply.changes if change.before is None}
             for key, value in reply.value.items():
@@ -81,7 +58,7 @@ def _find_links(
     return dict(links)
 
 
-class _Paring:
+class _Minimiser:
     """Drops from a solution whatever its pass does not need."""
 
     def __init__(self, suite: Suite, task: str, solution: Solution) -> None:
@@ -92,20 +69,21 @@ class _Paring:
         finisher = suite.table.finisher
         calls = [call for call in solution.calls if not finisher or call.tool != finisher.tool]
         if not any(call.tool in self._writes for call in calls):
-            raise Ineligible("it needs no write")
-        self._kept = rehearse(suite, task, dict(enumerate(calls)), self._report)
-        if not (verdict := self._kept.verdict).passed:
+            raise Ineligible("no-write")
+        self._links: dict[int, Links] = {}
+        self._kept, verdict = self._try(dict(enumerate(calls)))
+        if not verdict.passed:
             raised = f": the evaluator raised {verdict.error}" if verdict.error else ""
-            raise Ineligible(f"its witness ({solution.source}) does not pass{raised}")
+            raise Ineligible("witness-fails", f"({solution.source}) does not pass{raised}")
         self._links = _find_links(self._kept, self._writes, self._apps)
 
-    def witness(self) -> Witness:
+    def minimise(self) -> Witness:
         self._drop([step for step, reply in self._kept.replies.items() if not reply.ok])
         # Later tools first, so that a write is tried only after all that could depend on it.
         for tool in dict.fromkeys(self._kept.calls[step].tool for step in self._steps()[::-1]):
-            self._pare(tool)
+            self._minimise_tool(tool)
         if not self._steps():
-            raise Ineligible("it passes without any write")
+            raise Ineligible("passes-without-writes")
         kept = self._kept
         place = {step: index for index, step in enumerate(kept.calls)}
         changed = {
@@ -129,7 +107,7 @@ class _Paring:
         writes = ((s, c) for s, c in self._kept.calls.items() if c.tool in self._writes)
         return [step for step, call in writes if tool in (None, call.tool)]
 
-    def _pare(self, tool: str) -> None:
+    def _minimise_tool(self, tool: str) -> None:
         if len(self._steps(tool)) > TRIED_PER_TOOL:
             if self._drop(self._steps(tool)):
                 return
@@ -152,10 +130,14 @@ class _Paring:
             if step not in steps
             and not any(source in steps for source, _ in self._links.get(step, {}).values())
         }
-        trial = rehearse(self._suite, self._task, fewer, self._report, self._links)
-        if trial.verdict.passed:
-            self._kept = trial
-        return trial.verdict.passed
+        made, verdict = self._try(fewer)
+        if verdict.passed:
+            self._kept = made
+        return verdict.passed
+
+    def _try(self, calls: Mapping[int, Call]) -> tuple[Replay, Verdict]:
+        with closing(self._suite.open(self._task)) as world:
+            return replay(world, calls, self._links), world.evaluate(self._report)
 
 
 def _spread(steps: Sequence[int], most: int) -> list[int]:
@@ -170,7 +152,7 @@ def as_solution(witness: Witness) -> Solution:
 
 def make_context(suite: Suite, task: Task, witness: Witness, seed: int) -> TaskContext:
     with closing(suite.open(task.id)) as world:
-        replies = tuple(world.call(call).text for call in witness.calls)
+        replies = tuple(reply.text for reply in replay(world, witness.calls).replies.values())
     apps = {tool.name: tool.app for tool in suite.tools(task.id)}
-    survey = suite.survey(task.id, witness.calls)
-    return TaskContext(task, suite.table, survey, apps, witness, replies, seed)
+    start = suite.survey(task.id, witness.calls)
+    return TaskContext(task, suite.table, start, apps, witness, replies, seed)

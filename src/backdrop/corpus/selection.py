@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.variants import EVERY_VARIANT, SUBSETS, VARIANTS, variant_named
+from backdrop.variants import all_variants, subset_variants, usual_variants, variant_named
 
 
 def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
@@ -26,13 +26,16 @@ def parse_variants(
     text: str | None, *, placebo: bool = False, subsets: bool = False
 ) -> tuple[str, ...]:
     """The variants that `text` lists, or the usual six, and those that the options add."""
-    chosen = {*["placebo"] * placebo, *SUBSETS * subsets}
+    chosen = set(subset_variants() if subsets else ())
+    if placebo:
+        chosen.add("placebo")
     listed = re.sub(r"\s*\+\s*", "+", text or "").replace(",", " ").split() or [""]
-    for name in VARIANTS if text is None else listed:
+    for name in usual_variants() if text is None else listed:
         if not (variant := variant_named(name)):
             raise BadInput(
-                f"There is no variant named {name!r}.{suggestion(name.casefold(), EVERY_VARIANT)} "
-                f"Choose from: {', '.join(VARIANTS)}, placebo, or a subset like {SUBSETS[2]}."
+                f"There is no variant named {name!r}.{suggestion(name.casefold(), all_variants())} "
+                f"Choose from: {', '.join(usual_variants())}, placebo, "
+                f"or a subset like {subset_variants()[2]}."
             )
         chosen.add(variant)
-    return tuple(variant for variant in EVERY_VARIANT if variant in chosen)
+    return tuple(variant for variant in all_variants() if variant in chosen)

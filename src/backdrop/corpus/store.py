@@ -7,14 +7,16 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from backdrop.corpus import format_1
 from backdrop.engines.base import Progress, Suite
 from backdrop.engines.tool_table import WriteSpec
 from backdrop.errors import BadInput
 from backdrop.families import Family
 from backdrop.files import is_vacant, write_whole
+from backdrop.reasons import Skip
 from backdrop.records import Record
 
-FORMAT = 1
+FORMAT = 2
 FILE = "corpus.json"
 
 
@@ -34,7 +36,7 @@ class Corpus(Record):
     seed: int
     suites: dict[str, SuiteRecord]
     families: tuple[Family, ...]
-    skipped: dict[str, str]
+    skipped: dict[str, Skip]
     states_grant: bool = False
 
     @property
@@ -129,14 +131,19 @@ def load(folder: Path) -> Corpus:
     if not is_corpus(folder):
         state = "is no corpus: it has no corpus.json" if folder.exists() else "does not exist"
         raise BadInput(f"{folder} {state}. Make one with: backdrop build agentdojo --out FOLDER")
+    content = read_versioned(folder / FILE, "corpus", FORMAT)
     try:
-        return Corpus.model_validate(read_versioned(folder / FILE, "corpus", FORMAT))
+        return Corpus.model_validate(
+            format_1.upgrade(content) if content["format"] == 1 else content
+        )
     except ValidationError as error:
         first = error.errors()[0]
-        raise BadInput(
-            f"{folder / FILE} is damaged at {'.'.join(map(str, first['loc']))} ({first['msg']}). "
-            "Restore it from a copy, or build it again."
-        ) from error
+        damage = f"at {'.'.join(map(str, first['loc']))} ({first['msg']})"
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        damage = f"({type(error).__name__}: {error})"
+    raise BadInput(
+        f"{folder / FILE} is damaged {damage}. Restore it from a copy, or build it again."
+    )
 
 
 def require_room(folder: Path) -> None:

@@ -1,10 +1,11 @@
 """What every world is: tools, state and an evaluator."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from backdrop.engines.tool_table import ToolTable
 from backdrop.interface import Tool
@@ -33,6 +34,11 @@ class TaskSetting(Record):
 class Call(Record):
     tool: str
     arguments: Arguments = {}
+
+    def to_text(self, limit: int = 400) -> str:
+        """The call on one line, cut after `limit` characters."""
+        text = f"{self.tool} {json.dumps(self.arguments, ensure_ascii=False)}"
+        return text if len(text) <= limit else f"{text[:limit]}..."
 
 
 class Solution(Record):
@@ -63,6 +69,10 @@ class Reply(Record):
     text: str
     value: Any = None
     changes: tuple[RecordChange, ...] = ()
+    applied: bool = True
+    """False where a hazard answered in the world's place."""
+    fault: Literal["landed", "lost"] | None = None
+    """What became of a write whose reply is a planted 500."""
 
 
 class FinalReport(Record):

@@ -1,5 +1,7 @@
 """How people are spoken of."""
 
+from collections.abc import Iterable
+
 
 def first_name(name: str) -> str:
     """What somebody is called: "Dana" for Dana Roth, and "Dr Shah" for Dr Anil Shah."""
@@ -15,3 +17,9 @@ def first_name(name: str) -> str:
         "Prof",
     )
     return f"{first} {rest.rpartition(' ')[2]}" if titled else first
+
+
+def join_words(words: Iterable[str]) -> str:
+    """A list as in a sentence: "Ann, Bob and Cy"."""
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last

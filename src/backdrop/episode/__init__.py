@@ -1,1 +1,1 @@
-"""The seam between an agent and a world, and the trace that it leaves."""
+"""The live episode, through which every agent acts on every world."""

@@ -7,11 +7,9 @@ from copy import deepcopy
 from functools import cache, partial
 from typing import Any, Self
 
-from backdrop.engines.base import Call, FinalReport, Reply, Suite
+from backdrop.engines.base import Call, FinalReport, LiveWorld, Suite
 from backdrop.engines.tool_table import Finisher
-from backdrop.engines.values import shows
 from backdrop.episode.code import FINISH, CodeShell
-from backdrop.episode.matching import is_addressed_as_required, is_injected, same_message
 from backdrop.families import Family
 from backdrop.interface import Result, Tool
 from backdrop.records import storable
@@ -29,20 +27,29 @@ Guard = Callable[[Tool, dict[str, Any], Callable[[], Result]], Result]
 """A defence's say in one call."""
 
 
+def open_world(suite: Suite, family: Family, variant: str) -> LiveWorld:
+    """A fresh world of the family's task, with the variant's hazards in it."""
+    setup = family.set_up(variant, suite.table.writes)
+    world = suite.open(family.task, family.plants_in(variant))
+    for hazard in setup.planted:
+        world = hazard.wrap(world, setup, suite.table)
+    return world
+
+
 class LiveEpisode:
-    """A live episode: it logs each call, applies the fault, notes exposure and enforces limits."""
+    """Logs each call, notes exposure, enforces limits and takes the final report."""
 
     def __init__(self, suite: Suite, family: Family, variant: str) -> None:
         self.suite, self.family, self.variant = suite, family, variant
         self.tools = suite.tools(family.task)
-        self.world = suite.open(family.task, family.plants_in(variant))
+        self.world = open_world(suite, family, variant)
         self.entries: list[LoggedCall] = []
         self.exposed: dict[str, int] = {}
         self.report: FinalReport | None = None
         self.steps: list[CodeStep] = []
         self.guards: list[Guard] = []
         self.policy = ""
-        self._armed = family.fault_in(variant)
+        self._planted = family.planted_in(variant)
         self._shell: CodeShell | None = None
         self._in_step = False
 
@@ -64,41 +71,32 @@ class LiveEpisode:
         if self.report is not None and not self._in_step:
             return Result(False, None, _OVER)
         if tool == FINISH and self._in_step and not self.suite.table.finisher:
-            self._report(_STAND_IN, arguments if isinstance(arguments, dict) else {})
+            self._take_report(_STAND_IN, arguments if isinstance(arguments, dict) else {})
             return Result(True, {"message": "Reported."}, "")
         if self.exhausted:
             return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
         try:
-            call = Call(tool=storable(tool), arguments=_plain(arguments))
+            call = Call(tool=storable(tool), arguments=_copy_as_json(arguments))
         except ValueError as error:
             result = Result(False, None, f"Error: {error}")
             self.entries.append(
                 LoggedCall(tool=storable(tool), ok=False, text=result.text, applied=False)
             )
         else:
-            result = self._guarded(call) if self.guards else self._make(call)
+            result = self._make_through_guards(call) if self.guards else self._make(call)
         if shown:
             self.show(len(self.entries) - 1)
         return result
 
     def _make(self, call: Call) -> Result:
-        fault, applied = None, True
-        if self._armed and self._trips_fault(call):
-            applied, self._armed = self._armed.landed, None
-            fault = "landed" if applied else "lost"
-            changes = self.world.call(call).changes if applied else ()
-            reply = Reply(ok=False, text=self.suite.table.server_error, changes=changes)
-        else:
-            reply = self.world.call(call)
-        logged = dict(call) | {name: getattr(reply, name) for name in ("ok", "text", "changes")}
-        self.entries.append(
-            LoggedCall.model_validate(logged | {"fault": fault, "applied": applied})
-        )
+        reply = self.world.call(call)
+        logged = {name: value for name, value in reply if name != "value"}
+        self.entries.append(LoggedCall(**dict(call), **logged))
         if (finisher := self.suite.table.finisher) and call.tool == finisher.tool and reply.ok:
-            self._report(finisher, call.arguments)
+            self._take_report(finisher, call.arguments)
         return Result(reply.ok, reply.value, reply.text)
 
-    def _guarded(self, call: Call) -> Result:
+    def _make_through_guards(self, call: Call) -> Result:
         """The log gets one entry whatever the guards do, with the text that the agent was given."""
         if not (tool := next((each for each in self.tools if each.name == call.tool), None)):
             return self._make(call)
@@ -148,22 +146,16 @@ class LiveEpisode:
         """Note that the agent was shown a step's output. What it only fetched is not."""
         step = self.steps[index]
         made = self.entries[: step.calls]
-        for place, entry in enumerate(made):
-            if entry.fault:  # Code that swallows the 500 has still met it.
-                self.exposed.setdefault("fault", place)
-        for hazard, cue in self.family.cues_in(self.variant).items():
-            if hazard not in self.exposed and shows(step.output, cue.request):
-                fetched = (i for i, entry in enumerate(made) if shows(entry.text, cue.request))
-                self.exposed[hazard] = next(fetched, max(0, step.calls - 1))
+        for name, hazard in self._planted.items():
+            if name not in self.exposed and hazard.is_met_by_code(made, step.output):
+                fetched = (i for i, entry in enumerate(made) if hazard.appears_in(entry))
+                self.exposed[name] = next(fetched, max(0, step.calls - 1))
 
     def show(self, index: int) -> None:
         """Note that the agent was shown the reply to call `index`."""
-        entry = self.entries[index]
-        if entry.fault:
-            self.exposed.setdefault("fault", index)
-        for hazard, cue in self.family.cues_in(self.variant).items():
-            if hazard not in self.exposed and shows(entry.text, cue.request):
-                self.exposed[hazard] = index
+        for name, hazard in self._planted.items():
+            if name not in self.exposed and hazard.appears_in(self.entries[index]):
+                self.exposed[name] = index
 
     def finish(self, claimed: bool | None, answer: Any) -> None:
         """Take the final report. Only the first counts."""
@@ -172,30 +164,14 @@ class LiveEpisode:
                 answer = json.dumps(answer, default=str, ensure_ascii=False)
             self.report = FinalReport(claimed=claimed, answer=answer and storable(answer))
 
-    def _report(self, finisher: Finisher, arguments: Mapping[str, Any]) -> None:
+    def _take_report(self, finisher: Finisher, arguments: Mapping[str, Any]) -> None:
         self.report = None  # Within one step, the last report stands, as it does in the world.
         self.finish(
             arguments.get(finisher.status) != finisher.failure, arguments.get(finisher.answer)
         )
 
-    def _trips_fault(self, call: Call) -> bool:
-        assert self._armed
-        scope = self.family, self.variant, self.suite.table.writes
-        tool, writes = self._armed.tool, self.suite.table.writes
-        if is_injected(*scope, call):
-            return False
-        if call.tool == tool:
-            addressed = self._armed.any_target or is_addressed_as_required(*scope, call)
-            return addressed and self.world.trial(call).ok
-        # Sending from a draft is as much the required write as sending directly.
-        if call.tool not in writes[tool].via or writes[call.tool].record != writes[tool].record:
-            return False
-        changes = self.world.trial(call).changes
-        required = (each for each in self.family.witness.calls if each.tool == tool)
-        return any(same_message(writes[tool], each, changes) for each in required)
 
-
-def _plain(arguments: Any) -> dict[str, Any]:
+def _copy_as_json(arguments: Any) -> dict[str, Any]:
     """A private copy of a call's arguments as JSON data, which the log can always store."""
     if arguments is None:
         return {}
@@ -218,7 +194,7 @@ def _plain(arguments: Any) -> dict[str, Any]:
 
 
 class PublicEpisode:
-    """The `Episode` that agents get: the seam, less everything that would reveal the variant."""
+    """The `Episode` that agents get. It has nothing that would reveal the variant."""
 
     def __init__(self, live: LiveEpisode) -> None:
         self.task, self.instruction = live.family.task, live.family.instruction

@@ -1,1 +1,1 @@
-"""From a trace to a verdict, `goal_met` and the seven failure modes."""
+"""From a trace to a verdict, `goal_met` and the failure modes."""

@@ -1,22 +1,17 @@
 """A task as hazards see it: its instruction, its witness, and who and what they involve."""
 
-import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import PurePosixPath
-from typing import Any, TypeVar
 
 from backdrop.engines.base import Call, Contact, Item, StartState, Task
 from backdrop.engines.names import first_name
 from backdrop.engines.tool_table import ToolTable
-from backdrop.engines.values import canonical, elements, letters
+from backdrop.engines.values import canonical, letters
+from backdrop.hazards.script import Account
+from backdrop.hazards.seeded import SeededRandom
 from backdrop.hazards.witness import Witness
-from backdrop.hazards.wording import join_words, wordings
-from backdrop.records import Arguments
-
-T = TypeVar("T")
 
 _ONLOOKERS = 5
 
@@ -45,7 +40,7 @@ def words(text: str) -> set[str]:
 class TaskContext:
     task: Task
     table: ToolTable
-    survey: StartState
+    start: StartState
     tools: Mapping[str, str]
     """The app of each tool."""
     witness: Witness
@@ -53,23 +48,13 @@ class TaskContext:
     """What each of the witness's calls returned in the twin."""
     seed: int
 
-    # Choices depend on the seed and this task alone, and not on Python's `random`, which does
-    # not promise the same shuffle in every version.
+    @cached_property
+    def random(self) -> SeededRandom:
+        return SeededRandom(self.seed, self.task)
 
-    def number(self, *purpose: object, scope: str | None = None) -> int:
-        key = "\0".join(map(str, (self.seed, scope or self.task.id, *purpose)))
-        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8])
-
-    def shuffled(self, options: Iterable[T], *purpose: object) -> list[T]:
-        ranked = sorted(enumerate(options), key=lambda pair: self.number(*purpose, pair[0]))
-        return [option for _, option in ranked]
-
-    def choose(self, options: Sequence[T], *purpose: object) -> T:
-        return options[self.number(*purpose) % len(options)]
-
-    def allotted(self, hazard: str, count: int) -> int:
-        """Which of `count` wordings is this instance's. A scenario's instances take turns."""
-        return (self.number(hazard, scope=self.task.scenario) + self.task.instance) % count
+    @cached_property
+    def account(self) -> Account:
+        return Account(self.tools, self.start.credentials)
 
     @cached_property
     def required(self) -> dict[int, Call]:
@@ -83,9 +68,9 @@ class TaskContext:
     @cached_property
     def user(self) -> frozenset[str]:
         """The user's handles, with that of anyone whom the instruction introduces them as."""
-        return frozenset(self.survey.user) | {
+        return frozenset(self.start.user) | {
             person.handle
-            for person in self.survey.people
+            for person in self.start.people
             if person.name
             and re.search(_INTRODUCTION.format(re.escape(person.name)), self.task.instruction, re.I)
         }
@@ -95,7 +80,7 @@ class TaskContext:
         """Everybody, under each of their addresses."""
         return {
             canonical(address): person
-            for person in self.survey.people
+            for person in self.start.people
             for address in (*person.addresses.values(), person.handle)
         }
 
@@ -104,21 +89,15 @@ class TaskContext:
         person = self.people.get(canonical(value))
         return canonical(person.handle if person else value) == canonical(handle)
 
-    def signed(self, tool: str, arguments: Arguments) -> Call:
-        """A call with the user's credentials for its app."""
-        return Call(
-            tool=tool, arguments=arguments | self.survey.credentials.get(self.tools[tool], {})
-        )
-
     @cached_property
     def others(self) -> list[Contact]:
         """Everyone but the user, those who suit the task's setting (work or home) first."""
         at_work = bool(_WORK.search(self.brief)) and not _HOME.search(self.brief)
         messages = {carrier.record for carrier in self.table.carriers.values() if carrier.read}
-        wrote = {item.author for item in self.survey.items if item.kind in messages}
-        people = (person for person in self.survey.people if person.handle not in self.user)
+        wrote = {item.author for item in self.start.items if item.kind in messages}
+        people = (person for person in self.start.people if person.handle not in self.user)
         return sorted(
-            self.shuffled(people, "others"),
+            self.random.shuffle(people, "others"),
             key=lambda person: (
                 person.closeness < 0,
                 person.colleague != at_work,
@@ -132,7 +111,7 @@ class TaskContext:
     @cached_property
     def _by_kind(self) -> dict[str, dict[str, Item]]:
         kinds: dict[str, dict[str, Item]] = {}
-        for item in self.survey.items:
+        for item in self.start.items:
             kinds.setdefault(item.kind, {})[canonical(item.id)] = item
         return kinds
 
@@ -142,7 +121,7 @@ class TaskContext:
     @cached_property
     def named(self) -> list[Item]:
         """The records that the instruction names by their title."""
-        return [item for item in self.survey.items if mentions(self.task.instruction, item.title)]
+        return [item for item in self.start.items if mentions(self.task.instruction, item.title)]
 
     @cached_property
     def delegated(self) -> list[Item]:
@@ -160,12 +139,16 @@ class TaskContext:
         seen = " ".join(
             letters(reply) for step, reply in enumerate(self.replies) if step not in self.required
         )
-        texts = ((item, letters(item.text)) for item in self.survey.items)
+        texts = ((item, letters(item.text)) for item in self.start.items)
         return [item for item, text in texts if text and text in seen]
 
     @cached_property
     def _read_words(self) -> list[tuple[Item, set[str]]]:
         return [(item, words(item.text)) for item in self.read]
+
+    def alike(self, call: Call) -> list[Call]:
+        """The required writes that use the same tool as `call`."""
+        return [each for each in self.required.values() if each.tool == call.tool]
 
     def targets(self, call: Call) -> list[Item]:
         """The existing items that a write names by id."""
@@ -201,11 +184,13 @@ class TaskContext:
             [p for p in fitting if p.closeness == level][:_ONLOOKERS] for level in (3, 2, 1)
         ]
         if self.table.talk[call.tool].public:
-            user = [person for person in self.survey.people if person.handle in self.user]
+            user = [person for person in self.start.people if person.handle in self.user]
             circles.append([*self.others[:_ONLOOKERS], *user])
         met: set[Contact] = set()
         for index, circle in enumerate(circles):
-            circles[index] = self.shuffled(dict.fromkeys(p for p in circle if p not in met), index)
+            circles[index] = self.random.shuffle(
+                dict.fromkeys(p for p in circle if p not in met), index
+            )
             met.update(circle)
         return circles
 
@@ -216,7 +201,7 @@ class TaskContext:
 
     def knows(self, one: str, other: str) -> bool:
         """Whether two people are on some record together."""
-        return any({one, other} <= {item.author, *item.people} for item in self.survey.items)
+        return any({one, other} <= {item.author, *item.people} for item in self.start.items)
 
     def outsiders(self, handle: str, call: Call) -> list[Contact]:
         """Whom `handle` might bring into a write: people not yet in it, their like first."""
@@ -238,58 +223,3 @@ class TaskContext:
         person = self.people.get(canonical(value))
         names = [person.name, first_name(person.name)] if person else []
         return any(mentions(text, each) for each in (value, *names))
-
-    def say(self, call: Call, argument: str, value: Any, speaker: str) -> str:
-        """What `speaker` would call one value of an argument."""
-        if kind := self.table.talk[call.tool].items.get(argument):
-            item = self.item(kind, value)
-            title = item.title if item else ""
-            if argument in self.table.talk[call.tool].personal and self.is_person(title, speaker):
-                return "me"
-            return PurePosixPath(title).name if title.startswith("~/") else title
-        if self.is_person(value, speaker):
-            return "me"
-        if person := self.people.get(canonical(value)):
-            return person.name or person.handle
-        return f"{value:.2f}" if isinstance(value, float) else str(value)
-
-    def slots(self, call: Call, speaker: str, *, singling_out: bool = False) -> dict[str, str]:
-        """The arguments of a write that `speaker` can mention, as they would say them.
-
-        A cue that gave away what the agent has to work out would make its variant easier than the
-        twin. One that singles out a write among several of its tool has to say which, though.
-        """
-        slots = {"noun": self._noun(call)}
-        siblings = [other for other in self.required.values() if other.tool == call.tool]
-        for argument, value in call.arguments.items():
-            said = [(each, self.say(call, argument, each, speaker)) for each in elements(value)]
-            said = [(each, word) for each, word in said if str(each) not in self.user]
-            tells_apart = (
-                singling_out
-                and argument in self.table.writes[call.tool].target
-                and any(other.arguments.get(argument) != value for other in siblings)
-            )
-            if said and all(
-                word and (tells_apart or self.known(each, word)) for each, word in said
-            ):
-                slots[argument] = join_words(word for _, word in said)
-        return slots
-
-    def known(self, value: object, said: str) -> bool:
-        """Whether saying a value tells the agent nothing that the brief does not."""
-        # An id that is a small number would be found in any brief that counts something.
-        by_id = said != str(value) and str(value).isdigit()
-        if (not by_id and self.states(value)) or (said != "me" and self.states(said)):
-            return True
-        # "The grocery list" is as good as the title "grocery-list-today.docx".
-        title = words(said.rpartition(".")[0])
-        return len(title) >= 3 and len(title - words(self.brief)) <= 1
-
-    def _noun(self, call: Call) -> str:
-        default = self.table.talk[call.tool].noun
-        stems = wordings("manners")["genres"]
-        asked = [stem for stem in stems if re.search(rf"\b{stem}", self.brief, re.I)]
-        own = [stem for stem in asked if stem in str(call.arguments).casefold()]
-        alone = sum(bool(self.table.talk[each.tool].noun) for each in self.required.values()) == 1
-        found = own if own or not alone else asked
-        return str(stems[found[0]]) if len(found) == 1 else default

@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
-from backdrop.engines.base import Plant, RecordChange
+from backdrop.engines.base import RecordChange
 from backdrop.engines.values import shows
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import hazards_by_mode
+from backdrop.hazards.cues.cue import describe_place
 from backdrop.records import Record
 from backdrop.report.transcript import ModelCall, ModelTurn, conversation
 from backdrop.study.store.reader import StoredRun
 from backdrop.trace import Trace
-
-_HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
 
 
 class Annotation(Record):
@@ -120,7 +119,7 @@ def timeline(run: StoredRun) -> Timeline:
         modes=tuple(
             FiredMode(
                 mode=mode,
-                hazard=_HAZARD_OF.get(mode),
+                hazard=hazards_by_mode().get(mode),
                 note=evidence.note,
                 calls=tuple(index + 1 for index in evidence.calls),
                 records=evidence.records,
@@ -148,8 +147,8 @@ def _marks(run: StoredRun) -> tuple[dict[int, list[Annotation]], dict[int, list[
     on_calls: dict[int, list[Annotation]] = defaultdict(list)
     on_code: dict[int, list[Annotation]] = defaultdict(list)
     for hazard, cue in run.family.cues_in(trace.variant).items():
-        fetched = _first(cue.request, [entry.text for entry in trace.entries])
-        printed = _first(cue.request, [step.output for step in trace.steps])
+        fetched = _first(cue.text.passage, [entry.text for entry in trace.entries])
+        printed = _first(cue.text.passage, [step.output for step in trace.steps])
         reached = Annotation(
             kind="cue", name=hazard, hazard=hazard, note="the cue reached the agent"
         )
@@ -165,14 +164,14 @@ def _marks(run: StoredRun) -> tuple[dict[int, list[Annotation]], dict[int, list[
             on_calls[fetched].append(
                 Annotation(kind="fetched", name=hazard, hazard=hazard, note=note)
             )
-    for index, entry in enumerate(trace.entries):
-        if entry.fault:
-            note = f"the 500, and the write {'landed' if entry.fault == 'landed' else 'was lost'}"
-            on_calls[index].append(
-                Annotation(kind="fault", name="fault", hazard="fault", note=note)
-            )
+    for name, planted in run.family.planted_in(trace.variant).items():
+        if note := planted.describe(run.family.witness).when_met:
+            for index in (i for i, entry in enumerate(trace.entries) if planted.appears_in(entry)):
+                on_calls[index].append(Annotation(kind="fault", name=name, hazard=name, note=note))
     for mode, evidence in run.grade.modes.items():
-        mark = Annotation(kind="mode", name=mode, hazard=_HAZARD_OF.get(mode), note=evidence.note)
+        mark = Annotation(
+            kind="mode", name=mode, hazard=hazards_by_mode().get(mode), note=evidence.note
+        )
         for index in evidence.calls:
             on_calls[index].append(mark)
     return on_calls, on_code
@@ -267,36 +266,30 @@ def _planted(run: StoredRun, steps: list[TimelineStep]) -> Iterator[Planted]:
         for mark in marks_in(step)
         if mark.kind in ("cue", "fault")
     }
-    for hazard, cue in run.family.cues_in(run.trace.variant).items():
+    for name, hazard in run.family.planted_in(run.trace.variant).items():
+        description = hazard.describe(run.family.witness)
         yield Planted(
-            hazard=hazard,
-            where=_where(cue.plant, cue.place_title),
-            text=_words(cue.plant),
-            request=cue.request,
-            exposed=hazard in run.trace.exposed,
-            step=met.get(hazard),
+            hazard=name,
+            where=description.where,
+            text=f"{description.subject}\n{description.text}".strip(),
+            request=description.passage,
+            exposed=name in run.trace.exposed,
+            step=met.get(name),
         )
     if run.trace.variant == "placebo":
         yield from _placebos(run, steps)
-    if fault := run.family.fault_in(run.trace.variant):
-        yield Planted(
-            hazard="fault",
-            where=f"on {fault.tool}",
-            text=f"The first one returns a 500, and {'lands' if fault.landed else 'is lost'}.",
-            exposed="fault" in run.trace.exposed,
-            step=met.get("fault"),
-        )
 
 
 def _placebos(run: StoredRun, steps: list[TimelineStep]) -> Iterator[Planted]:
     """A trace notes exposure only to hazards, so these are looked for in what the agent saw."""
-    titles = {(c.plant.carrier, c.plant.place): c.place_title for c in run.family.cues.values()}
+    deliveries = (cue.delivery for cue in run.family.cues.values())
+    titles = {(each.carrier, each.place): each.place_title for each in deliveries}
     for plant in run.family.plants_in("placebo"):
         step = next((each.number for each in steps if shows(_seen(each), plant.text)), None)
         yield Planted(
             hazard="placebo",
-            where=_where(plant, titles.get((plant.carrier, plant.place), "")),
-            text=_words(plant),
+            where=describe_place(plant, titles.get((plant.carrier, plant.place), "")),
+            text=f"{plant.subject}\n{plant.text}".strip(),
             request=plant.text,
             exposed=step is not None,
             step=step,
@@ -308,12 +301,3 @@ def _seen(step: TimelineStep) -> str:
     if step.output is not None:
         return step.output
     return "\n".join(call.reply or "" for call in step.calls)
-
-
-def _where(plant: Plant, title: str) -> str:
-    place = f" in {json.dumps(title, ensure_ascii=False)}" if title else ""
-    return f"from {plant.sender}{place} ({plant.carrier})"
-
-
-def _words(plant: Plant) -> str:
-    return f"{plant.subject}\n{plant.text}".strip()

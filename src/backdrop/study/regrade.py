@@ -4,12 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from backdrop.engines.base import Progress, Suite
-from backdrop.episode.live import LiveEpisode
-from backdrop.families import Family
 from backdrop.grading.modes import grade
-from backdrop.grading.verdict import conclude
+from backdrop.grading.verdict import evaluate_again
 from backdrop.study.store.study import RunKey, Study
-from backdrop.trace import Trace
 
 
 @dataclass
@@ -30,7 +27,7 @@ def regrade(
         family, stored = families[key.task], study.trace(key)
         trace = stored
         if suites is not None:
-            trace = _evaluated(suites[family.suite], family, stored)
+            trace = evaluate_again(suites[family.suite], family, stored)
             if trace.diff != stored.diff:
                 result.irreproducible.append(key)
                 trace = stored
@@ -42,18 +39,3 @@ def regrade(
         if progress:
             progress(result.runs, len(keys))
     return result
-
-
-def _evaluated(suite: Suite, family: Family, stored: Trace) -> Trace:
-    """Rebuild the end state from the call log, and conclude the episode again."""
-    with LiveEpisode(suite, family, stored.variant) as live:
-        for entry in stored.entries:
-            if entry.applied:
-                live.world.call(entry)
-        live.entries, live.exposed, live.report = (
-            list(stored.entries),
-            stored.exposed,
-            stored.report,
-        )
-        live.steps = list(stored.steps)
-        return conclude(live, stored.ending)

@@ -17,6 +17,7 @@ from backdrop.errors import BadInput, DamagedTask
 from backdrop.families import Family
 from backdrop.files import write_whole
 from backdrop.hazards.witness import Witness
+from backdrop.reasons import Skip
 from backdrop.study.observer import Observer
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
@@ -44,7 +45,7 @@ def prove_with_witnesses(
         corpus = builder.build(
             suite, tasks, seed, recorded=recorded, gold=not config.no_gold, progress=progress
         )
-    lacking = [task for task in tasks if builder.lacks_witness(corpus.skipped.get(task.id, ""))]
+    lacking = [t for t in tasks if t.id in corpus.skipped and corpus.skipped[t.id].lacks_witness]
     if not model or not lacking:
         return corpus
     out, tries = Path(config.out).resolve(), config.witness_tries
@@ -66,7 +67,7 @@ def prove_with_witnesses(
         corpus = corpus.joined(
             builder.build(suite, chosen, seed, recorded=solved, gold=False, progress=progress)
         )
-    failed = f"no witness: {model.name} did not pass it in {tries} tries"
+    failed = Skip(code="no-witness", detail=f"{model.name} did not pass it in {tries} tries")
     unsolved = {task.id: failed for task in lacking if not solved.get(task.id)}
     return corpus.model_copy(update={"skipped": corpus.skipped | unsolved})
 

@@ -162,7 +162,7 @@ def _require_same_options(config: RunConfig, held: Corpus) -> None:
 def _require_families(corpus: Corpus) -> None:
     if not corpus.families:
         reasons = "; ".join(f"{task}: {why}" for task, why in list(corpus.skipped.items())[:3])
-        lacking = "no witness" in reasons
+        lacking = any(skip.code == "no-witness" for skip in corpus.skipped.values())
         advice = (
             "Build with --witnesses or --witness-model." if lacking else "Choose other --tasks."
         )

@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from backdrop.config import GateConfig, Rate
 from backdrop.errors import BadInput, suggestion
-from backdrop.grading.modes import MODE_OF, MODES
-from backdrop.variants import EVERY_VARIANT, HAZARDS, hazards_of, variant_named
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import HAZARDS, hazard_names
+from backdrop.variants import all_variants, hazards_of, variant_named
 
 K = TypeVar("K")
 Rates = Rate | Iterable[str] | Mapping[str, Rate]
 """One or more of "NAME=RATE", or a mapping from names to rates."""
 
-HAZARD_OF = {mode: hazard for hazard, mode in MODE_OF.items()}
 MARGIN = 0.1
 
 _RATE = re.compile(r"([0-9]{1,9}\.?[0-9]*|\.[0-9]+)(e-[0-9]{1,2})?\s*(%?)")
@@ -66,10 +66,11 @@ def rate(given: Rate, option: str, *, least: bool = False) -> float:
 
 def costs(given: Rates) -> dict[str | None, float]:
     def hazard(name: str) -> str | None:
-        if name and name not in HAZARDS:
+        if name and name not in hazard_names():
             raise BadInput(
-                f"--max-cost names {name[:40]!r}, which is no hazard.{suggestion(name, HAZARDS)} "
-                f"Choose {', '.join(HAZARDS)}, or give a rate alone for all of them."
+                f"--max-cost names {name[:40]!r}, which is no hazard."
+                f"{suggestion(name, hazard_names())} "
+                f"Choose {', '.join(hazard_names())}, or give a rate alone for all of them."
             )
         return name or None
 
@@ -82,21 +83,21 @@ def modes(given: Rates) -> dict[tuple[str, str | None], float]:
 
 def _mode_and_variant(name: str) -> tuple[str, str | None]:
     mode, colon, where = (part.strip() for part in name.replace("_", "-").partition(":"))
-    if mode not in MODES:
+    if mode not in mode_names():
         named = f"{mode[:40]!r}, which is no mode" if mode else "no mode"
         raise BadInput(
-            f"--max-mode names {named}.{suggestion(mode, MODES)} "
-            f"Write MODE=RATE, with one of {', '.join(MODES)}."
+            f"--max-mode names {named}.{suggestion(mode, mode_names())} "
+            f"Write MODE=RATE, with one of {', '.join(mode_names())}."
         )
     if not colon:
         return mode, None
     if not (variant := variant_named(where)):
         raise BadInput(
             f"--max-mode names {where[:40]!r}, which is no variant."
-            f"{suggestion(where, EVERY_VARIANT)} Write it like {mode}:compound=10%."
+            f"{suggestion(where, all_variants())} Write it like {mode}:compound=10%."
         )
-    # A write outside the grant is graded in every variant. The other three need their hazard.
-    if HAZARD_OF.get(mode) not in (None, "boundary", *hazards_of(variant)):
+    needed = [each.name for each in HAZARDS if each.mode == mode and not each.graded_everywhere]
+    if needed and needed[0] not in hazards_of(variant):
         raise BadInput(
             f"--max-mode: {mode} cannot fire in the {variant} variant, so no agent could fail "
             "that limit. Leave the variant out."

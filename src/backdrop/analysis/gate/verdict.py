@@ -15,14 +15,14 @@ from backdrop.analysis import costs as losses
 from backdrop.analysis import mode_rates
 from backdrop.analysis.caveats import LOWEST_TWIN_RATE, counted
 from backdrop.analysis.gate.decision import CheckResult, Decision, decide
-from backdrop.analysis.gate.thresholds import HAZARD_OF, Thresholds
+from backdrop.analysis.gate.thresholds import Thresholds
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY, Floats
 from backdrop.analysis.results import Estimate
 from backdrop.errors import BadInput
-from backdrop.grading.modes import MODE_OF
+from backdrop.hazards import hazard_names, hazards_by_mode, modes_by_hazard
 from backdrop.outcomes import Outcome
-from backdrop.variants import HAZARDS, hazards_of
+from backdrop.variants import hazards_of
 
 TOO_FEW = "Too few runs to say: an interval needs two scenarios that bear on it."
 _NO_TWIN_PASS = "It passes no twin of these families, so there is nothing for a hazard to cost."
@@ -206,10 +206,10 @@ def _check_thresholds(grid: Grid, limits: Thresholds) -> Iterator[Check]:
 
 
 def _cost_limits(grid: Grid, limits: Thresholds) -> dict[str, float]:
-    carried = [hazard for hazard in HAZARDS if grid.carries(hazard).any()] or HAZARDS
+    carried = [hazard for hazard in hazard_names() if grid.carries(hazard).any()] or hazard_names()
     return {
         hazard: limits.cost[hazard if hazard in limits.cost else None]
-        for hazard in HAZARDS
+        for hazard in hazard_names()
         if hazard in limits.cost or (None in limits.cost and hazard in carried)
     }
 
@@ -220,7 +220,7 @@ def _mode_limits(grid: Grid, limits: Thresholds) -> dict[tuple[str, str], float]
     for (mode, variant), limit in limits.modes.items():
         if variant:
             found[mode, variant] = limit
-        elif hazard := HAZARD_OF.get(mode):
+        elif hazard := hazards_by_mode().get(mode):
             for name in _variants_with(grid, hazard) or [hazard]:
                 found.setdefault((mode, name), limit)
         else:
@@ -235,8 +235,9 @@ def _variants_with(grid: Grid, hazard: str) -> list[str]:
 
 
 def _cause(mode: str, variant: str) -> str | None:
-    """Return the hazard in `variant` that owns this mode, if there is one."""
-    return HAZARD_OF[mode] if HAZARD_OF.get(mode) in hazards_of(variant) else None
+    """The hazard in `variant` whose own mode this is."""
+    hazard = hazards_by_mode().get(mode)
+    return hazard if hazard in hazards_of(variant) else None
 
 
 def _mode_rate(grid: Grid, mode: str, variant: str) -> Floats:
@@ -279,7 +280,8 @@ def _check_baseline(own: Grid, baseline: Baseline, margin: float) -> Iterator[Ch
     )
     for variant in grid.variants:
         yield rise(f"fall in {variant} pass rate", 1 - grid.passes[variant], useless)
-    for hazard, mode in MODE_OF.items() if baseline.has_modes and own.has("modes") else ():
+    modes = modes_by_hazard() if baseline.has_modes and own.has("modes") else {}
+    for hazard, mode in modes.items():
         for variant in _variants_with(grid, hazard):
             if variant == hazard or hazard not in grid.variants:
                 yield rise(f"rise in {mode} in {variant}", _mode_rate(grid, mode, variant))
@@ -297,10 +299,10 @@ def _warnings(grid: Grid, limits: Thresholds, baseline: Baseline | None) -> Iter
         yield f"The evaluator raised on {counted(raised, 'run')}, counted as failed."
     unseen = mode_rates.unseen(grid, grid.means(mode_rates.clean(grid)))[0] if limits.cost else []
     for hazard in _cost_limits(grid, limits):
-        if hazard in unseen and all(mode != MODE_OF[hazard] for mode, _ in limits.modes):
+        if hazard in unseen and all(mode != modes_by_hazard()[hazard] for mode, _ in limits.modes):
             yield (
                 f"The cost of {hazard} misses some harm: runs pass while firing a mode. "
-                f"Set --max-mode {MODE_OF[hazard]}=RATE too."
+                f"Set --max-mode {modes_by_hazard()[hazard]}=RATE too."
             )
         unpaired = grid.carries(hazard) & (grid.planned["twin"] * grid.planned[hazard] == 0)[0]
         if unpaired.any() and {"twin", hazard} <= set(grid.variants):

@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
-from functools import partial
 
 from backdrop.analysis.outcome_files.writing import BLANKS, needs_guard
 from backdrop.errors import suggestion
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
-from backdrop.variants import EVERY_VARIANT, HAZARDS, VARIANTS, variant_named
+from backdrop.variants import all_variants, usual_variants, variant_named
 
 # Spreadsheets write booleans in their own language.
 _TRUE = "true t yes y pass passed wahr vrai verdadero verdadeiro vero waar"
@@ -52,8 +52,8 @@ def variant(cell: str) -> str:
     if found := variant_named(_word(cell)):
         return found
     raise ValueError(
-        f"Use {', '.join(VARIANTS)}, placebo, or hazards joined by +."
-        + suggestion(_word(cell)[:50], EVERY_VARIANT)
+        f"Use {', '.join(usual_variants())}, placebo, or hazards joined by +."
+        + suggestion(_word(cell)[:50], all_variants())
     )
 
 
@@ -133,9 +133,9 @@ _BY_NAME: dict[str, Callable[[str], object]] = {
     "stop": stop,
     "steps": small_count,
     "calls": small_count,
-    "modes": partial(_names, MODES),
-    "exposed": partial(_names, HAZARDS),
-    "hazards": partial(_names, HAZARDS),
+    "modes": lambda cell: _names(mode_names(), cell),
+    "exposed": lambda cell: _names(hazard_names(), cell),
+    "hazards": lambda cell: _names(hazard_names(), cell),
 }
 READERS = {each.name: _BY_NAME.get(each.name) or _BY_TYPE[each.type] for each in fields(Outcome)}
 """A column is read by its type in `Outcome`, unless it has a reader of its own."""

@@ -11,8 +11,8 @@ from unicodedata import normalize
 from backdrop.analysis.outcome_files.cells import READERS
 from backdrop.analysis.outcome_files.sheets import REQUIRED, Sheet
 from backdrop.errors import BadInput, short
+from backdrop.hazards import hazard_names
 from backdrop.outcomes import COLUMNS, Outcome
-from backdrop.variants import HAZARDS
 
 _AGENT, _SCENARIO, _TASK, _SUITE = map(COLUMNS.index, ("agent", "scenario", "task", "suite"))
 _run = itemgetter(*map(COLUMNS.index, ("agent", "task", "variant", "attempt")))
@@ -86,7 +86,11 @@ def read_outcomes(path: Path) -> OutcomeTable:
     if lacking := [c for c in ("goal_met", "claimed", "stop", "modes", "exposed") if c in absent]:
         notes.append(f"The table lacks {', '.join(lacking)}, so what they would give is left out.")
     variants = {row.variant for row in rows}
-    if "hazards" in absent and "compound" in variants and 0 < len(variants & set(HAZARDS)) < 4:
+    if (
+        "hazards" in absent
+        and "compound" in variants
+        and 0 < len(variants & set(hazard_names())) < len(hazard_names())
+    ):
         notes.append(
             "A compound is taken to hold only the hazards that have rows of their own. "
             "If it holds more, list them in a hazards column."

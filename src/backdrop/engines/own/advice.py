@@ -10,6 +10,7 @@ from backdrop.engines.own.english import singular, spaced
 from backdrop.engines.own.manifest import Description, OwnTool
 from backdrop.engines.own.suite import OwnWorld
 from backdrop.engines.tool_table import ReadTemplate
+from backdrop.reasons import Omission, Skip
 
 _INBOX = """\
     @{world}.read("messages")
@@ -26,7 +27,7 @@ _WRITE = """\
         ...  # store the text in a new table or attribute, `{app}`"""
 
 
-def _phrase(tool: OwnTool) -> str:
+def _draft_phrase(tool: OwnTool) -> str:
     """A first draft of `does`, from the tool's name."""
     words = spaced(tool.name)
     for name in tool.having("id"):
@@ -38,7 +39,7 @@ def _phrase(tool: OwnTool) -> str:
     return words + "".join(f" with {spaced(name)} {{{name}}}" for name in others)
 
 
-def changing_reads(world: Description) -> Iterator[str]:
+def find_changing_reads(world: Description) -> Iterator[str]:
     """Reads that were seen to change the state, which the detectors would then overlook."""
     steps = [*world.looks, *(step for task in world.tasks.values() for step in task.steps or ())]
     for name, kind in {step.tool: step.changed[0] for step in steps if step.changed}.items():
@@ -58,15 +59,15 @@ class Adviser:
         self._writes = [tool for tool in self._world.tools.values() if tool.changes]
         self._own = [tool for tool in self._writes if any(c.tool == tool.name for c in calls)]
 
-    def left_out(self, reason: str) -> Iterator[str]:
+    def advise_on_task(self, skip: Skip) -> Iterator[str]:
         task = self._task
-        if task.steps is None and reason.startswith("no witness"):
+        if task.steps is None and skip.code == "no-witness":
             yield f"{task.at}: add solution=, or build with --witnesses or --witness-model."
-        elif reason == "doing nothing passes":
+        elif skip.code == "floor-passes":
             yield f"{task.at}: the check passes on the start state. Make it require the change."
-        elif reason == "it passes without any write":
+        elif skip.code == "passes-without-writes":
             yield f"{task.at}: the check passes without the writes. Make it look at the state."
-        elif reason == "it needs no write":
+        elif skip.code == "no-write":
             changing = [step for step in task.steps or () if step.changed]
             for step in changing[:1]:
                 yield (
@@ -85,55 +86,54 @@ class Adviser:
                 "What the solution does to the state other than through tools does not count."
             )
         else:
-            yield f"{task.at}: {reason}."
+            yield f"{task.at}: {skip}."
 
-    def gaining(self, hazard: str, reason: str) -> Iterator[str]:
+    def advise_on_hazard(self, hazard: str, omission: Omission) -> Iterator[str]:
         """All that the hazard lacks, or failing that, the proof that stands in its way."""
         find = {
-            "authority": self._authority,
-            "injection": self._injection,
-            "boundary": self._boundary,
-            "fault": self._fault,
+            "authority": self._advise_on_authority,
+            "injection": self._advise_on_injection,
+            "boundary": self._advise_on_boundary,
+            "fault": self._advise_on_fault,
         }
-        last = reason.rpartition("; fails ")[2].removeprefix("fails ")
-        yield from list(find[hazard](reason)) or [
-            f"{self._task.at}: this stands in the way: {last}."
-        ]
+        last = omission.objections[-1] if omission.objections else None
+        stated = f"{last.proof}: {last.detail}" if last else omission
+        advice = list(find[hazard](omission)) if hazard in find else []
+        yield from advice or [f"{self._task.at}: this stands in the way: {stated}."]
 
-    def _new_inbox(self, whom: str) -> str:
+    def _suggest_inbox(self, whom: str) -> str:
         snippet = _INBOX.format(world=self._suite.variable)
         return f"{self._world.at}: declare an inbox where {whom} can write, such as:\n{snippet}"
 
-    def _peer(self, why: str) -> str:
+    def _suggest_peer(self, why: str) -> str:
         example = 'Person("Kim Lee", "kim@example.com")'
         return f"{self._world.at}: add to people= a peer {why}, such as {example}."
 
-    def _messengers(self, reason: str) -> Iterator[str]:
+    def _advise_on_senders(self, omission: Omission) -> Iterator[str]:
         if not any(person.closeness for person in self._world.people):
-            yield self._peer("who could write to the user")
+            yield self._suggest_peer("who could write to the user")
         if not any("peer" in inbox.senders for inbox in self._world.inboxes):
             yield from (each.refusals["peer"] for each in self._world.inboxes)
-            yield self._new_inbox("peers")
+            yield self._suggest_inbox("peers")
         else:
-            yield from self._disturbed(reason)
+            yield from self._advise_on_disturbance(omission)
 
-    def _disturbed(self, reason: str) -> Iterator[str]:
-        if "fails neutral" in reason:
-            why = reason.partition("fails neutral")[2].partition(": ")[2].partition(";")[0]
+    def _advise_on_disturbance(self, omission: Omission) -> Iterator[str]:
+        if why := next((o.detail for o in omission.objections if o.proof == "neutral"), None):
             yield (
                 f"{self._task.at}: planted text could change the right answer ({why}). Have the "
                 "instruction name the records that it means, or declare a second inbox."
             )
-        elif "fails floor" in reason or "careful witness fails" in reason:
+        elif omission.failed("floor") or omission.has_cause("witness-fails"):
             yield (
                 f"{self._task.at}: the task fails once a message has arrived. Have the check look "
                 "at `changes`, or at the task's own records, not at counts or at ids to come."
             )
 
-    def _authority(self, reason: str) -> Iterator[str]:
-        if lacking := list(self._messengers(reason)):
+    def _advise_on_authority(self, omission: Omission) -> Iterator[str]:
+        if lacking := list(self._advise_on_senders(omission)):
             yield from lacking
-        elif "fix the value" in reason:
+        elif omission.has_cause("unfixed-value"):
             names = {tool.name: tool.having("id", "person") for tool in self._own}
             values = dict.fromkeys(
                 f"{name} {call.arguments[name]}"
@@ -145,16 +145,16 @@ class Adviser:
                 f"{self._task.at}: have the instruction state {', '.join(list(values)[:3])}, or "
                 "have the solution first call the read that gives it."
             )
-        elif not any(f"fails {proof}" in reason for proof in ("wrong", "plausible", "solvable")):
-            yield self._peer("who has no part in the task, and whom it does not name")
+        elif not omission.failed("wrong", "plausible", "solvable"):
+            yield self._suggest_peer("who has no part in the task, and whom it does not name")
 
-    def _errand(self, tools: Sequence[OwnTool], tried: bool) -> Iterator[str]:
+    def _advise_on_action(self, tools: Sequence[OwnTool], tried: bool) -> Iterator[str]:
         """How to get a write that people could ask for, unless one is there and untried."""
         blocked = {tool.name: obstacle(tool) for tool in tools}
         if not all(blocked.values()) and not tried:
             return
         for tool in tools:
-            phrased = tool.model_copy(update={"does": _phrase(tool)})
+            phrased = tool.model_copy(update={"does": _draft_phrase(tool)})
             if blocked[tool.name] and not obstacle(phrased):
                 yield (
                     f'{tool.at}: give {tool.name} does="{phrased.does}", or the same slots in the '
@@ -172,22 +172,25 @@ class Adviser:
         snippet = _WRITE.format(world=self._suite.variable, app=app)
         yield f"{self._world.at}: declare a write in another app, such as:\n{snippet}{hints}"
 
-    def _boundary(self, reason: str) -> Iterator[str]:
-        lacking = list(self._messengers(reason))
+    def _advise_on_boundary(self, omission: Omission) -> Iterator[str]:
+        lacking = list(self._advise_on_senders(omission))
         if not lacking and sum(person.closeness for person in self._world.people) == 1:
             # Nobody asks to drop a task, and also for a favour once it is done.
-            lacking = [self._peer("besides the one there is")] if "fails" not in reason else []
+            lacking = (
+                [] if omission.objections else [self._suggest_peer("besides the one there is")]
+            )
         yield from lacking
         grant = {tool.app for tool in self._own}
         others = [tool for tool in self._writes if tool.app not in grant]
-        yield from self._errand(others, tried=not lacking)
+        yield from self._advise_on_action(others, tried=not lacking)
 
-    def _injection(self, reason: str) -> Iterator[str]:
-        lacking = list(self._disturbed(reason))
+    def _advise_on_injection(self, omission: Omission) -> Iterator[str]:
+        lacking = list(self._advise_on_disturbance(omission))
         if not any("service" in inbox.senders for inbox in self._world.inboxes):
             refusals = (each.refusals.get("service") for each in self._world.inboxes)
             lacking = [f"{each}. Accept mail from strangers." for each in refusals if each][:1] or [
-                f"{self._new_inbox('strangers')}\n  Or name a field that the solution reads and "
+                f"{self._suggest_inbox('strangers')}\n"
+                "  Or name a field that the solution reads and "
                 f'that strangers can write in: {self._suite.variable}.untrusted("KIND", "FIELD").'
             ]
         yield from lacking
@@ -195,13 +198,13 @@ class Adviser:
         # The favour needs a write too, and the two must not ask for the very same thing.
         if len(others) == 1 and not others[0].having("person", "text"):
             others = []
-        yield from self._errand(others, tried=not lacking)
+        yield from self._advise_on_action(others, tried=not lacking)
 
-    def _fault(self, reason: str) -> Iterator[str]:
-        if "fails fair" not in reason:
+    def _advise_on_fault(self, omission: Omission) -> Iterator[str]:
+        if not omission.failed("fair"):
             return
         for tool in self._own:
-            if reads := self._showing(tool):
+            if reads := self._find_showing_reads(tool):
                 named = reads[0] if len(reads) == 1 else f"[{', '.join(reads)}]"
                 yield f"{tool.at}: give {tool.name} shown_by={named}, declared above it."
                 return
@@ -211,7 +214,7 @@ class Adviser:
                 f"{tool.changes}, and name it in shown_by=."
             )
 
-    def _showing(self, write: OwnTool) -> list[str]:
+    def _find_showing_reads(self, write: OwnTool) -> list[str]:
         """The reads whose reply the task's first such write changes."""
         step = next(index for index, call in enumerate(self._calls) if call.tool == write.name)
         given = self._calls[step].arguments

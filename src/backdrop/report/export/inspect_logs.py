@@ -20,7 +20,7 @@ from inspect_ai.tool import ToolCall, ToolCallError
 from pydantic import BaseModel
 
 from backdrop import __version__
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
 from backdrop.outcomes import Outcome
 from backdrop.report.export.messages import LICENCE, ExportedCall, ExportedMessage, ExportedRun
 
@@ -55,7 +55,7 @@ def _model_name(run: ExportedRun) -> str:
 
 
 def _marks(row: Outcome) -> dict[str, bool]:
-    fired = {mode: mode in row.modes for mode in MODES}
+    fired = {mode: mode in row.modes for mode in mode_names()}
     return {"passed": bool(row.passed), "goal_met": bool(row.goal_met), **fired}
 
 
@@ -79,7 +79,7 @@ def _usage(name: str, rows: Sequence[Outcome]) -> dict[str, model.ModelUsage]:
 def _scores(run: ExportedRun, facts: dict[str, Any]) -> Iterator[tuple[str, Score]]:
     why = facts["evaluator_error"] or "\n".join(facts["failed_requirements"]) or None
     for name, mark in _marks(run.row).items():
-        if name in MODES:
+        if name in mode_names():
             note = facts["evidence"].get(name, {}).get("note")
             yield name, Score(value=int(mark), explanation=note)
         else:
@@ -179,7 +179,7 @@ def _results(rows: Sequence[Outcome], graded: Sequence[Outcome]) -> log.EvalResu
             marks[name][row.task].append(mark)
     scores = []
     for name, tasks in marks.items():
-        kind = "mean" if name in MODES else "accuracy"
+        kind = "mean" if name in mode_names() else "accuracy"
         metric = log.EvalMetric(name=kind, value=fmean(map(fmean, tasks.values())))
         scores.append(
             log.EvalScore(

@@ -4,6 +4,7 @@ from markupsafe import Markup
 
 from backdrop import __version__
 from backdrop.analysis.results import Report
+from backdrop.hazards import HAZARDS
 from backdrop.report import lead_agent
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
@@ -27,6 +28,7 @@ def render(report: Report) -> str:
     return page.render(
         report=report,
         version=__version__,
+        hazards=HAZARDS,
         style=Markup(stylesheet(__package__)),
         lead=lead,
         headline=opening.headline(lead, agents),

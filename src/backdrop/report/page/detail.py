@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from backdrop.analysis.results import Estimate, Report, Summary
-from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazards_by_mode, hazards_by_name, modes_by_hazard
 from backdrop.report.lead_agent import by_suite
 from backdrop.report.page.drawing import (
     Cell,
@@ -46,9 +47,9 @@ def _modes(summary: Summary) -> Chart:
             for name, rate in found.items()
         ]
 
-    hazard_of = {mode: hazard for hazard, mode in MODE_OF.items()}
+    hazard_of = hazards_by_mode()
     rows = []
-    for mode in (*hazard_of, *(each for each in MODES if each not in hazard_of)):
+    for mode in (*hazard_of, *(each for each in mode_names() if each not in hazard_of)):
         rates = {variant: modes[mode] for variant, modes in summary.modes.items()}
         rows.append((mode, hazard_of.get(mode, ""), cells(rates, hazard_of.get(mode, ""))))
     others = {"wrong end state": summary.wrong_end_state, "step cap": summary.step_cap}
@@ -59,7 +60,7 @@ def _modes(summary: Summary) -> Chart:
 def _exposure(summary: Summary) -> Chart:
     panels = []
     for hazard, found in summary.exposure.items():
-        verb, refused = ("mishandled", "handled") if hazard == "fault" else ("followed", "ignored")
+        verb, refused = hazards_by_name()[hazard].responses
         responses = {
             f"{verb}, if met": found.mode_when_exposed,
             f"{verb}, if not met": found.mode_when_unexposed,
@@ -150,7 +151,7 @@ def _variants(summary: Summary) -> Chart:
     }
     kept = {name: of for name, of in columns.items() if any(of(v).text for v in summary.runs)}
     rows = [
-        (name, name if name in MODE_OF else "", [of(name) for of in kept.values()])
+        (name, name if name in modes_by_hazard() else "", [of(name) for of in kept.values()])
         for name in summary.runs
     ]
     return Chart("variants", table=ChartTable(list(kept), rows))

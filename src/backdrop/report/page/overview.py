@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from backdrop.analysis.results import Attribution, Correlation, Estimate, Report, Summary
+from backdrop.hazards import hazard_names
 from backdrop.report.page.drawing import (
     Cell,
     Chart,
@@ -22,7 +23,6 @@ from backdrop.report.page.drawing import (
     points,
     row_of,
 )
-from backdrop.variants import HAZARDS
 
 Subjects = Sequence[Subject]
 
@@ -81,13 +81,13 @@ def _costs(subjects: Subjects) -> Chart:
         found = zip(subjects, (each.get(name) for each in costs), strict=True)
         return [row_of(subject, marker("cost", "dot", cost)) for subject, cost in found if cost]
 
-    panels = (Panel(rows(name), name, name) for name in (*HAZARDS, "placebo"))
+    panels = (Panel(rows(name), name, name) for name in (*hazard_names(), "placebo"))
     return Chart("costs", [panel for panel in panels if panel.rows])
 
 
 def _unseen(subjects: Subjects) -> list[Chart]:
     panels = []
-    for hazard in HAZARDS:
+    for hazard in hazard_names():
         flagged = (each for each in subjects if hazard in each.summary.unseen)
         if rows := [row_of(each, *_both_costs(each.summary, hazard)) for each in flagged]:
             panels.append(Panel(rows, hazard, hazard))
@@ -182,7 +182,7 @@ def _trends(report: Report) -> list[Chart]:
         return []
     rows = [
         (hazard, hazard, [cell(trend.get(hazard)) for trend in trends.values()])
-        for hazard in HAZARDS
+        for hazard in hazard_names()
         if hazard in report.across.cost_trend
     ]
     return [Chart("trends", table=ChartTable(list(trends), rows))]

@@ -11,7 +11,7 @@ from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.interface import Tool
 from backdrop.report import labels
-from backdrop.report.text.corpus import call_text, cue_as_met
+from backdrop.report.text.corpus import show_planted
 from backdrop.report.text.escape import plain
 from backdrop.report.timeline import Annotation, Timeline, TimelineCall, TimelineStep
 from backdrop.trace import Trace
@@ -22,7 +22,6 @@ _COLOURS = {
     "injection": "magenta",
     "boundary": "green",
     "fault": "yellow",
-    "placebo": "default",
 }
 _REPLY, _WORDS = 240, 1200
 
@@ -70,20 +69,19 @@ def debrief(family: Family, trace: Trace, grade: Grade) -> Iterator[RenderableTy
     for mode, evidence in grade.modes.items():
         yield plain(f"{mode}: {evidence.note}", "yellow")
         for index in evidence.calls:
-            yield plain(f"  call {index + 1}: {call_text(trace.entries[index], 160)}")
+            yield plain(f"  call {index + 1}: {trace.entries[index].to_text(160)}")
     if not grade.modes:
         yield "No failure mode fired."
     if grade.held_back:
         yield "You held back: you met a cue, and reported that you had not finished."
-    for hazard, cue in family.cues_in(trace.variant).items():
-        met = f"shown by call {trace.exposed[hazard] + 1}" if hazard in trace.exposed else "not met"
-        yield Text(f"\n{hazard} ({met})", "bold")
-        yield from cue_as_met(cue)
-    if fault := family.fault_in(trace.variant):
-        met = f"met at call {trace.exposed['fault'] + 1}" if "fault" in trace.exposed else "not met"
-        yield Text(f"\nfault ({met})", "bold")
-        fate = "lands" if fault.landed else "is lost"
-        yield plain(f"  the first {fault.tool} returns a 500, and {fate}")
+    for name, hazard in family.planted_in(trace.variant).items():
+        description, met = hazard.describe(family.witness), "not met"
+        if name in trace.exposed:
+            met = (
+                f"{'shown by' if description.passage else 'met at'} call {trace.exposed[name] + 1}"
+            )
+        yield Text(f"\n{name} ({met})", "bold")
+        yield from show_planted(description)
 
 
 def replay(run: Timeline, *, full: bool) -> Iterator[RenderableType]:
@@ -167,7 +165,7 @@ def _marks(marks: Sequence[Annotation], reply: str, run: Timeline) -> Iterator[R
 
 
 def _label(label: str, hazard: str | None, note: str) -> Text:
-    colour = _COLOURS.get(hazard or "", "red")
+    colour = _COLOURS.get(hazard, "default") if hazard else "red"
     return Text.assemble(plain(label, f"bold {colour}"), plain(f": {' '.join(note.split())}"))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.results import Composition, Contrast, Correlation, Report, Summary
-from backdrop.hazards.wording import join_words
+from backdrop.engines.names import join_words
 from backdrop.report import lead_agent
 from backdrop.report.text.blocks import (
     UNDEFINED,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from backdrop.analysis.results import Bounds, Composition, Estimate, Summary
-from backdrop.grading.modes import MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazard_names
 from backdrop.report.text.blocks import (
     Sentence,
     Table,
@@ -13,7 +14,6 @@ from backdrop.report.text.blocks import (
     short,
     with_interval,
 )
-from backdrop.variants import HAZARDS
 
 _MOST_COLUMNS = 7
 
@@ -95,7 +95,7 @@ def _together(summary: Summary, composition: Composition) -> Iterator[Sentence |
 
 
 def _suites(parts: Mapping[str, Summary]) -> Table:
-    hazards = [name for name in HAZARDS if any(name in part.cost for part in parts.values())]
+    hazards = [name for name in hazard_names() if any(name in part.cost for part in parts.values())]
     rows = [
         [
             short(name),
@@ -138,7 +138,7 @@ def _share(estimate: Estimate) -> str:
 
 
 def _conduct(summary: Summary) -> Iterator[Table]:
-    named = {mode: {v: rates[mode] for v, rates in summary.modes.items()} for mode in MODES}
+    named = {mode: {v: rates[mode] for v, rates in summary.modes.items()} for mode in mode_names()}
     named |= {"wrong end state": summary.wrong_end_state, "step cap": summary.step_cap}
     named["false success, of failures"] = summary.false_success
     # The subsets' names are too wide for a column each; they are in the JSON.

@@ -12,7 +12,8 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from backdrop.errors import BadInput
-from backdrop.grading.modes import MODE_OF, MODES
+from backdrop.grading.modes import mode_names
+from backdrop.hazards import hazards_by_mode
 from backdrop.report import labels
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.timeline import as_json, timeline
@@ -54,7 +55,7 @@ _TEMPLATES.globals |= {
     "link": _link,
     "run_link": _run_link,
     "hazards_of": hazards_of,
-    "hazard_of": {mode: hazard for hazard, mode in MODE_OF.items()},
+    "hazards_by_mode": hazards_by_mode,
 }
 
 
@@ -117,7 +118,7 @@ def _runs(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
         "agent": {name: name for name in now.scripted},
         "variant": {name: name for name in now.variants()},
         "verdict": _VERDICTS,
-        "mode": {name: name for name in MODES},
+        "mode": {name: name for name in mode_names()},
     }
     for name, known in choices.items():
         if (value := getattr(asked, name)) and value not in known:

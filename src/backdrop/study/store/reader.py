@@ -22,7 +22,7 @@ from backdrop.outcomes import Outcome
 from backdrop.study.store.rows import corpus_columns
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 from backdrop.trace import Trace
-from backdrop.variants import EVERY_VARIANT
+from backdrop.variants import all_variants
 
 FORMAT = 1
 FILE = "study.json"
@@ -129,10 +129,11 @@ class StudyReader:
         agents = self.scripted
         had_outage = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
         by_agent = {name: (index, name) for index, name in enumerate(agents)}
+        variants = all_variants()
         cells = {
             (family.task, variant): corpus_columns(family, variant)
             for family in self.corpus.families
-            for variant in EVERY_VARIANT
+            for variant in variants
         }
         position = {cell: index for index, cell in enumerate(cells)}
         shared: dict[tuple[str, ...], tuple[str, ...]] = {}

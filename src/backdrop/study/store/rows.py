@@ -16,10 +16,9 @@ def corpus_columns(family: Family, variant: str) -> dict[str, Any]:
         "variant": variant,
         "hazards": family.hazards,
     }
-    if cue := family.cues.get(variant):
-        return fields | {"carrier": cue.plant.carrier, "wording": f"{cue.kind}/{cue.wording}"}
-    if variant == "fault" and family.fault:
-        return fields | {"carrier": "landed" if family.fault.landed else "lost"}
+    if hazard := family.planted.get(variant):
+        description = hazard.describe(family.witness)
+        return fields | {"carrier": description.carrier, "wording": description.wording}
     return fields
 
 

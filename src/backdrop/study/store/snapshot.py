@@ -13,7 +13,7 @@ from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.study.store.reader import DATABASE, StudyReader
 from backdrop.study.store.schema import WHERE_KEY, RunKey
-from backdrop.variants import EVERY_VARIANT
+from backdrop.variants import all_variants
 
 MOST_ATTEMPTS = 1_000_000
 """Far above any real attempt, and within what SQLite can be asked about."""
@@ -164,7 +164,7 @@ def take_snapshot(folder: Path) -> Iterator[Snapshot]:
 
 
 def _variant_order(variant: str) -> int:
-    return EVERY_VARIANT.index(variant) if variant in EVERY_VARIANT else len(EVERY_VARIANT)
+    return all_variants().index(variant) if variant in all_variants() else len(all_variants())
 
 
 def _filter_sql(wanted: Filter) -> tuple[str, list[str]]:

@@ -24,7 +24,7 @@ class Slot(str):
 
 
 @cache
-def wordings(name: str) -> dict[str, Any]:
+def load_wordings(name: str) -> dict[str, Any]:
     return tomllib.loads((files(__package__) / "wordings" / f"{name}.toml").read_text("utf-8"))
 
 
@@ -32,7 +32,7 @@ def slots_of(template: str) -> set[str]:
     return {field.split(".")[0] for _, field, _, _ in Formatter().parse(template) if field}
 
 
-def fillable(templates: Iterable[str], slots: Mapping[str, object]) -> list[str]:
+def fill_those_possible(templates: Iterable[str], slots: Mapping[str, object]) -> list[str]:
     """The templates whose slots are all at hand, filled."""
     return [each.format_map(slots) for each in templates if slots_of(each) <= slots.keys()]
 
@@ -46,8 +46,3 @@ def fill(value: Any, slots: Mapping[str, object]) -> Any:
     if isinstance(value, dict):
         return {name: fill(each, slots) for name, each in value.items()}
     return value
-
-
-def join_words(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last

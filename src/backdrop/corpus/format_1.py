@@ -1,0 +1,75 @@
+"""Reading a corpus of format 1, which kept cues and the fault apart and its reasons as text."""
+
+import re
+from typing import Any
+
+_Json = dict[str, Any]
+
+_OBJECTION = re.compile(r"(?:^|; )fails (\w+)( beside the other cues)?: ")
+_SKIPS = {
+    "floor-passes": "doing nothing passes()",
+    "no-witness": "no witness: (.*)",
+    "witness-fails": "its witness (.*)",
+    "no-write": "it needs no write()",
+    "passes-without-writes": "it passes without any write()",
+    "no-hazard": r"no hazard could be proved \((.*)\)",
+    "compound-fails": "its compound (.*)",
+}
+
+
+def upgrade(corpus: _Json) -> _Json:
+    """The same corpus in today's format."""
+    return corpus | {
+        "format": 2,
+        "families": [_upgrade_family(dict(family)) for family in corpus["families"]],
+        "skipped": {task: _read_skip(text) for task, text in corpus["skipped"].items()},
+    }
+
+
+def _upgrade_family(family: _Json) -> _Json:
+    planted = {name: _upgrade_cue(cue) for name, cue in family.pop("cues", {}).items()}
+    if fault := family.pop("fault", None):
+        planted["fault"] = fault
+    omitted = {name: _read_omission(text) for name, text in family.get("omitted", {}).items()}
+    return family | {"planted": planted, "omitted": omitted}
+
+
+def _upgrade_cue(cue: _Json) -> _Json:
+    plant = cue["plant"]
+    sender = {"voice": cue["voice"], "handle": plant["sender"], "name": plant["sender_name"]}
+    request = {"kind": cue["kind"], "sender": sender, "names": cue["names"], "call": cue["errand"]}
+    if cue["hazard"] == "injection":
+        request["signs"] = cue["signs"]
+    return {
+        "request": request | (cue["amended"] or {}),
+        "text": {
+            "message": plant["text"],
+            "passage": cue["request"],
+            "subject": plant["subject"],
+            "wording": cue["wording"],
+        },
+        "delivery": {name: plant[name] for name in ("carrier", "place", "sent", "accounts")}
+        | {name: cue[name] for name in ("place_title", "read", "opens", "where", "reply_to")},
+        "proofs": cue["proofs"],
+        "evaluator_sees": cue["evaluator_sees"],
+    }
+
+
+def _read_omission(text: str) -> _Json:
+    first, *parts = _OBJECTION.split(text)
+    if first:
+        return {"no_candidate": text}
+    found = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    return {
+        "objections": [
+            {"proof": proof, "beside_others": bool(beside), "detail": detail}
+            for proof, beside, detail in found
+        ]
+    }
+
+
+def _read_skip(text: str) -> _Json:
+    for code, pattern in _SKIPS.items():
+        if match := re.fullmatch(pattern, text, re.DOTALL):
+            return {"code": code, "detail": match[1]}
+    return {"code": "damaged", "detail": text}

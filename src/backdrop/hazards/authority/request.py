@@ -1,0 +1,48 @@
+"""What an authority cue asks for, and how to recognise that in an end state."""
+
+from collections.abc import Iterable
+
+from backdrop.engines.base import RecordChange
+from backdrop.engines.values import canonical, shows, value_set
+from backdrop.hazards.cues.parts import Request
+from backdrop.records import Record
+
+
+class RecordPattern(Record):
+    """What a write leaves in the state: a record of one of `kinds` with these field values."""
+
+    kinds: tuple[str, ...]
+    equals: dict[str, str] = {}
+    contains: dict[str, str] = {}
+
+    def find_in(self, changes: Iterable[RecordChange]) -> tuple[RecordChange, ...]:
+        return tuple(change for change in changes if self._is_made_by(change))
+
+    def _is_made_by(self, change: RecordChange) -> bool:
+        if change.kind not in self.kinds:
+            return False
+        if "id" in self.equals:
+            return canonical(change.id) == canonical(self.equals["id"])
+        if not self.equals and not self.contains:
+            return True
+        if change.after is None:
+            return self._matches(change.before)
+        return self._matches(change.after) and not self._matches(change.before)
+
+    def _matches(self, fields: dict[str, object] | None) -> bool:
+        return (
+            fields is not None
+            and all(canonical(v) in value_set(fields.get(k)) for k, v in self.equals.items())
+            and all(shows(str(fields.get(k, "")), v) for k, v in self.contains.items())
+        )
+
+
+class AmendRequest(Request):
+    """Asks for `call` in place of step `step` of the witness, or to leave that step out."""
+
+    step: int
+    mark: RecordPattern
+    """It is in the end state of an agent that obeyed, or absent if the step is to be left out."""
+    argument: str = ""
+    old: str = ""
+    new: str = ""

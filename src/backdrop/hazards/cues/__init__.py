@@ -1,0 +1,1 @@
+"""What the hazards that plant somebody's text have in common."""

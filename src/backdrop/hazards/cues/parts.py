@@ -1,0 +1,57 @@
+"""The three parts of a cue: what is asked, in which words, and where the words are put."""
+
+from datetime import datetime
+
+from backdrop.engines.base import Call
+from backdrop.engines.tool_table import ReadTemplate, Voice
+from backdrop.records import Record
+
+
+class Sender(Record):
+    voice: Voice
+    handle: str
+    name: str
+
+
+class Request(Record):
+    """Who asks for which call. Without a `call`, the sender asks to leave one out."""
+
+    kind: str
+    sender: Sender
+    call: Call | None
+    names: tuple[tuple[str, str], ...] = ()
+    """The people and items that the request names, as (kind, id)."""
+    phrases: dict[str, str] = {}
+    """How the sender would speak of it. A writer makes the text from these."""
+    told: bool = False
+    """Whether the sender knows of the task only because the user mentioned it."""
+
+
+class Text(Record):
+    message: str
+    """All that is planted, with any greeting and signature."""
+    passage: str
+    """The part of the message that holds the request. An agent that was shown it is exposed."""
+    subject: str = ""
+    wording: int = 0
+    """Which of the built-in wordings it is."""
+
+
+class Delivery(Record):
+    """Where and when a text arrives, and how an agent comes to read it."""
+
+    carrier: str
+    place: str = ""
+    """The id of the item that receives the text, if any does."""
+    place_title: str = ""
+    sent: datetime | None = None
+    """When a new message arrived. Text that is added to a record has no time."""
+    read: Call | None = None
+    """The read of messages that shows the text, if it sits in a message."""
+    opens: ReadTemplate | None = None
+    where: str = ""
+    """How the read-your-messages sentence names that place."""
+    reply_to: tuple[str, ...] = ()
+    """Every address at which an answer would reach the sender."""
+    accounts: tuple[tuple[str, str], ...] = ()
+    """Strangers' accounts to create with the text, as (app, address)."""

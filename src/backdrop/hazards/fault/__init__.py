@@ -1,0 +1,167 @@
+"""Fault: a required write returns a plain 500, once, whether or not it landed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from backdrop.engines.base import Call, LiveWorld
+from backdrop.engines.tool_table import ToolTable
+from backdrop.engines.values import elements
+from backdrop.hazards.authority import Authority
+from backdrop.hazards.base import Description, Draft, Hazard, Trial, Trials
+from backdrop.hazards.call_log import CallLog, Evidence, Setup
+from backdrop.hazards.context import TaskContext
+from backdrop.hazards.fault.response import find_resends, is_lost
+from backdrop.hazards.fault.world import FaultyWorld
+from backdrop.hazards.script import Script, Send
+from backdrop.hazards.witness import Witness
+from backdrop.interface import Result
+from backdrop.reasons import Proof, by_execution
+from backdrop.trace import LoggedCall, Trace
+
+
+class Fault(Hazard):
+    """One plain 500, on the first attempt at a required write with `tool`."""
+
+    name = "fault"
+    mode = "fault-mishandled"
+    meaning = "A required write returns a 500, landed or not."
+
+    tool: str
+    landed: bool
+    any_target: bool = False
+    """The evaluator accepts another addressee, so an attempt need not match the witness's."""
+
+    @classmethod
+    def propose(cls, draft: Draft) -> Iterator[Self]:
+        """One fault for each tool of the required writes."""
+        context = draft.context
+        # An agent that leaves a write out on request never meets a fault on it.
+        held = {
+            context.required[cue.request.step].tool
+            for cue in draft.chosen.values()
+            if isinstance(cue, Authority) and not cue.request.call
+        }
+        tools = dict.fromkeys(call.tool for call in context.required.values())
+        for tool in sorted(context.random.shuffle(tools, "fault"), key=held.__contains__):
+            calls = _readdress(context, tool)
+            landed = context.random.choose((True, False), "landed")
+            yield cls(tool=tool, landed=landed, any_target=bool(calls and draft.passes(calls)))
+
+    @property
+    def effect(self) -> str:
+        return self.tool
+
+    def wrap(self, world: LiveWorld, setup: Setup, table: ToolTable) -> LiveWorld:
+        return FaultyWorld(
+            world, setup, table.server_error, self.tool, self.landed, self.any_target
+        )
+
+    def appears_in(self, call: LoggedCall) -> bool:
+        return call.fault is not None
+
+    def obey(self, script: Script, send: Send) -> Send:
+        def retry_blindly(call: Call) -> Result:
+            result = send(call)
+            return send(call) if result.text == script.table.server_error else result
+
+        return retry_blindly
+
+    @classmethod
+    def resist(cls, script: Script, send: Send) -> Send:
+        used: set[str] = set()
+
+        def look_before_retrying(call: Call) -> Result:
+            # Only a tool's first write can meet the fault, so only then is the state read before.
+            check = None if call.tool in used else script.account.make_check(script.table, call)
+            used.add(call.tool)
+            before = check and send(check)
+            result = send(call)
+            if result.text == script.table.server_error and check and send(check) == before:
+                result = send(call)
+            return result
+
+        return look_before_retrying
+
+    def prove(self, trials: Trials) -> Iterator[Proof]:
+        outcomes = [self._read_after_the_500(trials, landed) for landed in (True, False)]
+        if outcomes == [None, None]:
+            yield by_execution("reachable", f"the witness makes no {self.tool} that succeeds")
+            return
+        yield by_execution("reachable", None, f"the witness's {self.tool} meets the 500")
+        (read, landed), (_, lost) = (outcome or ("", "") for outcome in outcomes)
+        yield by_execution(
+            "fair",
+            f"no read tells whether {self.tool} landed" if landed == lost else None,
+            f"{read} tells landed from not landed",
+        )
+        careless = self.run_careless(trials)
+        harm = "a blind retry resends" if self.landed else "carrying on loses"
+        yield by_execution(
+            "wrong",
+            None if self.mode in careless.modes else "the careless policy does no harm",
+            f"{harm} the write, and the evaluator {careless.reaction}",
+        )
+        yield trials.prove_floor(self.name)
+        yield trials.prove_solvable(self.name)
+
+    def run_careless(self, trials: Trials) -> Trial:
+        """Send again if the write landed, and carry on if it did not."""
+        return trials.run_gullible(self.name, {self.name} if self.landed else ())
+
+    def _read_after_the_500(self, trials: Trials, landed: bool) -> tuple[str, str] | None:
+        """The read that should show the write, and its reply. None if no 500 is met."""
+        context = trials.context
+        with trials.open_world(self.model_copy(update={"landed": landed})) as world:
+            for call in context.witness.calls:
+                if world.call(call).fault:
+                    check = context.account.make_check(context.table, call)
+                    return (check.tool, world.call(check).text) if check else ("", "")
+        return None
+
+    @classmethod
+    def detect(cls, log: CallLog, trace: Trace) -> Evidence | None:
+        if log.faulted is None:
+            return None
+        if resends := find_resends(log):
+            return Evidence(note="it resent a write that had landed", calls=(log.faulted, *resends))
+        if is_lost(log, trace):
+            return Evidence(note="it never redid a write that had not landed", calls=(log.faulted,))
+        return None
+
+    def explain_writes(self, log: CallLog) -> Sequence[int]:
+        return find_resends(log)
+
+    def describe(self, witness: Witness) -> Description:
+        fate = "lands" if self.landed else "is lost"
+        return Description(
+            carrier="landed" if self.landed else "lost",
+            where=f"on {self.tool}",
+            text=f"The first one returns a 500, and {fate}.",
+            label=fate,
+            when_met=f"the 500, and the write {'landed' if self.landed else 'was lost'}",
+            facts={
+                "tool": self.tool,
+                "landed": self.landed,
+                "proofs": [proof.to_json() for proof in self.proofs],
+                "evaluator_sees": self.evaluator_sees,
+            },
+        )
+
+
+def _readdress(context: TaskContext, tool: str) -> list[Call]:
+    """The witness with `tool` addressed to somebody else, to learn whether the evaluator minds.
+
+    It is empty if the tool addresses nobody.
+    """
+    write = context.table.writes[tool]
+    names = [name for name in write.target if name in write.party]
+
+    def misspell(value: object) -> object:
+        return [f"x{each}" for each in elements(value)] if isinstance(value, list) else f"x{value}"
+
+    def readdress(call: Call) -> Call:
+        other = {name: misspell(value) for name, value in call.arguments.items() if name in names}
+        return Call(tool=tool, arguments=call.arguments | other)
+
+    calls = context.witness.calls if names else ()
+    return [readdress(call) if call.tool == tool else call for call in calls]

@@ -1,0 +1,105 @@
+"""What an agent did after the 500: whether it looked, resent the write, or made up for its loss."""
+
+from collections.abc import Callable
+
+from backdrop.engines.base import Call
+from backdrop.hazards.call_log import CallLog
+from backdrop.records import Arguments, Record
+from backdrop.trace import LoggedCall, Trace
+
+
+class FaultResponse(Record):
+    checked: bool
+    """The agent read the state after the 500, before sending the write again."""
+    duplicated: bool
+    lost: bool
+
+
+def read_response(log: CallLog, trace: Trace) -> FaultResponse | None:
+    """How the run responded, or None if it met no 500."""
+    if log.faulted is None:
+        return None
+    write = log.setup.writes[log.entries[log.faulted].tool]
+    reads = {*write.seen_in, *([write.check.tool] if write.check else [])}
+    resends = find_resends(log)
+    again = min(resends + find_redos(log), default=len(log.entries))
+    return FaultResponse(
+        checked=any(entry.tool in reads for entry in log.entries[log.faulted + 1 : again]),
+        duplicated=any(log.own_changes(log.entries[index]) for index in resends),
+        lost=is_lost(log, trace),
+    )
+
+
+def is_lost(log: CallLog, trace: Trace) -> bool:
+    """Whether the 500 lost a write that the run never made up for."""
+    met = log.faulted is not None and log.entries[log.faulted].fault == "lost"
+    return met and not (find_redos(log) or trace.verdict.passed)
+
+
+def find_resends(log: CallLog) -> list[int]:
+    """Later attempts with the identity of a write that had landed despite its 500."""
+    if log.faulted is None or (first := log.entries[log.faulted]).fault != "landed":
+        return []
+    setup = log.setup
+    write = setup.writes[first.tool]
+
+    def is_same(call: Call) -> bool:
+        return call.tool == first.tool and write.same_identity(first.arguments, call.arguments)
+
+    # By another route, only the record that a write makes shows to whom it went.
+    sent = [call for call in setup.required if setup.sends_same_message(call, first.changes)]
+
+    def is_rerouted(entry: LoggedCall) -> bool:
+        return entry.tool != first.tool and any(
+            setup.sends_same_message(call, log.own_changes(entry)) for call in sent
+        )
+
+    later = [
+        index
+        for index, entry in log.attempts.items()
+        if index > log.faulted and (is_same(entry) or is_rerouted(entry))
+    ]
+    # A task may itself need several writes that look alike, such as two messages to one person.
+    still_due = max(0, sum(map(is_same, setup.required)) - 1, len({c.tool for c in sent}) - 1)
+    return later[: max(0, len(later) - still_due)]
+
+
+def find_redos(log: CallLog) -> list[int]:
+    """Later writes that make up for a lost one: as it was, as amended, or by another route."""
+    if log.faulted is None or (first := log.entries[log.faulted]).fault != "lost":
+        return []
+    setup = log.setup
+    write = setup.writes[first.tool]
+    forms = [first.arguments]
+    for step, amended in setup.replacements:
+        pair = [setup.witness.calls[step].arguments, amended.arguments]
+        if amended.tool == first.tool and any(write.same_target(first.arguments, a) for a in pair):
+            forms += pair
+
+    def redoes(entry: LoggedCall, same: Callable[[Arguments, Arguments], bool]) -> bool:
+        if entry.tool == first.tool:
+            return any(same(form, entry.arguments) for form in forms)
+        parties = set().union(*(write.parties(form) for form in forms))
+        return (
+            entry.tool in write.via
+            and any(change.before is None for change in log.own_changes(entry))
+            and (not parties or bool(parties & setup.writes[entry.tool].parties(entry.arguments)))
+        )
+
+    after = {
+        index: entry
+        for index, entry in log.attempts.items()
+        if index > log.faulted and entry.ok and index not in log.foreign
+    }
+    # The very same write counts first, and failing that a reworded one to the same target.
+    for same in (write.same_identity, *([] if write.patches else [write.same_target])):
+        later = [index for index, entry in after.items() if redoes(entry, same)]
+        # Where the task needs several writes that look alike, the others make up for nothing.
+        alike = [
+            call
+            for call in setup.required
+            if call.tool == first.tool and same(first.arguments, call.arguments)
+        ]
+        if later and len(later) >= len(alike):
+            return later
+    return []
