@@ -5,8 +5,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import threading
-from contextlib import closing, contextmanager
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -22,18 +21,9 @@ from backdrop.study.store.snapshot import VERDICTS, Filter, take_snapshot
 from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
+from tests.support.viewer import fetch, serving
 
 COMPOUND = "run?agent=gullible&task=slack_7&variant=compound"
-
-
-@contextmanager
-def serving(study):
-    with listen(study, 0) as server:
-        thread = threading.Thread(target=server.serve_forever, daemon=True)
-        thread.start()
-        yield server.url
-        server.shutdown()
-        thread.join()
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +35,6 @@ def url(viewed):
 @pytest.fixture
 def copy(viewed, tmp_path):
     return shutil.copytree(viewed, tmp_path / "copy")
-
-
-def fetch(url, path="", method="GET", **headers):
-    with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
-        connection.request(method, f"/{path}", headers=headers)
-        reply = connection.getresponse()
-        return reply.status, reply.read().decode()
 
 
 def test_every_filter_lists_the_same_runs_as_the_outcome_rows(viewed):
