@@ -5,9 +5,10 @@ from contextlib import closing
 
 import pytest
 
+from backdrop.digests import package_digest
 from backdrop.engines.registry import Suites, require_engine
 from backdrop.errors import BadInput
-from backdrop.study.cluster import client
+from backdrop.study.cluster import client, messages, worker
 from backdrop.study.cluster.files import Archive, download_archive
 from tests.support.cluster import LoopbackCluster
 from tests.support.commands import backdrop, eventually, is_running, rows, write_agent
@@ -92,7 +93,7 @@ def test_over_tls_a_worker_gets_the_world_and_the_agent_from_the_coordinator(tmp
     assert shipped == {"world.py", "helper.py", "my agent.py"}
 
 
-def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
+def test_a_data_root_travels_as_an_archive(everyday, tmp_path, monkeypatch):
     with closing(Suites()) as here, closing(Suites()) as there:
         ours = here.open(f"appworld:{everyday.root.folder}")
         monkeypatch.setenv("BACKDROP_CACHE", str(tmp_path))
@@ -103,6 +104,23 @@ def test_a_data_root_travels_as_a_parcel(everyday, tmp_path, monkeypatch):
         )
         assert theirs.names() == ["potluck_1"]
         assert theirs.fingerprint("potluck_1") == ours.fingerprint("potluck_1")
+
+
+@pytest.mark.parametrize("file", ["study/worker.py", "agents/react_prompt.txt", "hazards/a.toml"])
+def test_the_digest_that_workers_must_share_covers_the_study_the_prompts_and_the_tables(
+    tmp_path, file
+):
+    for copy, content in (("ours", "1"), ("same", "1"), ("edited", "2")):
+        (tmp_path / copy / file).parent.mkdir(parents=True)
+        (tmp_path / copy / file).write_text(content)
+    ours, same, edited = (package_digest(tmp_path / copy) for copy in ("ours", "same", "edited"))
+    assert ours == same != edited
+
+
+def test_a_worker_with_other_code_refuses_the_ticket():
+    assert package_digest() in messages.code_version()
+    with pytest.raises(BadInput, match="Install the same on both"):
+        worker.work("a channel", 1, "0.1.0 (000000000000)")
 
 
 def test_a_scheduler_that_is_not_there_is_bad_input(monkeypatch):

@@ -13,8 +13,8 @@ from backdrop.agents.base import Agent
 from backdrop.agents.spec import AGENT_OPTIONS, AgentSpec
 from backdrop.config import RunConfig
 from backdrop.corpus import store as corpora
-from backdrop.corpus.cache import code_digest
 from backdrop.corpus.store import Corpus
+from backdrop.digests import package_digest
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
 from backdrop.errors import BackdropError, BadInput, blame, suggestion
@@ -169,7 +169,7 @@ def _provenance(config: RunConfig, specs: Specs, study: Study) -> dict[str, Any]
         "agents": list(specs),
         "versions": {
             "backdrop": __version__,
-            "code": code_digest().hex()[:12],
+            "code": package_digest(),
             "python": platform.python_version(),
             "pydantic-ai": version("pydantic-ai-slim"),
             **{name: suite.version for name, suite in study.corpus.suites.items()},

@@ -5,41 +5,37 @@ import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import assert_never
 from urllib.parse import urlsplit
 
 from distributed import Client, Future, KilledWorker, Queue
-from pydantic import TypeAdapter
 
-from backdrop.agents.base import StoredReply
 from backdrop.agents.spec import AgentSpec
 from backdrop.corpus.store import Corpus
 from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
 from backdrop.files import with_imports
-from backdrop.study.cluster import worker
+from backdrop.study.cluster import messages, worker
 from backdrop.study.cluster.files import Archive
-from backdrop.study.cluster.wire import Brief, Stock, edition, put
 from backdrop.study.dispatcher import Dispatcher
-from backdrop.study.worker import Failure, FinishedRun
+from backdrop.study.worker import Failure
 
 _CONNECT_SECONDS = 15
-_RESULT: TypeAdapter[FinishedRun | Failure] = TypeAdapter(FinishedRun | Failure)
 
 
 class Cluster:
     def __init__(
         self,
         address: str,
-        recipes: Mapping[str, AgentSpec],
+        specs: Mapping[str, AgentSpec],
         suites: Suites,
         concurrency: int,
         note: Callable[[str], None],
     ) -> None:
-        self._recipes, self._suites = recipes, suites
+        self._specs, self._suites = specs, suites
         self._channel = f"backdrop-{uuid.uuid4().hex}"
         self._futures: dict[int, Future[None]] = {}
-        self._parcels: dict[str, Archive] = {}
+        self._archives: dict[str, Archive] = {}
         self._closed = threading.Event()
         self._client = _connect(address)
         threads = sum(self._client.nthreads().values())
@@ -52,16 +48,14 @@ class Cluster:
             )
 
     def open(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher, self._brief = (
-            dispatcher,
-            self._describe(dispatcher.corpus).model_dump_json(),
-        )
-        self._asked = Queue(self._channel, self._client)
+        self._dispatcher = dispatcher
+        self._setup = self._describe(dispatcher.corpus).model_dump_json()
+        self._requests = Queue(self._channel, self._client)
         threading.Thread(target=self._answer_all, daemon=True).start()
 
     def submit(self, ticket: int) -> None:
         try:
-            arguments = self._channel, ticket, edition()
+            arguments = self._channel, ticket, messages.code_version()
             future = self._client.submit(worker.work, *arguments, pure=False)
         except Exception as error:
             self._dispatcher.settle(ticket, _lost(error))
@@ -74,39 +68,39 @@ class Cluster:
             return
         self._closed.set()
         # A frozen worker must not hold us up. Those that are not told end their engines once idle.
-        telling = threading.Thread(target=self._take_leave, daemon=True)
+        telling = threading.Thread(target=self._release_workers, daemon=True)
         telling.start()
         telling.join(5)
         self._futures.clear()
         with suppress(Exception):
             self._client.close(timeout=5)
-        for parcel in self._parcels.values():
-            parcel.close()
+        for archive in self._archives.values():
+            archive.close()
 
-    def _take_leave(self) -> None:
+    def _release_workers(self) -> None:
         with suppress(Exception):
-            put(self._client, self._channel, [])
-            self._asked.close()
+            messages.put(self._client, self._channel, [])
+            self._requests.close()
             self._client.run(worker.release, self._channel, on_error="ignore")
 
-    def _describe(self, corpus: Corpus) -> Brief:
-        def packed(parcel: Archive) -> str:
-            self._parcels[parcel.name] = parcel
-            return parcel.name
+    def _describe(self, corpus: Corpus) -> messages.Setup:
+        def keep(archive: Archive) -> str:
+            self._archives[archive.name] = archive
+            return archive.name
 
         suites, agents = {}, {}
         for name, suite in self._suites.items():
             files = suite.files_to_ship(
                 [each.task for each in corpus.families if each.suite == name]
             )
-            parcel = files and packed(Archive(*files))
-            suites[name] = Stock(source=suite.source, parcel=parcel)
-        for name, recipe in self._recipes.items():
-            file = recipe.file
-            own = file and (with_imports(file) if recipe.kind == "python" else [file])
-            parcel = packed(Archive(file.parent, own)) if file and own else None
-            agents[name] = recipe, parcel, recipe.make().settings
-        return Brief(seed=corpus.seed, suites=suites, agents=agents)
+            archive = files and keep(Archive(*files))
+            suites[name] = suite.source, archive
+        for name, spec in self._specs.items():
+            file = spec.file
+            own = file and (with_imports(file) if spec.kind == "python" else [file])
+            archive = keep(Archive(file.parent, own)) if file and own else None
+            agents[name] = spec, archive, spec.make().settings
+        return messages.Setup(seed=corpus.seed, suites=suites, agents=agents)
 
     def _done(self, ticket: int, future: "Future[None]") -> None:
         """A result comes by the queue, before its task ends. So this settles only what is lost."""
@@ -129,35 +123,37 @@ class Cluster:
     def _answer_all(self) -> None:
         try:
             # With no timeout, since the scheduler logs each as an error. `close` ends this.
-            while question := self._asked.get():
-                reply_to, method, arguments = question
-                answer = self._answer([method, *arguments])
+            while question := self._requests.get():
+                reply_to, *request = question
+                answer = self._answer(messages.decode(*request))
                 with suppress(KeyError):  # The worker has given up on it.
-                    put(self._client, reply_to, [answer])
+                    messages.put(self._client, reply_to, [answer])
         except Exception as error:
             if not self._closed.is_set():
                 self._dispatcher.abandon(_lost(error))
 
-    def _answer(self, question: list[Any]) -> Any:
+    def _answer(self, request: messages.Request) -> str | bytes | None:
         dispatcher = self._dispatcher
-        match question:
-            case ("brief",):
-                return self._brief
-            case "piece", name, start:
-                return self._parcels[name].piece(start)
-            case "begin", ticket:
-                job = dispatcher.begin(ticket)
-                return job and job.model_dump_json()
-            case "turn", lease:
-                return dispatcher.ask_to_send(lease)
-            case "bought", lease, reply:
-                dispatcher.store_reply(lease, StoredReply.model_validate_json(reply))
-            case "failed", lease, cause, slow_down:
-                dispatcher.record_retry(lease, cause, slow_down)
-            case "restarted", lease, why:
-                dispatcher.discard_replies(lease, why)
-            case "ended", lease, result:
-                dispatcher.end(lease, _RESULT.validate_json(result))
+        match request:
+            case messages.GetSetup():
+                return self._setup
+            case messages.GetPiece():
+                return self._archives[request.archive].piece(request.start)
+            case messages.Begin():
+                job = dispatcher.begin(request.ticket)
+                return job.model_dump_json() if job else None
+            case messages.AskToSend():
+                return dispatcher.ask_to_send(request.lease)
+            case messages.StoreReply():
+                dispatcher.store_reply(request.lease, request.reply)
+            case messages.RecordRetry():
+                dispatcher.record_retry(request.lease, request.cause, request.slow_down)
+            case messages.DiscardReplies():
+                dispatcher.discard_replies(request.lease, request.why)
+            case messages.End():
+                dispatcher.end(request.lease, request.result)
+            case _:
+                assert_never(request)
         return None
 
 

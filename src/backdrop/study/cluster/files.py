@@ -17,7 +17,7 @@ class Archive:
     """`files` of `folder` as one archive, named by its content."""
 
     def __init__(self, folder: Path, files: Iterable[Path]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the parcel
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the archive
         with zipfile.ZipFile(self._file, "w") as archive:
             for path in files:
                 entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())  # It has no date.
@@ -33,7 +33,7 @@ class Archive:
 
 
 def download_archive(name: str, piece: Callable[[str, int], bytes]) -> Path:
-    """A parcel's folder in this machine's cache. It is fetched once."""
+    """Unpack an archive into this machine's cache, unless it is there, and return its folder."""
 
     def fetch(folder: Path) -> None:
         with tempfile.TemporaryFile(dir=folder.parent) as file:
