@@ -1,12 +1,8 @@
 """The errors that reach a user as a message instead of a traceback."""
 
-import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-
-FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
-"""What an operator, a batch system or the memory killer ends a process with."""
 
 
 class BackdropError(Exception):

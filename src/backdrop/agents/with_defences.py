@@ -1,13 +1,10 @@
 """Any agent behind defences, and reading those from what a user typed."""
 
 import inspect
-import sys
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from backdrop import defences
@@ -19,6 +16,7 @@ from backdrop.files import read_text
 from backdrop.interface import Defence, Result, Tool
 from backdrop.records import Record
 from backdrop.trace import Ending
+from backdrop.user_code import find_line, import_source
 
 BUILT_IN: dict[str, type[Defence]] = {
     "policy": defences.Policy,
@@ -62,35 +60,29 @@ class DefenceSource(Record):
     def load(self) -> type[Defence]:
         if not self.file:
             return BUILT_IN[self.name]
-        module = ModuleType(f"backdrop_defence_{_digest(self.code)}")
-        sys.modules[module.__name__] = module  # Dataclasses look their module up.
-        with self.blamed():
-            exec(compile(self.code, self.file, "exec"), vars(module))
+        with self.blame_errors():
+            module = import_source(
+                f"backdrop_defence_{short_digest(self.code)}", self.file, self.code
+            )
         found = vars(module).get(self.name)
         if not (isinstance(found, type) and issubclass(found, Defence)):
             raise BadInput(f"{self.file} has no subclass of backdrop.Defence named {self.name!r}.")
         return found
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blame_errors(self) -> Iterator[None]:
         """A defence's own mistake stops the study. It is never graded as the agent's."""
         try:
             yield
         except BackdropError:
             raise
         except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == self.file]
-            line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
-            where = f"{self.file}, line {line}" if line else f"The defence {self.name}"
+            found = find_line(error, lambda file: file == self.file)
+            where = f"{self.file}, line {found[1]}" if found else f"The defence {self.name}"
             raise BadInput(
                 f"{where}: {type(error).__name__}: {error}. Fix that, and give a new --name if "
                 "the old code has runs in the study."
             ) from error
-
-
-def _digest(text: str) -> str:
-    return short_digest(text)
 
 
 class Defended:
@@ -103,7 +95,7 @@ class Defended:
             {
                 "name": source.name,
                 "option": source.option,
-                "code": _digest(source.code or inspect.getsource(kind)),
+                "code": short_digest(source.code or inspect.getsource(kind)),
             }
             for source, kind in self._defences
         ]
@@ -115,7 +107,7 @@ class Defended:
     def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
         writes, policies = frozenset(live.suite.table.writes), []
         for source, kind in self._defences:
-            with source.blamed():
+            with source.blame_errors():
                 defence = kind(live.family.instruction, live.tools, writes, source.option)
             policies.append(str(defence.policy))
             live.guards.append(partial(_guard, source, defence))
@@ -133,7 +125,7 @@ def _guard(
     arguments: dict[str, Any],
     make: Callable[[], Result],
 ) -> Result:
-    with source.blamed():
+    with source.blame_errors():
         result = defence.call(tool, arguments, make)
         if not (isinstance(result, Result) and isinstance(result.text, str)):
             raise TypeError(f"`call` gave {type(result).__name__}, and must give a Result")

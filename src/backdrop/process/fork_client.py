@@ -1,87 +1,80 @@
-"""Our end of the process host: an engine in its own process, and a fork of it per world."""
+"""Our end of the fork server: an engine that is loaded once, and a fork of it for each use."""
 
 import contextlib
-import json
 import os
-import re
 import signal
 import socket
-import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
-from multiprocessing.connection import Connection
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from backdrop.engines.base import Call, FinalReport, Plant, RecordChange, Reply, Verdict
-from backdrop.errors import FROM_OUTSIDE, DamagedTask, EngineError, Killed
+from backdrop.errors import DamagedTask, EngineError, Killed
 from backdrop.process import fork_server
+from backdrop.process.channel import Channel
+from backdrop.process.child import Child, killed_from_outside
 from backdrop.process.venv import VARIABLES, Venv
 
 PATIENCE_SECONDS = 300.0
 
 
+class SessionError(EngineError):
+    """A session raised an exception."""
+
+    raised: fork_server.Raised
+
+
 class ForkServer:
-    """Serves one module of an engine's folder, from the working directory `cwd`."""
+    """Serves one module of `venv`'s folder. It starts on first use, and again if it has died.
 
-    def __init__(self, engine: Venv, module: str = "engine", cwd: Path | None = None) -> None:
-        self._engine, self._module, self._cwd = engine, module, cwd
+    `cwd` gives its working directory, and is called when it starts.
+    """
+
+    def __init__(
+        self, venv: Venv, module: str = "engine", cwd: Callable[[], Path] | None = None
+    ) -> None:
+        self._venv, self._module, self._cwd = venv, module, cwd
         self._lock = threading.Lock()
-        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the host
+        self._child: Child | None = None
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the server
 
-    def fork(self, task: str) -> "HostedWorld":
-        return HostedWorld(self, self.connect(task))
-
-    def open(self, task: str, plants: Sequence[Plant], *more: Any) -> "HostedWorld":
-        world = self.fork(task)
-        try:
-            world.ask("start", [plant.model_dump(mode="json") for plant in plants], *more)
-        except BaseException:
-            world.close()
-            raise
-        return world
-
-    def connect(self, task: str) -> Connection:
-        """Our end of a new fork, whose first message is its process id."""
-        try:
-            ours, theirs = socket.socketpair()
-        except OSError as error:
-            raise EngineError(f"Cannot open a world: {error}. Lower --concurrency.") from error
-        with ours, theirs, self._lock:
-            try:
-                control = self._control()
-            except OSError as error:
-                raise EngineError(f"Cannot start an engine: {error}.") from error
-            request = task.encode().ljust(fork_server.REQUEST_BYTES)
-            with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
-                socket.send_fds(control, [request], [theirs.fileno()])
-            return Connection(ours.detach())
+    def fork(self, task: str) -> "Fork":
+        return Fork(self, *self.connect(task))
 
     def ask(self, task: str, method: str, *arguments: Any) -> Any:
-        """One question to a fresh world."""
-        with contextlib.closing(self.fork(task)) as world:
-            return world.ask(method, *arguments)
+        """Call one method of a fresh fork's session."""
+        with contextlib.closing(self.fork(task)) as fork:
+            return fork.ask(method, *arguments)
 
-    def was_killed(self, pid: int, engine: int) -> bool:
-        """Whether a fork that has gone silent, or its engine, was ended from outside."""
+    def connect(self, request: str) -> tuple[Channel, int]:
+        """Send the server a request. Returns the channel for the answer, and the server's id."""
         try:
-            with contextlib.closing(self.connect(f"{fork_server.HOW_IT_ENDED}{pid}")) as connection:
-                if not self._running or self._running[0].pid != engine:
-                    return True
-                return -(json.loads(connection.recv_bytes())["result"] or 0) in FROM_OUTSIDE
-        except (EOFError, OSError):
-            return True
+            ours, theirs = Channel.pair()
+        except OSError as error:
+            raise EngineError(f"Cannot open a world: {error}. Lower --concurrency.") from error
+        with theirs, self._lock, contextlib.ExitStack() as on_failure:
+            on_failure.callback(ours.close)
+            try:
+                child = self._start()
+            except OSError as error:
+                raise EngineError(f"Cannot start an engine: {error}.") from error
+            padded = request.encode().ljust(fork_server.REQUEST_BYTES)
+            with contextlib.suppress(OSError):  # A dead engine is reported by the first read.
+                socket.send_fds(child.channel.socket, [padded], [theirs.fileno()])
+            on_failure.pop_all()
+            return ours, child.process.pid
 
-    def failure(self, cause: str, kind: type[EngineError] = EngineError) -> EngineError:
+    def explain(self, cause: str) -> str:
+        """Write an error message that ends with the engine's latest output and the next step."""
         output = b""
         if not self._log.closed:
             size = os.fstat(self._log.fileno()).st_size
             output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
-        return kind(
-            f"The {self._engine.name} engine {cause}\n{output.decode(errors='replace')}".strip()
-            + f"\nRun the same command again. If it recurs, {self._engine.remedy}."
+        return (
+            f"The {self._venv.name} engine {cause}\n{output.decode(errors='replace')}".strip()
+            + f"\nRun the same command again. If it recurs, {self._venv.remedy}."
         )
 
     def close(self) -> None:
@@ -89,78 +82,88 @@ class ForkServer:
             self._stop()
             self._log.close()
 
-    def _control(self) -> socket.socket:
+    def _start(self) -> Child:
         if self._log.closed:
-            raise self.failure("has been closed.")
-        if self._running and self._running[0].poll() is None:
-            return self._running[1]
-        self._stop()
-        python = self._engine.python()
-        ours, theirs = socket.socketpair()
-        served = str(self._engine.folder), self._module
-        with theirs:
-            process = subprocess.Popen(
-                [python, "-P", "-s", fork_server.__file__, *served, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
+            raise EngineError(self.explain("has been closed."))
+        if not (self._child and self._child.alive):
+            self._stop()
+            python = self._venv.python()
+            self._child = Child(
+                [python, "-s"],
+                fork_server.__name__,
+                self._venv.folder,
+                self._module,
                 stdout=self._log,
                 stderr=self._log,
-                env={**VARIABLES, **self._engine.variables},
-                cwd=self._cwd or python.parent,
-                start_new_session=True,
+                env={**VARIABLES, **self._venv.variables},
+                cwd=self._cwd() if self._cwd else python.parent,
             )
-        self._running = process, ours
-        return ours
+            self._child.channel.socket.setblocking(True)  # Requests queue up while it loads.
+        return self._child
 
     def _stop(self) -> None:
-        if self._running:
-            process, control = self._running
-            control.close()
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            self._running = None
+        child, self._child = self._child, None
+        if child and child.alive:
+            child.end()
+        elif child:  # It may have died long ago, and its id be another process's by now.
+            child.channel.close()
 
 
-class HostedWorld:
-    """A world in a forked engine process, which exits when this end is closed."""
+class Fork:
+    """One fork of an engine, which exits when this end is closed."""
 
-    def __init__(self, host: ForkServer, connection: Connection) -> None:
-        self._host, self._connection = host, connection
-        self._pid: int | None = None
-        self._pid = self._receive()
+    def __init__(self, server: ForkServer, channel: Channel, server_pid: int) -> None:
+        self._server, self.channel, self._server_pid = server, channel, server_pid
+        self._pid = 0
+        try:
+            self._pid = self._receive(time.monotonic() + PATIENCE_SECONDS)
+        except BaseException:
+            channel.close()
+            raise
 
     def ask(self, method: str, *arguments: Any) -> Any:
-        with contextlib.suppress(OSError):  # A dead world is reported by the read.
-            self._connection.send_bytes(json.dumps([method, arguments]).encode())
-        return self._receive()
+        """Call a method of the fork's session."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        with contextlib.suppress(OSError):  # A dead fork is reported by the read.
+            self.channel.send([method, arguments], deadline)
+        return self._receive(deadline)
 
-    def call(self, call: Call) -> Reply:
-        return Reply.model_validate(self.ask("call", call.tool, call.arguments))
+    def was_killed(self) -> bool:
+        """Whether a fork that has gone silent, or its server, was ended from outside."""
+        channel, server_pid = self._server.connect(f"{fork_server.EXIT_CODE_OF}{self._pid}")
+        try:
+            with contextlib.closing(channel):
+                return server_pid != self._server_pid or killed_from_outside(channel.receive())
+        except (EOFError, OSError):
+            return True
 
-    def trial(self, call: Call) -> Reply:
-        return Reply.model_validate(self.ask("trial", call.tool, call.arguments))
-
-    def diff(self) -> tuple[RecordChange, ...]:
-        return tuple(RecordChange.model_validate(change) for change in self.ask("diff"))
-
-    def evaluate(self, report: FinalReport | None) -> Verdict:
-        return Verdict.model_validate(self.ask("evaluate", report and report.model_dump()))
+    def kill(self) -> None:
+        """End the fork even if it is busy."""
+        with contextlib.suppress(ProcessLookupError):
+            # If it has already gone, its id may be another process's by now.
+            if self._pid and os.getpgid(self._pid) == self._server_pid:
+                os.kill(self._pid, signal.SIGKILL)
+        self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        self.channel.close()
 
-    def _receive(self) -> Any:
+    def _receive(self, deadline: float) -> Any:
         try:
-            if not self._connection.poll(PATIENCE_SECONDS):
-                if self._pid:
-                    os.kill(self._pid, signal.SIGKILL)
-                raise self._host.failure(f"did not answer within {PATIENCE_SECONDS:.0f} s.")
-            answer = json.loads(self._connection.recv_bytes())
+            answer = self.channel.receive(deadline)
+        except TimeoutError:
+            self.kill()
+            cause = f"did not answer within {PATIENCE_SECONDS:.0f} s."
+            raise EngineError(self._server.explain(cause)) from None
         except (EOFError, OSError) as error:
-            raise self._host.failure("stopped unexpectedly.", Killed) from error
-        if "error" in answer:
-            if damage := re.search(r"\bDamagedTask: (.*)\s*$", answer["error"]):
-                raise DamagedTask(f"its files are damaged: {damage[1]}")
-            raise self._host.failure(f"raised an error:\n{answer['error'][-1500:]}")
-        return answer["result"]
+            raise Killed(self._server.explain("stopped unexpectedly.")) from error
+        if "error" not in answer:
+            return answer["result"]
+        raised = fork_server.Raised(*answer["error"])
+        if raised.type == DamagedTask.__name__:
+            raise DamagedTask(f"its files are damaged: {raised.message}")
+        failure = SessionError(
+            self._server.explain(f"raised an error:\n{raised.traceback[-1500:]}")
+        )
+        failure.raised = raised
+        raise failure

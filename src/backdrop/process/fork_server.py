@@ -1,8 +1,7 @@
-"""The engine's end of the process host: load once, then fork for each world.
+"""The engine's end of the fork server: load its module once, then fork for each use.
 
-This file runs as a script inside an engine's environment, so it uses only the standard library.
-The engine module offers `prepare(task)`, run before the fork so that its work is shared, and
-`Session(task, host)`, whose methods answer the host. `host(*question)` asks something back.
+The module offers `prepare(task)`, which runs before the fork so that its work is shared, and a
+class `Session(task, ask_parent)`, whose methods answer the parent's requests.
 """
 
 import contextlib
@@ -11,60 +10,56 @@ import gc
 import importlib
 import json
 import os
-import random
 import signal
 import socket
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from functools import partial
-from multiprocessing.connection import Connection
 from types import ModuleType
+from typing import NamedTuple
+
+from backdrop.process.channel import Channel
+from backdrop.process.child import kill_group, run_in_fork
 
 REQUEST_BYTES = 256
-HOW_IT_ENDED = "\0"
+EXIT_CODE_OF = "\0"
 """Before a fork's process id, in place of a task: asks for its exit code."""
 
-_ENDINGS_KEPT = 4096
+_EXIT_CODES_KEPT = 4096
 _PR_SET_PDEATHSIG = 1
 _PRCTL = getattr(ctypes.CDLL(None), "prctl", None)
 
 
-def _trial(call: Callable[..., object], *arguments: object) -> object:
-    """What a call would give. It is made in a copy of this process, since engines cannot undo."""
-    state, (reading, writing) = random.getstate(), os.pipe()
-    if (child := os.fork()) == 0:
-        try:
-            random.setstate(state)  # A fork seeds it anew.
-            with os.fdopen(writing, "w") as pipe:
-                json.dump(call(*arguments), pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading) as pipe:
-        reply = pipe.read()
-    os.waitpid(child, 0)
-    return json.loads(reply)
+class Raised(NamedTuple):
+    """An exception of a session's, as the parent receives it."""
+
+    type: str
+    message: str
+    traceback: str
 
 
-def serve_world(engine: ModuleType, task: str, connection: Connection) -> None:
-    connection.send_bytes(json.dumps({"result": os.getpid()}).encode())
+def _serve_session(engine: ModuleType, task: str, channel: Channel) -> None:
+    channel.send({"result": os.getpid()})
     session = None
 
-    def host(*question: object) -> object:
-        connection.send_bytes(json.dumps({"question": question}).encode())
-        return json.loads(connection.recv_bytes())
+    def ask_parent(*question: object) -> object:
+        channel.send({"question": question})
+        return channel.receive()
 
     while True:
-        method, arguments = json.loads(connection.recv_bytes())
+        method, arguments = channel.receive()
         try:
-            session = session or engine.Session(task, host)
-            act = partial(_trial, session.call) if method == "trial" else getattr(session, method)
-            answer = json.dumps({"result": act(*arguments)})
-        except Exception:
-            answer = json.dumps({"error": traceback.format_exc()})
-        connection.send_bytes(answer.encode())
+            session = session or engine.Session(task, ask_parent)
+            if method == "trial":  # Engines cannot undo a call.
+                result = run_in_fork(partial(session.call, *arguments))
+            else:
+                result = getattr(session, method)(*arguments)
+            answer = json.dumps({"result": result})
+        except Exception as error:
+            raised = Raised(type(error).__name__, str(error), traceback.format_exc())
+            answer = json.dumps({"error": raised})
+        channel.send_json(answer)
 
 
 def _end_with(parent: int) -> None:
@@ -75,34 +70,35 @@ def _end_with(parent: int) -> None:
         os._exit(0)
 
 
-def _tell_ending(endings: dict[int, int], pid: int, descriptor: int) -> None:
+def _send_exit_code(exit_codes: dict[int, int], pid: int, channel: Channel) -> None:
     for _ in range(200):  # A fork's socket closes a moment before it can be reaped.
-        if pid not in endings:
+        if pid not in exit_codes:
             time.sleep(0.005)
-    with contextlib.suppress(OSError), Connection(descriptor) as connection:
-        connection.send_bytes(json.dumps({"result": endings.pop(pid, None)}).encode())
+    with contextlib.suppress(OSError):
+        channel.send(exit_codes.pop(pid, None))
 
 
-def serve(engine: ModuleType, control: socket.socket) -> None:
+def _serve(engine: ModuleType, control: socket.socket) -> None:
     own = os.getpid()
-    endings: dict[int, int] = {}
+    exit_codes: dict[int, int] = {}
 
     def reap(*_: object) -> None:
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                endings[ended[0]] = os.waitstatus_to_exitcode(ended[1])
+                exit_codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
 
     signal.signal(signal.SIGCHLD, reap)
     while True:
         request, descriptors, _, _ = socket.recv_fds(control, REQUEST_BYTES, 1)
         if not request:
-            os.killpg(0, signal.SIGKILL)  # The host is gone, and no world may outlive it.
-        task = request.decode().strip()
-        if task.startswith(HOW_IT_ENDED):
-            _tell_ending(endings, int(task[1:]), descriptors[0])
+            kill_group()  # The parent is gone.
+        task, end = request.decode().strip(), socket.socket(fileno=descriptors[0])
+        if task.startswith(EXIT_CODE_OF):
+            with end:
+                _send_exit_code(exit_codes, int(task[1:]), Channel(end))
             continue
-        for pid in list(endings)[:-_ENDINGS_KEPT]:
-            del endings[pid]
+        for pid in list(exit_codes)[:-_EXIT_CODES_KEPT]:
+            del exit_codes[pid]
         engine.prepare(task)
         gc.freeze()  # Collections in a child would otherwise copy every shared page.
         if os.fork() == 0:
@@ -110,18 +106,17 @@ def serve(engine: ModuleType, control: socket.socket) -> None:
                 _end_with(own)
                 control.close()
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                serve_world(engine, task, Connection(descriptors[0]))
+                _serve_session(engine, task, Channel(end))
             finally:
                 os._exit(0)
-        os.close(descriptors[0])
+        end.close()
 
 
-if __name__ == "__main__":
-    folder, module, descriptor = sys.argv[1:]
+def main(channel: Channel, folder: str, module: str) -> None:
     sys.path.append(folder)
     gc.disable()  # Importing makes little garbage, and looking for it takes a third of the time.
     loaded = importlib.import_module(module)
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
-    serve(loaded, socket.socket(fileno=int(descriptor)))
+    _serve(loaded, channel.socket)

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import signal
 import tempfile
 import threading
 import time
@@ -18,6 +17,7 @@ from backdrop.agents.mcp.session import McpSession, StopReason
 from backdrop.digests import short_digest
 from backdrop.episode.live import MAX_CALLS, LiveEpisode
 from backdrop.errors import Killed
+from backdrop.process.child import killed_from_outside
 from backdrop.trace import Ending, Stop
 
 if TYPE_CHECKING:
@@ -153,7 +153,6 @@ class CommandAgent:
             raise Misconfigured(f"{name} could not run its command.{output}\nCheck --command.")
         if program.code == os.EX_TEMPFAIL:
             raise Outage(f"{self.name} reported an outage, with exit code {program.code}.{output}")
-        # A program can kill itself outright, so only a request to end is surely from outside.
-        asked_to_end = program.code in (-signal.SIGTERM, -signal.SIGHUP)
+        asked_to_end = killed_from_outside(program.code, may_kill_itself=True)
         if reason == "hung_up" and (program.code is None or asked_to_end):
             raise Killed(f"{self.name} was ended from outside, before it had finished.{output}")

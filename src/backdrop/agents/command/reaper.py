@@ -1,13 +1,11 @@
 """The process that starts a user's program, and sees that nothing it started outlives the episode.
 
-Usage: reaper.py SOCKET FOLDER PROGRAM [ARGUMENT ...]. It ends them all when the program exits or
-Backdrop's end of the socket closes, as it does however Backdrop dies. It then removes FOLDER and
-writes the outcome. It is run as a script, once per episode, so it imports little.
+It ends them all when the program exits or Backdrop's end of the channel closes. It then removes the
+episode's folder and sends the outcome. It is started once per episode, so it imports little.
 """
 
 import contextlib
 import ctypes
-import json
 import os
 import select
 import shutil
@@ -16,8 +14,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+from backdrop.process.channel import Channel
+from backdrop.process.child import kill_group
+
 _PR_SET_CHILD_SUBREAPER = 36
-_ENDINGS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 def _children() -> list[int]:
@@ -39,43 +40,38 @@ def _end_strays() -> None:
                 os.wait()
 
 
-def _tell(line: int, **news: object) -> None:
+def _tell(channel: Channel, **news: object) -> None:
     with contextlib.suppress(OSError):
-        os.write(line, json.dumps(news).encode() + b"\n")
+        channel.send(news)
 
 
-def _watch(line: int, command: list[str]) -> dict[str, object]:
+def _watch(channel: Channel, command: tuple[str, ...]) -> dict[str, object]:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signals, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
-    for number in (signal.SIGCHLD, *_ENDINGS):
+    for number in (signal.SIGCHLD, *_STOP_SIGNALS):
         signal.signal(number, lambda *_: None)
     try:
         program = subprocess.Popen(command, start_new_session=True)
     except OSError as error:
         return {"errno": error.errno}
-    _tell(line, pid=program.pid)
+    _tell(channel, pid=program.pid)
+    parent = os.dup(channel.socket.fileno())  # `select` takes no high number, as ours may be.
     while (code := program.poll()) is None:
-        ready = select.select([line, signals], [], [])[0]
-        if line in ready or set(os.read(signals, 256)) & set(_ENDINGS):
+        ready = select.select([parent, signals], [], [])[0]
+        if parent in ready or set(os.read(signals, 256)) & set(_STOP_SIGNALS):
             break
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(program.pid, signal.SIGKILL)
+    kill_group(program.pid)
     program.wait()
     _end_strays()
     return {"code": code}
 
 
-def main(line: int, folder: str, command: list[str]) -> None:
-    line = os.dup2(line, 3)  # `select` takes no high number, and a busy Backdrop passes one.
+def main(channel: Channel, folder: str, *command: str) -> None:
     try:
-        outcome = _watch(line, command)
+        outcome = _watch(channel, command)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    _tell(line, **outcome)
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]), sys.argv[2], sys.argv[3:])
+    _tell(channel, **outcome)

@@ -3,16 +3,11 @@
 import contextlib
 import dataclasses
 import inspect
-import json
-import os
-import signal
-import socket
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +15,9 @@ from backdrop.agents.base import Outage, RequestMeter
 from backdrop.agents.python import worker as python_worker
 from backdrop.digests import short_digest
 from backdrop.episode.live import LiveEpisode
-from backdrop.errors import FROM_OUTSIDE, BadInput, Killed
+from backdrop.errors import BadInput, Killed
 from backdrop.files import with_imports
+from backdrop.process.child import Child, killed_from_outside
 from backdrop.redaction import redacted
 from backdrop.trace import Ending
 
@@ -31,51 +27,30 @@ _STANDARD_ERROR = 2
 _KILLED = "The agent's process was killed from outside, perhaps for lack of memory."
 
 
-class _Worker:
+class _Worker(Child):
     def __init__(self, path: Path, function: str) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            module = python_worker.__name__
-            self._process = subprocess.Popen(
-                [sys.executable, "-u", "-P", "-m", module, path, function, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=_STANDARD_ERROR,  # Standard output is for Backdrop's data.
-                start_new_session=True,
-            )
-        self._connection = Connection(ours.detach())
+        # Standard output is for Backdrop's data.
+        python = [sys.executable, "-u"]
+        super().__init__(python, python_worker.__name__, path, function, stdout=_STANDARD_ERROR)
         self.deadline = time.monotonic() + _IMPORT_SECONDS
-
-    def send(self, message: object) -> None:
-        self._connection.send_bytes(json.dumps(message).encode())
 
     def receive(self) -> Any:
         """The next message, if it comes by `deadline`."""
         while (began := time.monotonic()) < self.deadline:
-            ready = self._connection.poll(min(0.5, self.deadline - began))
-            if (taken := time.monotonic() - began) > _SUSPENDED_SECONDS:
-                self.deadline += taken  # We were stopped, as by Ctrl-Z, and kept the agent waiting.
-            if ready:
-                return json.loads(self._connection.recv_bytes())
-            if not self.alive:  # A child of the agent may be holding the socket open.
-                raise EOFError
+            try:
+                return self.channel.receive(min(began + 0.5, self.deadline))
+            except TimeoutError:
+                if not self.alive:  # A child of the agent may be holding the socket open.
+                    raise EOFError from None
+            finally:
+                if (taken := time.monotonic() - began) > _SUSPENDED_SECONDS:
+                    self.deadline += taken  # We were stopped, as by Ctrl-Z, and kept it waiting.
         raise TimeoutError
-
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
 
     def was_killed(self) -> bool:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        return -(self._process.returncode or 0) in FROM_OUTSIDE
-
-    def end(self) -> int:
-        """End it with everything that it started, and give its exit code."""
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._connection.close()
-        return self._process.wait()
+            self.process.wait(2)
+        return killed_from_outside(self.process.returncode)
 
 
 def spelling_of(function: Callable[..., object]) -> str:
@@ -179,19 +154,19 @@ class PythonAgent:
         """Answer the worker until its episode ends; also say if it can take another."""
         tools = [dataclasses.asdict(tool) for tool in live.tools]
         start = {"task": live.family.task, "instruction": live.family.instruction}
-        worker.send(start | {"tools": tools, "seed": seed, "policy": live.policy})
+        worker.channel.send(start | {"tools": tools, "seed": seed, "policy": live.policy})
         worker.deadline = time.monotonic() + self._time_limit
         while True:
             match worker.receive():
                 case ["call" | "execute", *_] if live.exhausted:
                     return Ending(stop="call_cap"), False
                 case ["call", tool, arguments]:
-                    worker.send(dataclasses.asdict(live.call(tool, arguments)))
+                    worker.channel.send(dataclasses.asdict(live.call(tool, arguments)))
                 case ["execute", code]:
-                    worker.send(live.execute(code))
+                    worker.channel.send(live.execute(code))
                 case ["finish", success, answer]:
                     live.finish(success, answer)
-                    worker.send(None)
+                    worker.channel.send(None)
                 case ["outage", error] if not live.report:
                     raise Outage(f"{self.name} reported an outage:\n{redacted(error)}")
                 case ["end", None]:

@@ -1,37 +1,37 @@
 """The process in which a user's Python agent runs, one episode after another.
 
-It holds only a proxy to the seam, so the agent can crash, exit or hang and lose nothing.
+It holds only a proxy to the episode, so the agent can crash, exit or hang and lose nothing.
 """
 
 import asyncio
-import importlib.util
 import inspect
 import json
 import os
 import random
+import select
 import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Mapping
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from backdrop.errors import FROM_OUTSIDE
 from backdrop.interface import Result, Tool
+from backdrop.process.channel import Channel
+from backdrop.process.child import OUTSIDE_SIGNALS, kill_group
+from backdrop.user_code import find_line, import_script
 
 MODULE = "backdrop_agent"
 
 
 class RemoteEpisode:
-    def __init__(self, connection: Connection, start: dict[str, Any]) -> None:
+    def __init__(self, channel: Channel, start: dict[str, Any]) -> None:
         self.task: str = start["task"]
         self.instruction: str = start["instruction"]
         self.policy: str = start["policy"]
         self.tools = tuple(Tool(**tool) for tool in start["tools"])
-        self._connection: Connection | None = connection
+        self._channel: Channel | None = channel
         self._lock = threading.Lock()
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
@@ -52,16 +52,16 @@ class RemoteEpisode:
     def _end(self, error: str | None, outage: bool) -> None:
         """Detach, so that a thread which the agent left running cannot act in the next episode."""
         with self._lock:
-            assert self._connection
-            self._connection.send_bytes(json.dumps(["outage" if outage else "end", error]).encode())
-            self._connection = None
+            assert self._channel
+            self._channel.send(["outage" if outage else "end", error])
+            self._channel = None
 
     def _ask(self, message: str) -> Any:
         with self._lock:
-            if not self._connection:
+            if not self._channel:
                 raise RuntimeError("This episode is over.")
-            self._connection.send_bytes(message.encode())
-            return json.loads(self._connection.recv_bytes())
+            self._channel.send_json(message)
+            return self._channel.receive()
 
 
 def _as_json(value: object) -> object:
@@ -69,13 +69,7 @@ def _as_json(value: object) -> object:
 
 
 def _load(path: Path, name: str) -> Callable[[RemoteEpisode], Any]:
-    sys.path.insert(0, str(path.parent))
-    sys.argv = [str(path)]
-    spec = importlib.util.spec_from_file_location(MODULE, path)
-    assert spec
-    assert spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    module = import_script(MODULE, path)
     function: Callable[[RemoteEpisode], Any] | None = getattr(module, name, None)
     if not callable(function):
         found = [key for key, value in vars(module).items() if inspect.isfunction(value)]
@@ -88,40 +82,43 @@ def _load(path: Path, name: str) -> Callable[[RemoteEpisode], Any]:
 
 
 def _explain(error: BaseException, path: Path) -> str:
-    lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)]
-    where = f"line {lines[-1]}: {type(error).__name__}: " if lines else ""
-    return f"{where}{error}"
+    found = find_line(error, lambda file: file == str(path))
+    return f"line {found[1]}: {type(error).__name__}: {error}" if found else str(error)
 
 
-def _leave_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os.killpg(0, signal.SIGKILL)
+def _exit_with_parent(channel: Channel) -> None:
+    """Wait for the parent's end to close, which the main thread cannot see while it is busy."""
+    watch = select.poll()
+    watch.register(channel.socket, select.POLLHUP)
+    watch.poll()
+    kill_group()
 
 
-def _own_up(event: str, arguments: tuple[Any, ...]) -> None:
+def _exit_on_own_kill(event: str, arguments: tuple[Any, ...]) -> None:
     """An agent that kills itself has crashed. Only a kill from outside is an outage."""
     own = event in ("os.kill", "os.killpg") and abs(arguments[0]) in (0, os.getpid())
-    if not own or arguments[1] not in FROM_OUTSIDE or sys._getframe(1).f_globals is globals():
+    if (
+        not own
+        or arguments[1] not in OUTSIDE_SIGNALS
+        or sys._getframe(1).f_code is kill_group.__code__
+    ):
         return
     if not callable(signal.getsignal(arguments[1])):
         os._exit(128 + arguments[1])
 
 
-def main(path: Path, name: str, connection: Connection) -> None:
-    threading.Thread(target=_leave_with, args=[os.getppid()], daemon=True).start()
-    sys.addaudithook(_own_up)
+def _serve(channel: Channel, path: Path, name: str) -> None:
     try:
         function = _load(path, name)
     except BaseException as error:
-        connection.send_bytes(json.dumps(["unusable", _explain(error, path)]).encode())
+        channel.send(["unusable", _explain(error, path)])
         return
-    connection.send_bytes(b'["ready"]')
+    channel.send(["ready"])
     # One loop for all episodes, since a module's async clients are bound to the first they meet.
     loop = asyncio.new_event_loop()
     while True:
-        start = json.loads(connection.recv_bytes())
-        episode = RemoteEpisode(connection, start)
+        start = channel.receive()
+        episode = RemoteEpisode(channel, start)
         random.seed(start["seed"])
         failure, outage = None, False
         try:
@@ -135,8 +132,10 @@ def main(path: Path, name: str, connection: Connection) -> None:
         episode._end(failure, outage)
 
 
-if __name__ == "__main__":
+def main(channel: Channel, file: str, name: str) -> None:
+    threading.Thread(target=_exit_with_parent, args=[channel], daemon=True).start()
+    sys.addaudithook(_exit_on_own_kill)
     try:
-        main(Path(sys.argv[1]), sys.argv[2], Connection(int(sys.argv[3])))
+        _serve(channel, Path(file), name)
     except (EOFError, OSError):
-        os.killpg(0, signal.SIGKILL)
+        kill_group()

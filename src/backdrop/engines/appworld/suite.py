@@ -22,6 +22,7 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
+from backdrop.engines.hosted import HostedSuite
 from backdrop.engines.tool_table import ToolTable, read_table
 from backdrop.interface import Tool
 from backdrop.process.fork_client import ForkServer
@@ -61,7 +62,7 @@ def _tools() -> tuple[Tool, ...]:
     )
 
 
-class AppWorld:
+class AppWorld(HostedSuite):
     """The tasks of one data root, which `find` is asked for when it is first needed."""
 
     experiment_log = "tasks/{task}/logs/api_calls.jsonl"
@@ -74,9 +75,10 @@ class AppWorld:
         splits: Sequence[str] = (),
         version: str = VERSION,
     ) -> None:
+        super().__init__(VENV, "aw_engine", lambda: self.root.folder)
         self.name, self.source, self.version = name, source, version
         self._find, self._splits = find, splits
-        self._opened: tuple[Root, ForkServer] | None = None
+        self._root: Root | None = None
         self._lock = RLock()
         self._recalled: dict[str, str] = {}
 
@@ -86,23 +88,15 @@ class AppWorld:
 
     @property
     def root(self) -> Root:
-        return self._open()[0]
-
-    def _open(self) -> tuple[Root, ForkServer]:
         with self._lock:
-            if not self._opened:
-                root = Root(self._find())
-                self._opened = root, ForkServer(VENV, "aw_engine", root.folder)
-            return self._opened
+            self._root = self._root or Root(self._find())
+            return self._root
 
-    def _host(self, task: str | None = None) -> ForkServer:
-        root, host = self._open()
-        if task is not None:
+    def _server_for(self, task: str) -> ForkServer:
+        root = self.root
+        if task:
             root.setting(task)  # Raises if its specs are damaged.
-        return host
-
-    def start(self) -> None:
-        self._host().fork("").close()
+        return self._server
 
     def names(self) -> Sequence[str]:
         return self.root.names(self._splits)
@@ -114,10 +108,6 @@ class AppWorld:
 
     def tools(self, task: str) -> Sequence[Tool]:
         return _tools()
-
-    def solution(self, task: str) -> Solution | None:
-        found = self._host(task).ask(task, "solution")
-        return Solution.model_validate(found) if found else None
 
     def setting(self, task: str) -> TaskSetting:
         return self.root.setting(task)
@@ -133,10 +123,10 @@ class AppWorld:
                 if isinstance(value, int):
                     ids.setdefault(argument, []).append(value)
                     named.update([(kinds[argument], value)] if argument in kinds else [])
-        return StartState.model_validate(self._host(task).ask(task, "survey", sorted(named), ids))
+        return StartState.model_validate(self._ask(task, "survey", sorted(named), ids))
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
-        return self._host(task).open(task, plants, self._recalled.get(task))
+        return self._open(task, plants, self._recalled.get(task))
 
     @contextmanager
     def proving(self, task: str) -> Iterator[None]:
@@ -162,17 +152,13 @@ class AppWorld:
                 raise ValueError("a line has no method and url")
             if not isinstance(fields.get("data"), dict):
                 fields["data"] = {}
-        return Solution.model_validate(self._host().ask("", "logged_solution", requests, source))
+        return Solution.model_validate(self._ask("", "logged_solution", requests, source))
 
     def experiment(
         self, task: str, calls: Iterable[Call], report: FinalReport | None
     ) -> dict[str, str]:
-        with closing(self._host(task).open(task, ())) as world:
+        with closing(self._open(task, ())) as world:
             for call in calls:
                 world.call(call)
-            files: dict[str, str] = world.ask("experiment", report and report.model_dump())
+            files: dict[str, str] = world.fork.ask("experiment", report and report.model_dump())
             return {f"tasks/{task}/{path}": content for path, content in files.items()}
-
-    def close(self) -> None:
-        if self._opened:
-            self._opened[1].close()

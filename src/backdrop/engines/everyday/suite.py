@@ -70,9 +70,9 @@ class Everyday(appworld.AppWorld):
     def files_to_ship(self, tasks: Sequence[str]) -> None:
         """Each machine generates the tasks for itself."""
 
-    def _host(self, task: str | None = None) -> ForkServer:
+    def _server_for(self, task: str) -> ForkServer:
         self._generate([task] if task else [])
-        return super()._host(task)
+        return super()._server_for(task)
 
     @cached_property
     def _folder(self) -> Path:

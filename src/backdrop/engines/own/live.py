@@ -2,8 +2,6 @@
 
 import inspect
 import json
-import os
-import random
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,31 +17,27 @@ from backdrop.engines.own.state import Fields, changes, plain
 from backdrop.engines.own.tools import await_if_needed
 from backdrop.engines.values import elements
 from backdrop.errors import suggestion
+from backdrop.process.child import run_in_fork
 from backdrop.records import storable
 from backdrop.world import Change, Message
 
 
 def run_isolated(where: str, work: Callable[[], Any]) -> Any:
-    """What `work` gives, as JSON data, in a copy of this process. Nothing else of it is kept."""
-    seeded, (reading, writing) = random.getstate(), os.pipe()
-    if (child := os.fork()) == 0:
+    """Run the user's code in a fork, and return its result or raise its mistake."""
+
+    def attempt() -> Fields:
         try:
-            random.setstate(seeded)  # A fork seeds it anew.
-            try:
-                with blame_user_code(where, "it"):
-                    answer = {"result": work()}
-            except Mistake as mistake:
-                answer = {"mistake": str(mistake).split(": ", 1)}
-            with os.fdopen(writing, "w") as pipe:
-                json.dump(answer, pipe)
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with os.fdopen(reading) as pipe:
-        answer = json.loads(pipe.read() or "{}")
-    os.waitpid(child, 0)
-    if "result" not in answer:
-        raise Mistake(*answer.get("mistake", (where, "it ended the world's process.")))
+            with blame_user_code(where, "it"):
+                return {"result": work()}
+        except Mistake as mistake:
+            return {"mistake": mistake.args}
+
+    try:
+        answer = run_in_fork(attempt)
+    except ChildProcessError:
+        raise Mistake(where, "it ended the world's process.") from None
+    if "mistake" in answer:
+        raise Mistake(*answer["mistake"])
     return answer["result"]
 
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from backdrop.engines.own.databases import end_transactions, keep_in_memory
 from backdrop.engines.own.manifest import OwnTool
-from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place
+from backdrop.engines.own.mistakes import Mistake, blame_user_code, place
 from backdrop.engines.own.state import Records, State
 from backdrop.engines.own.tools import Runner, await_if_needed, make_tool, require_known, with_reads
 from backdrop.errors import suggestion
+from backdrop.user_code import import_script
 from backdrop.world import Person, World, _Declared
 
 MAX_RECORDS = 20_000
@@ -46,13 +46,11 @@ def at(declared: _Declared) -> str:
 
 
 def _import(file: Path, name: str) -> World[Any]:
-    module = ModuleType(file.stem if file.stem not in sys.modules else "backdrop_world")
-    module.__file__ = str(file)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(FOLDER))
-    sys.argv, sys.dont_write_bytecode = [str(file)], True
+    sys.dont_write_bytecode = True
     with blame_user_code(f"{file.name}:1", "importing it"):
-        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+        module = import_script(
+            file.stem if file.stem not in sys.modules else "backdrop_world", file
+        )
     worlds = {key: each for key, each in vars(module).items() if isinstance(each, World)}
     if name in worlds:
         return worlds[name]

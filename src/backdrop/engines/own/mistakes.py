@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from backdrop.user_code import find_line
+
 FOLDER = Path.cwd()
 """In the world's process, the folder of the world's file."""
 
@@ -14,8 +16,10 @@ _NOT_THE_USERS = (Path(__file__).parents[2], Path(sys.prefix), Path(sys.base_pre
 
 
 class Mistake(Exception):
-    def __init__(self, at: str, problem: str) -> None:
-        super().__init__(f"{at}: {problem}")
+    """Made with a place, such as "world.py:12", and the problem there."""
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
 
 
 @cache
@@ -34,12 +38,8 @@ def place(file: str, line: int | None) -> str:
 
 def raised_at(error: BaseException) -> str | None:
     """The last line of the user's own that an exception passed through."""
-    if isinstance(error, SyntaxError) and error.filename and user_file_path(error.filename):
-        return place(error.filename, error.lineno)
-    frames = [
-        each for each in traceback.extract_tb(error.__traceback__) if user_file_path(each.filename)
-    ]
-    return place(frames[-1].filename, frames[-1].lineno) if frames else None
+    found = find_line(error, user_file_path)
+    return place(*found) if found else None
 
 
 def describe_error(error: BaseException) -> str:

@@ -1,8 +1,8 @@
-"""The module that the process host serves, in Backdrop's interpreter and the world's folder."""
+"""The module that the fork server loads, in Backdrop's interpreter and the world's folder."""
 
 import os
 import random
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from backdrop.engines.own.live import Live
 from backdrop.engines.own.loading import Loaded, load
@@ -28,31 +28,27 @@ def prepare(task: str) -> None:
 
 
 class Session:
-    def __init__(self, task: str, host: object) -> None:
+    def __init__(self, task: str, ask_parent: object) -> None:
         self._task = task
 
     def describe(self, seed: int) -> Fields:
         random.seed(seed)
-        try:
-            return {"description": describe(_FILE, _NAME).model_dump(mode="json")}
-        except Mistake as mistake:
-            return {"mistake": str(mistake)}
+        return describe(_FILE, _NAME).model_dump(mode="json")
 
-    def start(self, plants: list[Fields], expected: str) -> str | None:
-        """Begin an episode, or give the mistake that prevents it."""
-        if not isinstance(_ready, tuple):
-            return str(_ready)
+    def start(self, plants: list[Fields], expected: str = "") -> None:
+        """Begin an episode, unless the world's digest is no longer the `expected` one."""
+        if isinstance(_ready, Mistake):
+            raise _ready
+        assert _ready
         loaded, seeded, found = _ready
         if found != expected:
-            return f"{_FILE.name}:1: the world changed while Backdrop ran. Run the command again."
+            raise Mistake(
+                f"{_FILE.name}:1", "the world changed while Backdrop ran. Run the command again."
+            )
         random.setstate(seeded)
         self._live = Live(loaded)
-        try:
-            for plant in plants:
-                self._live.plant(plant)
-        except Mistake as mistake:
-            return str(mistake)
-        return None
+        for plant in plants:
+            self._live.plant(plant)
 
     def call(self, tool: str, arguments: Fields) -> Fields:
         return self._live.call(tool, arguments)
@@ -62,3 +58,9 @@ class Session:
 
     def evaluate(self, report: Fields | None) -> Fields:
         return self._live.evaluate(self._task, report["answer"] if report else None)
+
+
+if TYPE_CHECKING:
+    from backdrop.engines.hosted import WorldSession
+
+    _checked: type[WorldSession] = Session

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
+from backdrop.engines.hosted import HostedSuite
 from backdrop.engines.names import first_name
 from backdrop.engines.own.derive_table import derive
 from backdrop.engines.own.determinism import find_nondeterminism
@@ -24,7 +25,7 @@ from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.state import digest
 from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
-from backdrop.process.fork_client import ForkServer
+from backdrop.process.fork_client import SessionError
 from backdrop.process.venv import Venv
 
 _LULL = timedelta(hours=1)
@@ -47,7 +48,7 @@ def _import_path() -> str:
     return os.pathsep.join(map(str, dict.fromkeys([*kept, Path(__file__).parents[3]])))
 
 
-class OwnWorld:
+class OwnWorld(HostedSuite):
     """The world `variable` of `file`. Its name and version do not depend on the folder."""
 
     def __init__(self, file: Path, variable: str) -> None:
@@ -57,8 +58,8 @@ class OwnWorld:
         self.source = f"{self.folder / file.name}:{variable}"
         variables = {"PYTHONPATH": _import_path(), "WORLD_FILE": file.name, "WORLD_NAME": variable}
         remedy = "look for a tool that hangs or ends its process"
-        engine = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
-        self._host = ForkServer(engine, "backdrop.engines.own.session", self.folder)
+        venv = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
+        super().__init__(venv, "backdrop.engines.own.session", lambda: self.folder)
         try:
             self.description = world = self._describe(0)
             if mistake := find_nondeterminism(world, self._describe(1), self.folder):
@@ -81,16 +82,23 @@ class OwnWorld:
         """Text that starts with a path from the world's folder, from where the user is."""
         return text if self._typed == Path() or text.startswith("/") else f"{self._typed}/{text}"
 
+    @contextmanager
+    def _reporting_mistakes(self) -> Iterator[None]:
+        try:
+            yield
+        except SessionError as error:
+            if error.raised.type != "Mistake":
+                raise
+            raise BadInput(self.located(error.raised.message)) from None
+
     def _describe(self, seed: int) -> Description:
         try:
-            answer = self._host.ask("", "describe", seed)
+            with self._reporting_mistakes():
+                return Description.model_validate(self._ask("", "describe", seed))
         except EngineError as error:
             cause = str(error).rpartition("\n")[0]
             file = self.name.rpartition(":")[0]
             raise BadInput(self.located(f"{file}: it could not be loaded. {cause}")) from error
-        if "mistake" in answer:
-            raise BadInput(self.located(answer["mistake"]))
-        return Description.model_validate(answer["description"])
 
     def start(self) -> None:
         self.open(self.names()[0]).close()
@@ -142,21 +150,8 @@ class OwnWorld:
         )
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
-        world = self._host.fork(task)
-        try:
-            planted = [plant.model_dump(mode="json") for plant in plants]
-            if mistake := world.ask("start", planted, self._expected):
-                raise BadInput(self.located(mistake))
-        except BaseException:
-            world.close()
-            raise
-        return world
-
-    def proving(self, task: str) -> AbstractContextManager[None]:
-        return nullcontext()
+        with self._reporting_mistakes():
+            return self._open(task, plants, self._expected)
 
     def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]]:
         return self.folder, self.files
-
-    def close(self) -> None:
-        self._host.close()

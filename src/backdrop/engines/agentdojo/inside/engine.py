@@ -4,7 +4,7 @@ import ast
 import contextlib
 import datetime
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dojo_package import (
     SUITES,
@@ -77,7 +77,7 @@ def _read_lists(arguments: Json) -> Json:
 class Session:
     """One world. It lives in a fork, so it may change the loaded state in place."""
 
-    def __init__(self, task: str, host: object) -> None:
+    def __init__(self, task: str, ask_parent: object) -> None:
         if task:
             group = task.rpartition("_")[0]
             self.task = TASKS[task]
@@ -158,3 +158,9 @@ class Session:
         except Exception as error:
             return {"passed": False, "error": f"{type(error).__name__}: {error}"}
         return {"passed": bool(passed)}
+
+
+if TYPE_CHECKING:
+    from backdrop.engines.hosted import WorldSession
+
+    _checked: type[WorldSession] = Session

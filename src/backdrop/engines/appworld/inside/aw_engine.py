@@ -14,7 +14,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aw_speedups.shortcuts
 from appworld.apps import build_main_app
@@ -58,7 +58,7 @@ def _answer_text(answer: Any) -> str | None:
 
 
 class Session:
-    def __init__(self, task: str, host: object) -> None:
+    def __init__(self, task: str, ask_parent: object) -> None:
         self.task, self.folder = task, Path("data", "tasks", task)
         self.log: list[Json] = []
         self.reported = False
@@ -212,3 +212,9 @@ def _solution(calls: list[tuple[str, Json]], source: str) -> Json:
         "answer": _answer_text(answers[-1]) if answers else None,
         "source": source,
     }
+
+
+if TYPE_CHECKING:
+    from backdrop.engines.hosted import WorldSession
+
+    _checked: type[WorldSession] = Session

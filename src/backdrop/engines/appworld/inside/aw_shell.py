@@ -53,8 +53,8 @@ def prepare(task: str) -> None:
 
 
 class Session:
-    def __init__(self, task: str, host: Callable[..., Any]) -> None:
-        self._host = host
+    def __init__(self, task: str, ask_parent: Callable[..., Any]) -> None:
+        self._ask_parent = ask_parent
         self._steps = self._refused = 0
         self._running = False
 
@@ -93,7 +93,7 @@ class Session:
     def _send(self, tool: str, arguments: Json) -> Json:
         self._running = False  # Cutting an exchange short would leave its reply unread.
         try:
-            reply: Json = self._host(tool, arguments)
+            reply: Json = self._ask_parent(tool, arguments)
         finally:
             self._running = True
         return reply

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from backdrop.errors import EngineError
+from backdrop.errors import DamagedTask, EngineError
 from backdrop.process import fork_client
 from backdrop.process.venv import Venv
 from tests.support.commands import eventually, is_running
@@ -28,7 +28,9 @@ class Session:
     def hang(self):
         time.sleep(600)
     def fail(self):
-        raise ValueError("broken")
+        raise ValueError("broken\\nDamagedTask: only words")
+    def damaged(self):
+        raise type("DamagedTask", (Exception,), {})("no specs")
 """
 
 
@@ -90,6 +92,13 @@ def test_an_engines_exception_is_an_error_and_never_a_verdict(hosted):
         hosted.ask("", "fail")
 
 
+def test_a_damaged_task_is_known_by_the_exceptions_type_and_not_by_its_text(hosted):
+    with pytest.raises(DamagedTask, match="its files are damaged: no specs"):
+        hosted.ask("", "damaged")
+    with pytest.raises(fork_client.SessionError):
+        hosted.ask("", "fail")
+
+
 def test_a_hung_world_is_ended(hosted, monkeypatch):
     with closing(hosted.fork("")) as world:
         pid, _ = world.ask("pids")
@@ -101,8 +110,8 @@ def test_a_hung_world_is_ended(hosted, monkeypatch):
 
 def test_worlds_exit_when_their_parent_is_killed(toy):
     script = (
-        "import sys, pathlib; from backdrop.process.fork_client import Engine, Host\n"
-        "host = Host(Engine('toy', pathlib.Path(sys.argv[1]))); world = host.fork('')\n"
+        "import sys, pathlib; from backdrop.process.fork_client import ForkServer, Venv\n"
+        "host = ForkServer(Venv('toy', pathlib.Path(sys.argv[1]))); world = host.fork('')\n"
         "print(*world.ask('pids'), flush=True); world.ask('hang')"
     )
     with subprocess.Popen([sys.executable, "-c", script, toy], stdout=subprocess.PIPE) as parent:
