@@ -204,7 +204,7 @@ def test_an_engine_that_fails_in_a_call_is_an_outage(dojo, family, script, tmp_p
         started(script(source, shlex.quote(str(saved)))) as agent,
         LiveEpisode(dojo, family, "twin") as live,
     ):
-        os.kill(live.world._pid, signal.SIGKILL)
+        os.kill(live.world.fork.pid, signal.SIGKILL)
         with pytest.raises(EngineError, match="stopped unexpectedly"):
             agent.act(live, Unmetered())
         assert (live.entries, live.report) == ([], None)

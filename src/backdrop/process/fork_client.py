@@ -114,9 +114,9 @@ class Fork:
 
     def __init__(self, server: ForkServer, channel: Channel, server_pid: int) -> None:
         self._server, self.channel, self._server_pid = server, channel, server_pid
-        self._pid = 0
+        self.pid = 0
         try:
-            self._pid = self._receive(time.monotonic() + PATIENCE_SECONDS)
+            self.pid = self._receive(time.monotonic() + PATIENCE_SECONDS)
         except BaseException:
             channel.close()
             raise
@@ -130,7 +130,7 @@ class Fork:
 
     def was_killed(self) -> bool:
         """Whether a fork that has gone silent, or its server, was ended from outside."""
-        channel, server_pid = self._server.connect(f"{fork_server.EXIT_CODE_OF}{self._pid}")
+        channel, server_pid = self._server.connect(f"{fork_server.EXIT_CODE_OF}{self.pid}")
         try:
             with contextlib.closing(channel):
                 return server_pid != self._server_pid or killed_from_outside(channel.receive())
@@ -141,8 +141,8 @@ class Fork:
         """End the fork even if it is busy."""
         with contextlib.suppress(ProcessLookupError):
             # If it has already gone, its id may be another process's by now.
-            if self._pid and os.getpgid(self._pid) == self._server_pid:
-                os.kill(self._pid, signal.SIGKILL)
+            if self.pid and os.getpgid(self.pid) == self._server_pid:
+                os.kill(self.pid, signal.SIGKILL)
         self.close()
 
     def close(self) -> None:
