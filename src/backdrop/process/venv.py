@@ -47,11 +47,11 @@ class Venv:
         *arguments: str,
         cwd: Path,
         variables: Mapping[str, str] | None = None,
-        heard: Callable[[str], None] | None = None,
+        on_line: Callable[[str], None] | None = None,
     ) -> str:
-        """Run a script in the environment, and give its output. `heard` gets each line at once."""
+        """Run a script in the environment, and return its output. `on_line` sees each line."""
         variables = {**self.variables, **(variables or {})}
-        return _run_script(self.python(), script, arguments, cwd, variables, heard)
+        return _run_script(self.python(), script, arguments, cwd, variables, on_line)
 
     def _base(self) -> str:
         ours = "{}.{}".format(*sys.version_info)
@@ -74,7 +74,7 @@ def _run_script(
     arguments: Sequence[str],
     cwd: Path,
     variables: Mapping[str, str],
-    heard: Callable[[str], None] | None = None,
+    on_line: Callable[[str], None] | None = None,
 ) -> str:
     lines = []
     with subprocess.Popen(
@@ -90,8 +90,8 @@ def _run_script(
         try:
             for line in process.stdout or ():
                 lines.append(line)
-                if heard:
-                    heard(line)
+                if on_line:
+                    on_line(line)
         except BaseException:
             process.kill()
             raise

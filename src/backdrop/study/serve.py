@@ -11,7 +11,7 @@ from backdrop.agents.mcp.session import McpSession, RequestEffect
 from backdrop.episode.live import LiveEpisode
 from backdrop.study.play import Ended, Move, Player, calls_since
 
-# A client goes on for a moment after its report, to list the tools again or to take its leave.
+# A client goes on for a moment after its report, to list the tools again or to disconnect.
 _QUIET_SECONDS = 2.0
 _PARTING_SECONDS = 30.0
 
@@ -71,7 +71,7 @@ def _transport(session: McpSession, http: bool) -> Iterator[str | None]:
 
 @contextmanager
 def _hanging_up_on_signals(session: McpSession) -> Iterator[None]:
-    """So that no signal falls between a call and its being stored. A second one is not held."""
+    """Hold a signal until the current call is stored. A second signal acts at once."""
 
     def hang_up(number: int, _: object) -> None:
         signal.signal(number, signal.SIG_DFL)

@@ -1,4 +1,4 @@
-"""Where an outside client's calls wait, to be made one at a time by the episode's own thread.
+"""A queue of an MCP client's calls, which the episode's own thread makes one at a time.
 
 So an engine's error is raised in that thread, and no call can land once the episode is over.
 """
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
 
 
 class RequestEffect(NamedTuple):
-    """What one request did: the log's length before it, and whether its reply went out."""
+    """The log's length before a request, whether it ran code, and whether its reply went out."""
 
     since: int
     stepped: bool
@@ -77,7 +77,7 @@ class McpSession:
                 _reject(request.answer)
 
     def submit(self, tool: str, arguments: Any) -> Future[Answer]:
-        """From any thread. Cancel it if nobody will get the reply; the call is still made."""
+        """Queue a call, from any thread. Cancelling the future drops only the reply."""
         answer: Future[Answer] = Future()
         with self._lock:
             if self._closed:

@@ -1,4 +1,4 @@
-"""One session over this process's standard input and output."""
+"""Serving one session over this process's standard input and output."""
 
 import os
 import select

@@ -95,7 +95,7 @@ def _exit_with_parent(channel: Channel) -> None:
 
 
 def _exit_on_own_kill(event: str, arguments: tuple[Any, ...]) -> None:
-    """An agent that kills itself has crashed. Only a kill from outside is an outage."""
+    """Turn an agent's kill of itself into an exit, so that it is a crash and no outage."""
     own = event in ("os.kill", "os.killpg") and abs(arguments[0]) in (0, os.getpid())
     if (
         not own

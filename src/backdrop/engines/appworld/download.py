@@ -31,16 +31,16 @@ def fetch(root: Path, url: str | None) -> None:
         with tempfile.TemporaryDirectory(prefix=".download-", dir=root) as scratch:
             try:
                 script = VENV.folder / "fetch_data.py"
-                said = VENV.run(
+                output = VENV.run(
                     script, *([url] if url else []), cwd=Path(scratch), variables=network
                 )
             except EngineError as error:
-                said = str(error)
+                output = str(error)
             else:
                 if is_root(Path(scratch)):
                     (Path(scratch) / "data").rename(data)
                     return
-        cause = said.strip().splitlines()[-1][:300]
+        cause = output.strip().splitlines()[-1][:300]
         raise BackdropError(f"The download failed: {cause}\nCheck your connection, and try again.")
     finally:
         if made and not any(root.iterdir()):

@@ -85,7 +85,7 @@ class Everyday(appworld.AppWorld):
         self._generate([])
         return self._folder
 
-    def _lacking(self, names: Sequence[str]) -> list[str]:
+    def _missing_tasks(self, names: Sequence[str]) -> list[str]:
         """The tasks that are not there, or whose scenario has been edited since."""
         for name in set(names) - self._made:
             scenario, _, number = name.partition("_")
@@ -98,23 +98,23 @@ class Everyday(appworld.AppWorld):
 
     def _generate(self, names: Sequence[str], progress: Progress | None = None) -> None:
         base = self._folder / "data" / "base_dbs"
-        if not self._lacking(names) and base.exists():
+        if not self._missing_tasks(names) and base.exists():
             return
         docs = docs_file()
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._making, FileLock(self._folder / ".lock"):
-            if not (lacking := self._lacking(names)) and base.exists():
+            if not (missing := self._missing_tasks(names)) and base.exists():
                 return
             done = 0
 
-            def heard(line: str) -> None:
+            def on_line(line: str) -> None:
                 nonlocal done
                 done += line.startswith("made ")
                 if progress:
-                    progress(done, len(lacking))
+                    progress(done, len(missing))
 
-            heard("")
+            on_line("")
             wanted = self._folder / ".wanted.json"
-            wanted.write_text(json.dumps(lacking))
+            wanted.write_text(json.dumps(missing))
             script, arguments = GENERATOR / "everyday_generate.py", (str(self._seed), str(docs))
-            VENV.run(script, *arguments, wanted.name, cwd=self._folder, heard=heard)
+            VENV.run(script, *arguments, wanted.name, cwd=self._folder, on_line=on_line)

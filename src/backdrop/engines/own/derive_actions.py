@@ -67,7 +67,7 @@ def _errand(
 
 
 def favours(tool: OwnTool) -> Iterator[Favour]:
-    """First word of the task, then an action on its own records, and last one on any others."""
+    """List messages about the task first, then actions on its records, then on other records."""
     if obstacle(tool):
         return
     words, genre = wordings()["favour"], _genre(tool)

@@ -47,12 +47,12 @@ def _difference(one: Description, other: Description) -> tuple[str, str] | None:
     """Where two loadings of a world first differ, and how."""
     if one.state != other.state:
         return one.start_at, "the start state differs from one run to the next"
-    rehearsals = [(one.looks, other.looks)]
-    rehearsals += [
+    replays = [(one.looks, other.looks)]
+    replays += [
         (a.steps or (), b.steps or ())
         for a, b in zip(one.tasks.values(), other.tasks.values(), strict=False)
     ]
-    for steps, others in rehearsals:
+    for steps, others in replays:
         for step, again in zip(steps, others, strict=False):
             if step != again:
                 return one.tools[step.tool].at, f"{step.tool} gives another result in each run"
@@ -71,7 +71,7 @@ def _order(place: str) -> tuple[str, int]:
 
 
 def find_nondeterminism(one: Description, other: Description, folder: Path) -> str | None:
-    """The mistake, with its place, if two loadings show that a world is not deterministic."""
+    """Describe the mistake and its place, if two loadings of a world differ."""
     lead = "the world is not deterministic"
     if one.clock:
         return f"{one.clock}: {lead}: this line reads the clock. {WHY} {_CURES['clock']}"
@@ -91,6 +91,6 @@ def find_nondeterminism(one: Description, other: Description, folder: Path) -> s
 
 
 def doubts(world: Description, folder: Path) -> Iterator[str]:
-    """Lines that no rehearsal showed to matter, though an agent might reach them."""
+    """Warn of lines that use the clock or chance, though no replayed solution reached them."""
     for at, text, cause in suspects(world, folder):
         yield f"{at}: {text} must not reach a reply or the state. {_CURES[cause]}"

@@ -14,7 +14,7 @@ def wordings() -> dict[str, Any]:
 
 
 def spaced(name: str) -> str:
-    """`supportTickets` or `desk.support_tickets` as "support tickets"."""
+    """Turn `supportTickets` or `desk.support_tickets` into "support tickets"."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.rpartition(".")[2])
     return " ".join(re.findall(r"[^\W_]+", words)).lower()
 
@@ -46,7 +46,7 @@ def kind_named(name: str, kinds: Iterable[str]) -> str:
 
 
 def gerund(phrase: str) -> str:
-    """ "ship order 7" as "shipping order 7"."""
+    """Turn "ship order 7" into "shipping order 7"."""
     verb, space, rest = phrase.partition(" ")
     if re.search(r"\b(and|or|then)\b", rest) or not verb.replace("-", "").isalpha():
         return f"the plan to {phrase}"

@@ -65,7 +65,7 @@ class Inbox(Record):
 
 
 class Step(Record):
-    """One call of a rehearsal, and what came of it."""
+    """One call of a replayed solution, and its result."""
 
     tool: str
     arguments: Arguments

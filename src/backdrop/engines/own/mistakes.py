@@ -49,7 +49,7 @@ def describe_error(error: BaseException) -> str:
 
 @contextmanager
 def blame_user_code(at: str, doing: str) -> Iterator[None]:
-    """Whatever the user's code raises in here is a mistake, at `at` unless it shows a line."""
+    """Turn any exception into a `Mistake` at the user's line that raised it, or else at `at`."""
     try:
         yield
     except Mistake:

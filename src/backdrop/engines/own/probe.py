@@ -1,4 +1,4 @@
-"""Describing a world: its declarations, and what rehearsing its solutions and inboxes shows."""
+"""Describing a world: its declarations, and what replaying its solutions and inboxes shows."""
 
 import hashlib
 import inspect
@@ -112,28 +112,28 @@ def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
 
 def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
     task = loaded.tasks[name]
-    rehearsed: Fields = {"steps": None}
+    replayed: Fields = {"steps": None}
     if task.options["solution"]:
         calls, answer = watch.run_isolated(at(task), partial(_record, loaded, task))
 
-        def rehearse() -> Fields:
+        def replay_solution() -> Fields:
             live = Live(loaded)
             steps = [_step(live, watch, *call) for call in calls]
             verdict = watch.run_isolated(at(task), partial(live.judge, name, answer))
             return {"steps": steps, "answer": answer, **verdict}
 
-        rehearsed = watch.run_isolated(at(task), rehearse)
+        replayed = watch.run_isolated(at(task), replay_solution)
     return OwnTask(
         name=name,
         scenario=task.options["scenario"] or name,
         instruction=task.options["instruction"].strip(),
         at=at(task),
-        **rehearsed,
+        **replayed,
     )
 
 
 def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
-    """With the wrong kind, the detectors would take a write's own change for a side effect."""
+    """Check `changes=`, or the detectors would take a write's own change for a side effect."""
     steps = [step for task in tasks for step in task.steps or ()]
     for tool in (each for each in loaded.tools.values() if each.changes):
         seen = [kind for step in steps if step.tool == tool.name for kind in step.changed]

@@ -111,7 +111,7 @@ def _members(kind: str, part: Any) -> Iterator[tuple[str, Any, Fields]]:
 
 
 def _parts(state: Any, prefix: str = "", within: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """The state's attributes. One that only groups others, like `mail.sent`, is entered."""
+    """List the state's attributes, and those nested in a group, such as `mail.sent`."""
     parts = state if isinstance(state, Mapping) else _attributes(state)
     if parts is None:
         yield "state", state
@@ -135,7 +135,7 @@ def _table(connection: sqlite3.Connection, name: str) -> tuple[list[str], dict[s
 
 
 class State:
-    """A user's state object, and what Backdrop does to one."""
+    """A user's state object, which Backdrop reads as records and plants text in."""
 
     def __init__(self, value: Any) -> None:
         self.value = value

@@ -39,7 +39,7 @@ class _ThisPython(Venv):
 
 
 def _import_path() -> str:
-    """Ours, less an implied working directory: a world must open alike from everywhere."""
+    """Our import path without the working directory, so that a world opens alike everywhere."""
     entries = [Path(each).absolute() for each in sys.path]
     asked = [
         Path(each).absolute() for each in os.getenv("PYTHONPATH", "").split(os.pathsep) if each
@@ -79,7 +79,7 @@ class OwnWorld(HostedSuite):
         )
 
     def located(self, text: str) -> str:
-        """Text that starts with a path from the world's folder, from where the user is."""
+        """Rewrite the path that starts `text` so that it leads from the user's directory."""
         return text if self._typed == Path() or text.startswith("/") else f"{self._typed}/{text}"
 
     @contextmanager

@@ -103,7 +103,7 @@ class Cluster:
         return messages.Setup(seed=corpus.seed, suites=suites, agents=agents)
 
     def _done(self, ticket: int, future: "Future[None]") -> None:
-        """A result comes by the queue, before its task ends. So this settles only what is lost."""
+        """Report a lost task. A result comes by the queue, so its ticket is already settled."""
         self._futures.pop(ticket, None)
         if self._closed.is_set():
             return

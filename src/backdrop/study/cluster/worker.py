@@ -185,7 +185,7 @@ def _use_resources(channel: str) -> Iterator[_Resources]:
 
 
 def _release_when_idle(channel: str, resources: _Resources) -> None:
-    """A coordinator that was killed releases nothing."""
+    """Release idle resources, since a coordinator that was killed cannot."""
     while _OPEN.get(channel) is resources:
         time.sleep(1)
         with _LOCK:
