@@ -88,7 +88,7 @@ def model_spec(model: str, config: ModelConfig) -> AgentSpec:
     return AgentSpec(kind="model", spelling=model, **shared)
 
 
-def agents_of(config: RunConfig) -> dict[str, AgentSpec]:
+def read_agents(config: RunConfig) -> dict[str, AgentSpec]:
     """Give each agent that `config` asks for, by its name in the study."""
     with blame("model", "agent", "command"):
         if [bool(config.model), config.agent is not None, config.command is not None].count(

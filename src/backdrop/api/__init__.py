@@ -116,11 +116,11 @@ def run(config: RunConfig) -> Json:
 
     With `dry_run`, run nothing, and give each agent's remaining runs and their estimated cost.
     """
-    from backdrop.agents.spec import agents_of
+    from backdrop.agents.spec import read_agents
     from backdrop.study.dry_run import forecast
     from backdrop.study.launch import launch
 
-    specs = agents_of(config)
+    specs = read_agents(config)
     if config.dry_run:
         keys = "kept", "redone", "new", "spent", "dollars", "basis"
         forecasts = forecast(config, specs, Observer())
@@ -145,18 +145,18 @@ def report(
     price: Sequence[str] = (),
 ) -> Json:
     """Say what each hazard cost, in a study or a file of outcome rows."""
-    from backdrop.api.reporting import report_on
+    from backdrop.api.reporting import make_report
 
     agents, prices = ([each] if isinstance(each, str) else each for each in (agent, price))
     page = None if html is None else Path(html)
-    return _to_json(report_on(Path(source), cluster, agents=agents, prices=prices, html=page))
+    return _to_json(make_report(Path(source), cluster, agents=agents, prices=prices, html=page))
 
 
 def compare(a: PathOrText, b: PathOrText | None = None, *, cluster: Cluster = "scenario") -> Json:
     """Say whether B is more robust than A, and whether it hurts the twin."""
-    from backdrop.api.reporting import comparison_of
+    from backdrop.api.reporting import make_comparison
 
-    return _to_json(comparison_of(str(a), None if b is None else str(b), cluster))
+    return _to_json(make_comparison(str(a), None if b is None else str(b), cluster))
 
 
 @_takes(GateConfig)

@@ -19,7 +19,7 @@ class NoRuns(BadInput):
     """There is nothing to report yet."""
 
 
-def report_on(
+def make_report(
     source: Path,
     cluster: ClusterBy,
     *,
@@ -43,7 +43,7 @@ def report_on(
     return found
 
 
-def comparison_of(a: str, b: str | None, cluster: ClusterBy) -> comparison.Comparison:
+def make_comparison(a: str, b: str | None, cluster: ClusterBy) -> comparison.Comparison:
     _require_cluster(cluster)
     both = outcome_sources.pair(a, b)
     return comparison.compare(both.a, both.b, cluster, names=both.names, notes=both.notes)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from backdrop.cli.display import Meter
+from backdrop.cli.display import ProgressBar
 from backdrop.corpus.builder import FamilyBuilder, build
 from backdrop.corpus.screening import as_solution
 from backdrop.corpus.store import Corpus
@@ -50,7 +50,7 @@ def advise(suite: OwnWorld, corpus: Corpus) -> None:
 
 def check_world(suite: OwnWorld) -> bool:
     """Prove a world's families and advise. False if a task is broken, or none has a family."""
-    with Meter("Proving") as meter:
+    with ProgressBar("Proving") as meter:
         corpus = build(suite, suite.tasks(), 0, progress=meter)
     print(coverage(corpus))
     advise(suite, corpus)

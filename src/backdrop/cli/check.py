@@ -15,7 +15,7 @@ def check(
 ) -> None:
     """Execute every proof again, and say what a world of your own lacks. Exits 1 if one fails."""
     from backdrop.cli.advising import advise, check_world
-    from backdrop.cli.display import Meter
+    from backdrop.cli.display import ProgressBar
     from backdrop.corpus import check as checking
     from backdrop.corpus import store as corpora
     from backdrop.engines.own.suite import OwnWorld
@@ -27,9 +27,9 @@ def check(
         if names_a_world(corpus) and isinstance(world := suites.open(corpus), OwnWorld):
             raise typer.Exit(0 if check_world(world) else 1)
         loaded = corpora.load(Path(corpus))
-        with Meter("Checking") as meter:
+        with ProgressBar("Checking") as bar:
             open_suites(loaded, suites)
-            results = checking.check(loaded, suites, meter)
+            results = checking.check(loaded, suites, bar)
         failed = [each for each in results if not each.proof.holds]
         for each in failed:
             print(escape_controls(str(each)))

@@ -23,8 +23,8 @@ def compare(
 ) -> None:
     """Say whether B is more robust than A, and whether it hurts the twin."""
     prepare_for_figures(json, markdown)
-    from backdrop.api.reporting import comparison_of
+    from backdrop.api.reporting import make_comparison
     from backdrop.report.text.comparison import outline
 
-    found = comparison_of(a, b, cluster)
+    found = make_comparison(a, b, cluster)
     print_figures(found, lambda: outline(found, full=full), json, markdown)

@@ -29,7 +29,7 @@ def note(text: str) -> None:
     console(stderr=True).print(escape_controls(text), soft_wrap=True)
 
 
-class Meter:
+class ProgressBar:
     """A live bar on a terminal, and a line every few seconds in a log."""
 
     def __init__(self, title: str) -> None:
@@ -65,8 +65,8 @@ class Meter:
 
 
 class TerminalObserver(Observer):
-    def stage(self, title: str) -> Meter:
-        return Meter(title)
+    def stage(self, title: str) -> ProgressBar:
+        return ProgressBar(title)
 
     def note(self, text: str) -> None:
         note(text)

@@ -26,7 +26,7 @@ def export(
 ) -> None:
     """Write a study's runs for other programs."""
     from backdrop.api.exporting import export_study
-    from backdrop.cli.display import Meter, note
+    from backdrop.cli.display import ProgressBar, note
     from backdrop.report.text.escape import escape_controls
 
     def show(content: bytes) -> None:
@@ -36,8 +36,8 @@ def export(
             sys.stdout.buffer.write(content)
             sys.stdout.flush()
 
-    with Meter("Exporting") as meter:
-        done = export_study(study, format, out or show, meter if out else None)
+    with ProgressBar("Exporting") as bar:
+        done = export_study(study, format, out or show, bar if out else None)
     if format == "appworld":
         print(*(escape_controls(str(folder)) for folder in done.paths), sep="\n")
     elif format in ("inspect", "atif"):

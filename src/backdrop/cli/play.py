@@ -40,7 +40,7 @@ DrawnVariants = Annotated[
 
 
 @contextmanager
-def _player(study: Path, name: str | None) -> Iterator["Player"]:
+def _open_player(study: Path, name: str | None) -> Iterator["Player"]:
     from backdrop.engines.registry import Suites
     from backdrop.study.play import Player
     from backdrop.study.store.study import Study
@@ -49,7 +49,7 @@ def _player(study: Path, name: str | None) -> Iterator["Player"]:
         yield Player(opened, name, suites)
 
 
-def _brief(player: "Player", study: Path) -> None:
+def _print_episode(player: "Player", study: Path) -> None:
     from backdrop.cli import display
     from backdrop.report.text.escape import plain
     from backdrop.report.text.run import tool_list
@@ -87,19 +87,19 @@ def start(
 ) -> None:
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import TerminalObserver
-    from backdrop.study.play import joining
+    from backdrop.study.play import join_study
 
     config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
-    with joining(config, name, TerminalObserver()) as (player, options):
+    with join_study(config, name, TerminalObserver()) as (player, options):
         player.start(options, hide)
-        _brief(player, out)
+        _print_episode(player, out)
 
 
 @app.command()
 def status(study: StudyFolder, name: Name = None) -> None:
     """Print the open episode's instruction and tools again."""
-    with _player(study, name) as player:
-        _brief(player, study)
+    with _open_player(study, name) as player:
+        _print_episode(player, study)
 
 
 @app.command()
@@ -114,7 +114,7 @@ def tools(
     from backdrop.cli import display
     from backdrop.report.text.run import tool_list
 
-    with _player(study, name) as player:
+    with _open_player(study, name) as player:
         everything = player.tools()
     chosen = [each for each in everything if tool in (None, each.app)] or [
         _find(everything, tool or "")
@@ -135,13 +135,13 @@ def call(
     """Call a tool and print its reply. A tool's error is a reply too, so this still exits 0."""
     from backdrop.report.text.escape import escape_controls
 
-    with _player(study, name) as player:
+    with _open_player(study, name) as player:
         parsed = _parse(_find(player.tools(), tool), arguments or ())
         result, ended = player.call(tool, parsed)
     print(escape_controls(result.text), flush=True)
     if result.ok and result.value is None:
         print("(It succeeded, and returns nothing.)", file=sys.stderr)
-    _debrief(ended)
+    _print_ending(ended)
 
 
 @app.command()
@@ -153,14 +153,14 @@ def execute(
     """Run Python in the episode's confined shell. Variables last from one step to the next."""
     from backdrop.report.text.escape import escape_controls
 
-    with _player(study, name) as player:
+    with _open_player(study, name) as player:
         player.state()
         output, ended = player.execute(sys.stdin.read() if code == "-" else code)
     print(escape_controls(output.removesuffix("\n")), flush=True)
-    _debrief(ended)
+    _print_ending(ended)
 
 
-def _debrief(ended: "Ended | None") -> None:
+def _print_ending(ended: "Ended | None") -> None:
     from backdrop.cli import display
     from backdrop.report.text.run import debrief
 
@@ -178,8 +178,8 @@ def finish(
     name: Name = None,
 ) -> None:
     """Report back, and see the verdict and what was planted."""
-    with _player(study, name) as player:
-        _debrief(player.finish(not failed, answer))
+    with _open_player(study, name) as player:
+        _print_ending(player.finish(not failed, answer))
 
 
 def _find(tools: Sequence[Tool], name: str) -> Tool:

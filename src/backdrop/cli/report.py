@@ -33,12 +33,12 @@ def report(
 ) -> None:
     """Say what each hazard cost, how sure that is, and how the agent failed."""
     prepare_for_figures(json, markdown)
-    from backdrop.api.reporting import NoRuns, report_on
+    from backdrop.api.reporting import NoRuns, make_report
     from backdrop.cli import display
     from backdrop.report.text.summary import outline
 
     try:
-        found = report_on(source, cluster, agents=agent or (), prices=price or (), html=html)
+        found = make_report(source, cluster, agents=agent or (), prices=price or (), html=html)
     except NoRuns as nothing:
         if json or markdown or html:
             raise

@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 def run(config: RunConfig) -> None:
     """Run an agent through every variant. The same command resumes."""
     gc.set_threshold(100_000)  # Imports and a large plan make many objects, and little garbage.
-    from backdrop.agents.spec import agents_of
+    from backdrop.agents.spec import read_agents
     from backdrop.cli.display import TerminalObserver, print_blocks
     from backdrop.report.text.progress import forecast_blocks
     from backdrop.study.dry_run import forecast
 
-    specs = agents_of(config)
+    specs = read_agents(config)
     if config.dry_run:
         print_blocks(forecast_blocks(forecast(config, specs, TerminalObserver()), config.max_cost))
     elif not run_and_report(config, specs):
@@ -36,14 +36,14 @@ def run(config: RunConfig) -> None:
 
 def run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
     """Run with a progress bar, print the report, and say whether every run has a verdict."""
-    from backdrop.cli.display import Meter, TerminalObserver, note
+    from backdrop.cli.display import ProgressBar, TerminalObserver, note
     from backdrop.report.text import progress
     from backdrop.report.text.corpus import coverage
     from backdrop.study.launch import launch
 
     kinds = {spec.kind for spec in specs.values()}
     title = next(iter(specs)) if len(specs) == 1 else f"{len(specs)} agents"
-    bar = Meter(f"{title} (scripted)" if kinds == {"control"} else title)
+    bar = ProgressBar(f"{title} (scripted)" if kinds == {"control"} else title)
 
     class RunObserver(TerminalObserver):
         def on_corpus(self, corpus: "Corpus") -> None:

@@ -31,7 +31,7 @@ def serve(
     from backdrop.report.text.escape import console
     from backdrop.report.text.run import debrief
     from backdrop.study import serve as serving
-    from backdrop.study.play import joining
+    from backdrop.study.play import join_study
 
     def ready(url: str | None) -> None:
         # The variant is not named, since a client may read its server's log.
@@ -48,7 +48,7 @@ def serve(
 
     config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
     with (
-        joining(config, name, TerminalObserver()) as (player, options),
+        join_study(config, name, TerminalObserver()) as (player, options),
         player.open_episode(options, hide) as live,
     ):
         if not serving.serve(player, live, http=http, on_ready=ready, on_end=show):

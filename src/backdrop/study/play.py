@@ -231,7 +231,7 @@ def _answering_with(replies: Iterator[Result]) -> Callable[[str, Any], Result]:
 
 
 @contextmanager
-def joining(
+def join_study(
     config: RunConfig, name: str, observer: Observer
 ) -> Iterator[tuple[Player, list[RunKey]]]:
     """Give a player in the study, which is made if need be, and the episodes to draw from."""
