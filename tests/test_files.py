@@ -19,6 +19,12 @@ def test_one_accent_at_the_end_of_a_long_table_is_kept(encoding):
     assert decode_text(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_table_of_digits_needs_no_byte_order_mark(encoding):
+    text = "agent,task,dollars,seconds\n" + "m,1234567_1,0.012345678,123.456789\n" * 50
+    assert decode_text(text.encode(encoding)) == text
+
+
 @pytest.mark.parametrize(
     ("raw", "cause"),
     [

@@ -81,6 +81,9 @@ def decode_text(raw: bytes) -> str:
     # chardet takes an accent at the very end for UTF-8 that was cut short, so more text follows it.
     found = chardet.detect(raw + raw[:4], include_encodings=_ENCODINGS, max_bytes=len(raw) + 4)
     codec = codecs.lookup(found["encoding"] or "utf-8").name
+    # With no byte order mark, chardet takes UTF-16 that is mostly digits for binary data.
+    if codec not in ("utf-16", "utf-32") and (head := raw[:400]).count(0) > len(head) / 4:
+        codec = "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le"
     if codec == "cp1252" and _UTF_8_CHARACTER.search(raw):
         raise UnicodeError("it mixes two encodings, UTF-8 and Windows-1252")
     try:
