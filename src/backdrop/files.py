@@ -3,6 +3,7 @@
 import ast
 import codecs
 import filecmp
+import io
 import os
 import re
 import shutil
@@ -76,6 +77,21 @@ def decode_text(raw: bytes) -> str:
 
     Anything else raises a `UnicodeError`, whose text gives the cause and quotes no content.
     """
+    try:
+        return raw.decode(*_detect_encoding(raw))
+    except UnicodeDecodeError as error:
+        raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
+
+
+def decode_lines(raw: bytes) -> Iterator[str]:
+    """Decode as `decode_text` does, a line at a time, so that a large file is not held twice."""
+    try:
+        yield from io.TextIOWrapper(io.BytesIO(raw), *_detect_encoding(raw), newline="")
+    except UnicodeDecodeError:
+        raise UnicodeError("it is cut short or damaged") from None
+
+
+def _detect_encoding(raw: bytes) -> tuple[str, str]:
     import chardet  # It is slow to import, and many commands read no text file.
 
     # chardet takes an accent at the very end for UTF-8 that was cut short, so more text follows it.
@@ -86,11 +102,8 @@ def decode_text(raw: bytes) -> str:
         codec = "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le"
     if codec == "cp1252" and _UTF_8_CHARACTER.search(raw):
         raise UnicodeError("it mixes two encodings, UTF-8 and Windows-1252")
-    try:
-        # Windows itself writes five bytes that Python's table for Windows-1252 lacks.
-        return raw.decode(codec, "replace" if codec == "cp1252" else "strict")
-    except UnicodeDecodeError as error:
-        raise UnicodeError(f"it is cut short or damaged at byte {error.start:,}") from None
+    # Windows itself writes five bytes that Python's table for Windows-1252 lacks.
+    return codec, "replace" if codec == "cp1252" else "strict"
 
 
 def read_text(path: Path, most: int) -> str:

@@ -1,7 +1,6 @@
 """A file's rows as cells of text, whatever its encoding, delimiter or format."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +11,7 @@ from typing import Any
 
 from backdrop.analysis.outcome_files.cells import trim
 from backdrop.errors import BadInput, suggestion
-from backdrop.files import decode_text
+from backdrop.files import decode_lines
 from backdrop.outcomes import COLUMNS
 
 MOST_BYTES = 500_000_000
@@ -87,12 +86,9 @@ class Sheet:
             if raw.startswith(mark):
                 raise BadInput(f"{self._path} is {what}.")
         try:
-            text = decode_text(raw)
+            yield from decode_lines(raw)
         except UnicodeError as error:
             raise BadInput(f"{self._path} cannot be read: {error}. Save it as UTF-8.") from error
-        del raw
-        # A StringIO would keep four bytes for every character while the rows are read.
-        return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
 
     def _header(self, top: Sequence[str]) -> tuple[int, str]:
         """The line and the delimiter that give the most of our columns."""
