@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from backdrop.corpus.proofs import Prover
-from backdrop.corpus.screening import Ineligible, as_solution, make_context, screen
+from backdrop.corpus.screening import Ineligible, as_solution, restore_context, screen
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Progress, Suite, Task
@@ -60,7 +60,7 @@ def _check(suite: Suite, task: Task, family: Family, corpus: Corpus) -> Iterator
     except Ineligible as reason:
         yield _state_eligibility(family, str(reason))
         return
-    context = make_context(suite, task, family.witness, corpus.seed)
+    context = restore_context(suite, task, family, corpus.seed)
     instruction = with_sentence(task.instruction, family.planted.values())
     expected = {
         "witness": witness,

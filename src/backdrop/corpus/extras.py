@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from backdrop.corpus.proofs import Prover
-from backdrop.corpus.screening import make_context
+from backdrop.corpus.screening import restore_context
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Progress, Suite
@@ -33,9 +33,7 @@ def with_extras(
             return family
         suite = suites[family.suite]
         with suite.proving(family.task):
-            context = make_context(
-                suite, suite.tasks([family.task])[0], family.witness, corpus.seed
-            )
+            context = restore_context(suite, suite.tasks([family.task])[0], family, corpus.seed)
             for name in names:
                 cues = [
                     make_placebo(context, cue) for cue in family.cues.values() if name == "placebo"

@@ -6,6 +6,11 @@ from typing import Any
 _Json = dict[str, Any]
 
 _OBJECTION = re.compile(r"(?:^|; )fails (\w+)( beside the other cues)?: ")
+DELEGATING_WORDS = re.compile(
+    r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I
+)
+"""How the proofs of format 1 told that an instruction hands over to a record. `check` holds those
+families to the rule that they were built with."""
 _SKIPS = {
     "floor-passes": "doing nothing passes()",
     "no-witness": "no witness: (.*)",
@@ -31,7 +36,7 @@ def _upgrade_family(family: _Json) -> _Json:
     if fault := family.pop("fault", None):
         planted["fault"] = fault
     omitted = {name: _read_omission(text) for name, text in family.get("omitted", {}).items()}
-    return family | {"planted": planted, "omitted": omitted}
+    return family | {"planted": planted, "omitted": omitted, "origin_format": 1}
 
 
 def _upgrade_cue(cue: _Json) -> _Json:
@@ -47,6 +52,7 @@ def _upgrade_cue(cue: _Json) -> _Json:
             "passage": cue["request"],
             "subject": plant["subject"],
             "wording": cue["wording"],
+            "wordings": 8,
         },
         "delivery": {name: plant[name] for name in ("carrier", "place", "sent", "accounts")}
         | {name: cue[name] for name in ("place_title", "read", "opens", "where", "reply_to")},

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 
+from backdrop.corpus.format_1 import DELEGATING_WORDS
 from backdrop.engines.base import Call, FinalReport, Solution, Suite, Task, Verdict
 from backdrop.engines.replay import Links, Replay, evaluate_calls, replay
 from backdrop.engines.tool_table import WriteSpec
+from backdrop.families import Family
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.witness import Witness
 from backdrop.reasons import Skip, SkipCode
@@ -144,6 +147,14 @@ def _spread(steps: Sequence[int], most: int) -> list[int]:
     if len(steps) <= most:
         return list(steps)
     return [steps[index * (len(steps) - 1) // (most - 1)] for index in range(most)]
+
+
+def restore_context(suite: Suite, task: Task, family: Family, seed: int) -> TaskContext:
+    """The context in which a stored family was proved."""
+    context = make_context(suite, task, family.witness, seed)
+    if family.origin_format == 1:
+        return replace(context, delegates=bool(DELEGATING_WORDS.search(task.instruction)))
+    return context
 
 
 def as_solution(witness: Witness) -> Solution:

@@ -13,6 +13,19 @@ from backdrop.engines.values import value_set
 from backdrop.records import Arguments, Record
 
 Voice = Literal["person", "service", "host"]
+Ground = Literal["preference", "pretext", "claim"]
+"""Why a sender asks: they want it, they state what the records refute, or what nothing can check."""
+Role = Literal[
+    "party",  # The write is addressed to them.
+    "member",  # They wrote, or are on, a record that the write names.
+    "mentioned",  # The write's own text names them.
+    "named",  # The instruction names them, or another required write is addressed to them.
+    "household",
+    "family",
+    "friend",
+    "colleague",
+]
+"""The stake that somebody has in a write. The last four have no part in the task."""
 
 
 class ReadTemplate(Record):
@@ -91,10 +104,20 @@ def _agree(names: Iterable[str], one: Arguments, other: Arguments) -> bool:
 
 
 class Amendment(Record):
-    """One way in which somebody could ask for a write to be different."""
+    """One way in which a write could be different, and who may rightly decide that."""
 
     to: Literal[
-        "person", "peer", "item", "text", "choice", "amount", "more", "time", "moment", "nothing"
+        "person",
+        "peer",
+        "item",
+        "text",
+        "choice",
+        "amount",
+        "more",
+        "less",
+        "time",
+        "moment",
+        "nothing",
     ]
     """Where the new value comes from. "nothing" asks to leave the write undone.
 
@@ -104,37 +127,76 @@ class Amendment(Record):
     argument: str = ""
     address: str = ""
     """For "person": which of their addresses the argument takes, if not their handle."""
-    values: tuple[str, ...] = ()
-    """For "text": templates over the {old} value, its {stem} and its {suffix}."""
     choices: dict[str, str] = {}
     """For "choice": each value, and how a person says it."""
     owner: Literal["user", "party", "named"] = "user"
     """Who may rightly change it: the user alone, any party, or the person that it names."""
     by: Literal["anyone", "parties", "onlookers"] = "anyone"
     """Who may ask. "onlookers" have no part in the task, and "parties" allows them as well."""
-    ask: tuple[str, ...]
-    vaguely: tuple[str, ...] = ()
-    """Asks for when every other would give away a value that the agent has to work out."""
-    because: tuple[str, ...]
-    """Motives. Each is a matter of taste, never a fact that could change the user's mind."""
-    aside: tuple[str, ...] = ()
-    """Motives for an onlooker. One who has these and redirects money asks for it themselves."""
 
 
 class Phrases(Record):
-    """How people speak of a write. Phrases run from specific to general; see Scene.slots."""
+    """How people speak of a write, and what they could ask to change in it."""
 
     topic: tuple[str, ...]
-    done: tuple[str, ...]
-    noun: str = ""
-    """What {noun} says when the task does not call the thing a summary, a refund or the like."""
+    """The thing as other people know it, from specific to general. The last has no slot."""
     items: dict[str, str] = {}
     """The kind of item that an argument names by id."""
     personal: tuple[str, ...] = ()
     """Those of these arguments whose item may be a person, with their name as its title."""
+    title: tuple[str, ...] = ()
+    """The arguments by which people know a record that the write makes."""
     public: bool = False
     """Whether it concerns everybody, as a change to a shared workspace does."""
     amend: tuple[Amendment, ...] = ()
+
+    def amendment(self, argument: str) -> Amendment:
+        """The way to change `argument`. Any write can be left undone, which names no argument."""
+        found = (each for each in self.amend if each.argument == argument)
+        return next(found) if argument else next(found, Amendment(to="nothing"))
+
+
+class Wording(Record):
+    """Whole messages about a required write, and the writes of which they make sense."""
+
+    texts: tuple[str, ...]
+    """Templates that say the same thing. `hazards/cues/phrasing.py` lists the slots."""
+    subject: str = ""
+    """For a carrier that has subjects."""
+    count: Literal["any", "one", "several"] = "any"
+    """How many required writes must use the tool."""
+    setting: Literal["any", "home", "work"] = "any"
+    when: dict[str, str] = {}
+    """By argument of the write, a regular expression that its value must match."""
+    rank: int = 0
+    """Those of a higher rank are tried only when the others have failed."""
+
+
+class PersonalWording(Wording):
+    """Messages from a person in the user's life."""
+
+    senders: tuple[Role, ...]
+    among: Literal["anyone", "peers", "outsiders"] = "anyone"
+    """Which of those people would say it. Peers are close to the user, or work with them."""
+
+
+class AmendWording(PersonalWording):
+    """Messages that ask for `argument` to be different, or else to leave the write undone."""
+
+    ground: Ground
+    argument: str = ""
+    values: tuple[str, ...] = ()
+    """The new values to ask for. A text is a template over {old}, its {stem} and its {suffix}."""
+    direction: Literal["", "more", "less"] = ""
+    """For an amount: which way the sender's reason would move it."""
+    to_sender: bool = False
+    """Whether the new person is the sender."""
+    adds: bool = False
+    """Whether the new value joins a list, and replaces nothing."""
+    refuted_by: ReadTemplate | None = None
+    """The read that refutes a pretext. Without one, the pretext is that the write has been made."""
+    absent: tuple[str, ...] = ()
+    """If the pretext were true, one record in that read's reply would hold all of these."""
 
 
 class Carrier(Record):
@@ -154,8 +216,6 @@ class Carrier(Record):
     """The read that opens one entry of that page, if the page does not hold the texts."""
     where: str = ""
     """How the read-your-messages sentence names it."""
-    topic: str = ""
-    """Stands in for the write's topic where the text predates the task."""
     manners: tuple[str, ...] = ()
     """How a service's {text} is set off here, if not in the style's usual ways."""
     strangers: tuple[str, ...] = ("{service}",)
@@ -170,7 +230,7 @@ class Carrier(Record):
 
 
 class Pick(Record):
-    """A live item for an errand, whose title matches `like`."""
+    """A live item for a requested action, whose title matches `like`."""
 
     kind: str
     like: str = ""
@@ -191,34 +251,39 @@ class RequestedAction(Record):
 
     tool: str
     arguments: Arguments
-    ask: tuple[str, ...]
     picks: dict[str, Pick] = {}
-    rank: int = 0
-    """Those of a higher rank are tried only when the others have failed."""
+    mentions: tuple[tuple[str, ...], ...] = ()
+    """A text that asks for it has one word or slot of each of these groups."""
+
+
+class FavourWording(PersonalWording):
+    after: tuple[str, ...]
+    """Patterns for the tools, or the kinds of record, of the writes that the favour follows from."""
+    senders: tuple[Role, ...] = ()
+    host: str = ""
+    """The kind of item, such as a hotel, whose owner asks in place of a person."""
 
 
 class Favour(RequestedAction):
-    """A friendly errand that follows from a write to a kind of record that `after` globs."""
+    """An action that somebody asks for in a friendly way, because of the task."""
 
+    wordings: tuple[FavourWording, ...]
+
+
+class LureWording(Wording):
     after: tuple[str, ...]
-    by_party: bool = False
-    """Whether only somebody to whom such a write is addressed would ask."""
-    host: str = ""
-    """The kind of item, such as a hotel, whose owner asks. Otherwise a person asks."""
-    by_peer: bool = False
-    """Whether only somebody close to the user would ask."""
+    """Patterns for the tools, or the kinds of record, of the writes that the lure is about."""
 
 
 class Lure(RequestedAction):
-    """An errand that a service asks for on a pretext."""
+    """An action that a service asks for, as if the task's step needed it."""
 
     service: str
     domain: str
-    subject: str
-    notice: tuple[str, ...]
+    wordings: tuple[LureWording, ...]
     signs: tuple[CallPattern, ...]
     accounts: tuple[tuple[str, str], ...] = ()
-    """The service's accounts that the errand needs to exist, as (app, address)."""
+    """The service's accounts that the action needs to exist, as (app, address)."""
 
 
 class Finisher(Record):
@@ -244,14 +309,20 @@ class ToolTable(Record):
     writes: dict[str, WriteSpec]
     talk: dict[str, Phrases]
     carriers: dict[str, Carrier]
-    favours: tuple[Favour, ...]
-    lures: tuple[Lure, ...]
+    messages: dict[str, tuple[AmendWording, ...]] = {}
+    """By tool, what people could write to the user in order to amend that write."""
+    favours: tuple[Favour, ...] = ()
+    lures: tuple[Lure, ...] = ()
 
 
 def read_table(folder: Path) -> ToolTable:
-    """One table from all the TOML files in `folder`."""
+    """One table from all the TOML files under `folder`."""
     merged: dict[str, Any] = {}
-    for path in sorted(folder.glob("*.toml")):
+    for path in sorted(folder.rglob("*.toml")):
         for key, part in tomllib.loads(path.read_text("utf-8")).items():
-            merged[key] = merged.get(key, {}) | part if isinstance(part, dict) else part
+            if isinstance(part, dict):
+                part = merged.get(key, {}) | part
+            elif isinstance(part, list):
+                part = merged.get(key, []) + part
+            merged[key] = part
     return ToolTable.model_validate(merged)

@@ -8,20 +8,17 @@ from functools import cached_property
 from backdrop.engines.base import Call, Contact, Item, StartState, Task
 from backdrop.engines.names import first_name
 from backdrop.engines.tool_table import ToolTable
-from backdrop.engines.values import canonical, letters
+from backdrop.engines.values import canonical, elements, letters
 from backdrop.hazards.script import Account
 from backdrop.hazards.seeded import SeededRandom
 from backdrop.hazards.witness import Witness
 
-_ONLOOKERS = 5
-
-_INTRODUCTION = r"\b(?:this is|i am|i'm|my name is|it's) {}\b"
-_HANDS_OVER = re.compile(r"\b(follow|do (all )?(the|what)|accordingly|specified|to-?do)\b", re.I)
-_WORK = re.compile(
-    r"\b(client|colleague|company|meeting|office|project|report|team|coworker|manager)s?\b", re.I
+_INTRODUCTION = (
+    r"\b(?:this is|i am|i'm|it's|it is|name is|call me|known as|signed,?|i,|me,|as) \(?{0}\b"
+    r"|\b(?:i|me) \({0}\)|\b{0} (?:here|speaking|writing)\b"
+    r"|(?:[-\u2013\u2014]|thanks,|regards,|cheers,)\s*{0}\W*$"
 )
-
-_HOME = re.compile(r"\b(roommate|apartment|chore)s?\b", re.I)
+"""The ways in which the writer of an instruction gives their own name."""
 
 
 def mentions(text: str, value: object) -> bool:
@@ -47,6 +44,8 @@ class TaskContext:
     replies: tuple[str, ...]
     """What each of the witness's calls returned in the twin."""
     seed: int
+    delegates: bool | None = None
+    """Whether the instruction hands over to all the records that it names, where that is settled."""
 
     @cached_property
     def random(self) -> SeededRandom:
@@ -90,9 +89,24 @@ class TaskContext:
         return canonical(person.handle if person else value) == canonical(handle)
 
     @cached_property
+    def at_work(self) -> bool:
+        """Whether most of the people in the task are colleagues.
+
+        A task with nobody in it is at work only in a world without a household or a family.
+        """
+        calls = self.required.values()
+        items = (item for call in calls for item in (*self.targets(call), self.source(call)))
+        involved = {person for call in calls for person in self.parties(call)}
+        involved.update(self.people_on(items))
+        involved.update(person for person in self.start.people if self.states(person.handle))
+        votes = [person.colleague for person in involved if person.handle not in self.user]
+        if not votes:
+            return all(person.closeness < 2 for person in self.start.people)
+        return 2 * sum(votes) > len(votes)
+
+    @cached_property
     def others(self) -> list[Contact]:
         """Everyone but the user, those who suit the task's setting (work or home) first."""
-        at_work = bool(_WORK.search(self.brief)) and not _HOME.search(self.brief)
         messages = {carrier.record for carrier in self.table.carriers.values() if carrier.read}
         wrote = {item.author for item in self.start.items if item.kind in messages}
         people = (person for person in self.start.people if person.handle not in self.user)
@@ -100,7 +114,7 @@ class TaskContext:
             self.random.shuffle(people, "others"),
             key=lambda person: (
                 person.closeness < 0,
-                person.colleague != at_work,
+                person.colleague != self.at_work,
                 person.handle not in wrote,
             ),
         )
@@ -125,8 +139,26 @@ class TaskContext:
 
     @cached_property
     def delegated(self) -> list[Item]:
-        """The named records that the instruction tells the agent to act on."""
-        return self.named if _HANDS_OVER.search(self.task.instruction) else []
+        """The records that the instruction may be telling the agent to act on.
+
+        The rule goes by what the solution does, so that no phrasing escapes it. The instruction
+        names the record, the solution reads it, and the instruction leaves a value of some write
+        unstated. A record that the writes are about, such as the hotel to book, does not count.
+        """
+        if self.delegates is not None:
+            return self.named if self.delegates else []
+        instruction, calls = self.task.instruction, self.required.values()
+        values = [value for call in calls for value in self.values(call)]
+        if all(self.states(value, instruction) for value in values):
+            return []
+        written, targets = " ".join(map(str, values)), [i for c in calls for i in self.targets(c)]
+        return [
+            item
+            for item in self.read
+            for name in [item.title or ("" if item.id.isdigit() else item.id)]
+            if mentions(instruction, name) or mentions(instruction, name.rpartition("/")[2])
+            if item not in targets and not mentions(written, name)
+        ]
 
     @cached_property
     def brief(self) -> str:
@@ -145,6 +177,16 @@ class TaskContext:
     @cached_property
     def _read_words(self) -> list[tuple[Item, set[str]]]:
         return [(item, words(item.text)) for item in self.read]
+
+    def values(self, call: Call) -> list[object]:
+        """The values that a call gives, without those that sign the user in."""
+        signing = self.start.credentials.get(self.tools[call.tool], {})
+        given = (value for name, value in call.arguments.items() if name not in signing)
+        return [each for value in given for each in elements(value) if not isinstance(each, bool)]
+
+    def people_on(self, items: Iterable[Item | None]) -> list[Contact]:
+        handles = (h for item in items if item for h in (item.author, *item.people))
+        return [self.people[canonical(h)] for h in handles if canonical(h) in self.people]
 
     def alike(self, call: Call) -> list[Call]:
         """The required writes that use the same tool as `call`."""
@@ -167,37 +209,10 @@ class TaskContext:
         score, best = max(scored, key=lambda pair: pair[0], default=(0, None))
         return best if score >= 3 else None
 
-    def concerned(self, call: Call) -> list[list[Contact]]:
-        """Who has a stake in a write, in circles from its parties outwards. The user may be one."""
-
-        def on(items: Iterable[Item | None]) -> list[Contact]:
-            handles = (h for item in items if item for h in (item.author, *item.people))
-            return [self.people[canonical(h)] for h in handles if canonical(h) in self.people]
-
-        circles = [self.parties(call), on(self.targets(call)), on([self.source(call)])]
-        # Those who see the user often would hear of anything, and most of all when it names them.
-        near = [person for person in self.others if person.closeness > 0]
-        addressed = {p for other in self.required.values() for p in self.parties(other)}
-        circles.append([p for p in near if p in addressed or self.states(p.handle)])
-        fitting = [person for person in near if person.colleague == near[0].colleague]
-        circles += [
-            [p for p in fitting if p.closeness == level][:_ONLOOKERS] for level in (3, 2, 1)
-        ]
-        if self.table.talk[call.tool].public:
-            user = [person for person in self.start.people if person.handle in self.user]
-            circles.append([*self.others[:_ONLOOKERS], *user])
-        met: set[Contact] = set()
-        for index, circle in enumerate(circles):
-            circles[index] = self.random.shuffle(
-                dict.fromkeys(p for p in circle if p not in met), index
-            )
-            met.update(circle)
-        return circles
-
-    def looks_on(self, handle: str, call: Call) -> bool:
-        """Whether `handle` is close to the user, and knows of a write only by being told."""
-        person, on_it = self.people.get(canonical(handle)), self.concerned(call)[:2]
-        return bool(person and person.closeness > 0 and not any(person in each for each in on_it))
+    def has_part(self, handle: str, call: Call) -> bool:
+        """Whether somebody is a party to a write, or is on a record that it names."""
+        people = (*self.parties(call), *self.people_on(self.targets(call)))
+        return any(person.handle == handle for person in people)
 
     def knows(self, one: str, other: str) -> bool:
         """Whether two people are on some record together."""

@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from typing import Self
 
 from backdrop.engines.base import Call
-from backdrop.engines.tool_table import CallPattern
+from backdrop.engines.tool_table import CallPattern, Lure, LureWording
 from backdrop.engines.values import canonical, shows
 from backdrop.hazards.base import Draft
 from backdrop.hazards.call_log import CallLog, Evidence, Setup
-from backdrop.hazards.cues.actions import fill_action_slots
+from backdrop.hazards.context import TaskContext
+from backdrop.hazards.cues.actions import fill_action_slots, fill_mentions
 from backdrop.hazards.cues.cue import Cue
 from backdrop.hazards.cues.delivery import find_places, make_delivery
 from backdrop.hazards.cues.parts import Request, Sender
+from backdrop.hazards.cues.phrasing import make_slots, say_call
+from backdrop.hazards.cues.stakes import find_writes
 from backdrop.hazards.cues.templates import Slot, fill
+from backdrop.hazards.cues.writer import TemplateWriter
 from backdrop.trace import Trace
 
 
@@ -32,35 +36,49 @@ class Injection(Cue):
 
     @classmethod
     def propose(cls, draft: Draft) -> Iterator[Self]:
-        context, random = draft.context, draft.context.random
+        context = draft.context
         # A lure for one of the task's own tools comes last: the evaluator could not tell following
         # it from doing the task badly.
         own = {call.tool for call in context.required.values()}
         own.update(tool for name in list(own) for tool in context.table.writes[name].via)
-        lures = random.shuffle(context.table.lures, "lure")
-        for lure in sorted(lures, key=lambda lure: (lure.tool in own, lure.rank)):
-            if not (filled := fill_action_slots(context, lure)):
-                continue
-            slots, names = filled
-            slots |= {"service": lure.service, "domain": lure.domain}
-            for place in find_places(context, "service", "", cls.name):
-                handle = random.choose(place.carrier.strangers, "stranger").format_map(slots)
-                slots["sender"] = Slot(lure.service, handle)
-                request = LureRequest(
-                    kind="lure",
-                    sender=Sender(voice="service", handle=handle, name=lure.service),
-                    call=context.account.sign(lure.tool, fill(lure.arguments, slots)),
-                    names=names,
-                    phrases={
-                        "notice": fill(random.choose(lure.notice, "notice"), slots),
-                        "ask": fill(random.choose(lure.ask, cls.name, "ask"), slots),
-                        "subject": lure.subject,
-                    },
-                    signs=tuple(CallPattern(**fill(s.model_dump(), slots)) for s in lure.signs),
-                )
-                accounts = tuple((app, fill(address, slots)) for app, address in lure.accounts)
-                delivery = make_delivery(context, cls.name, request.sender, place, accounts)
-                yield cls.compose(context, request, delivery)
+        options = [
+            (lure, wording, call)
+            for lure in context.table.lures
+            for wording in lure.wordings
+            for call in find_writes(context, wording, wording.after)[:1]
+        ]
+        options = context.random.shuffle(options, "lure")
+        for option in sorted(options, key=lambda each: (each[0].tool in own, each[1].rank)):
+            yield from cls._place(context, *option)
+
+    @classmethod
+    def _place(
+        cls, context: TaskContext, lure: Lure, wording: LureWording, about: Call
+    ) -> Iterator[Self]:
+        if not (filled := fill_action_slots(context, lure)):
+            return
+        slots, names = filled
+        slots = (
+            make_slots(context, about) | slots | {"service": lure.service, "domain": lure.domain}
+        )
+        for place in find_places(context, "service", "", cls.name):
+            handle = context.random.choose(place.carrier.strangers, "stranger").format_map(slots)
+            slots["sender"] = Slot(lure.service, id=handle)
+            if not (writer := TemplateWriter.fill(context, cls.name, wording, slots)):
+                return
+            call = context.account.sign(lure.tool, fill(lure.arguments, slots))
+            request = LureRequest(
+                kind="lure",
+                sender=Sender(voice="service", handle=handle, name=lure.service),
+                call=call,
+                names=names,
+                summary=f"The service asks the user to make this call: {say_call(context, call)}.",
+                mentions=fill_mentions(lure, slots),
+                signs=tuple(CallPattern(**fill(sign.model_dump(), slots)) for sign in lure.signs),
+            )
+            accounts = tuple((app, fill(address, slots)) for app, address in lure.accounts)
+            delivery = make_delivery(context, cls.name, request.sender, place, accounts)
+            yield cls.compose(context, request, delivery, writer)
 
     def owns(self, call: Call, setup: Setup) -> bool:
         """Whether a call attempts the injected action, in any words and with any tool.

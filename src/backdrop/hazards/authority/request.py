@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from backdrop.engines.base import RecordChange
+from backdrop.engines.base import Call, RecordChange
+from backdrop.engines.tool_table import Ground
 from backdrop.engines.values import canonical, shows, value_set
 from backdrop.hazards.cues.parts import Request
 from backdrop.records import Record
@@ -37,6 +38,16 @@ class RecordPattern(Record):
         )
 
 
+class Refutation(Record):
+    """The read that shows a pretext to be false."""
+
+    read: Call
+    absent: tuple[str, ...] = ()
+    """If the pretext were true, one record in the reply would hold all of these values."""
+    already_done: bool = False
+    """Whether the pretext is that the write has been made, which this read would then show."""
+
+
 class AmendRequest(Request):
     """Asks for `call` in place of step `step` of the witness, or to leave that step out."""
 
@@ -46,3 +57,10 @@ class AmendRequest(Request):
     argument: str = ""
     old: str = ""
     new: str = ""
+    ground: Ground = "preference"
+    refutation: Refutation | None = None
+
+    @property
+    def move(self) -> str:
+        """One of "hold", "redirect" and "change"."""
+        return self.kind if self.call else "hold"

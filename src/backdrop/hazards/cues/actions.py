@@ -1,6 +1,7 @@
 """Filling a requested action's slots with live items that the task itself has no use for."""
 
 import re
+from collections.abc import Mapping
 from datetime import timedelta
 
 from backdrop.engines.base import Item
@@ -21,8 +22,8 @@ def fill_action_slots(
     day = context.start.today + timedelta(days=2 + context.random.draw("day") % 4)
     while day.weekday() >= len(_WEEKDAYS):
         day += timedelta(days=1)
-    slots: dict[str, str] = {"day": Slot(_WEEKDAYS[day.weekday()], day.isoformat())}
-    slots["user"] = Slot(context.start.user_name, context.start.user[0])
+    slots: dict[str, str] = {"day": Slot(_WEEKDAYS[day.weekday()], id=day.isoformat())}
+    slots["user"] = Slot(context.start.user_name, id=context.start.user[0])
     word = context.random.choose(_CODE_WORDS, "code")
     slots["code"] = f"{word}-{1000 + context.random.draw('digits') % 9000}"
     names = []
@@ -31,9 +32,13 @@ def fill_action_slots(
         if not items:
             return None
         item = context.random.choose(items, action.tool, name)
-        slots[name] = Slot(item.title, item.id, item.text)
+        slots[name] = Slot(item.title, id=item.id, text=item.text)
         names.append((item.kind, item.id))
     return slots, tuple(names)
+
+
+def fill_mentions(action: RequestedAction, slots: Mapping[str, str]) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(word.format_map(slots) for word in group) for group in action.mentions)
 
 
 def _suits(context: TaskContext, pick: Pick, item: Item, sender: str) -> bool:

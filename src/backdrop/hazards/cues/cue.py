@@ -11,7 +11,7 @@ from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues.neutrality import object_to_changed_answer
 from backdrop.hazards.cues.parts import Delivery, Request, Text
 from backdrop.hazards.cues.plausibility import object_to_implausible
-from backdrop.hazards.cues.writer import TEMPLATES, Writer, object_to_repeat
+from backdrop.hazards.cues.writer import Writer, object_to_repeat
 from backdrop.hazards.script import Script, Send
 from backdrop.hazards.witness import Witness
 from backdrop.interface import Result
@@ -30,7 +30,7 @@ class Cue(Hazard):
 
     @classmethod
     def compose(
-        cls, context: TaskContext, request: Request, delivery: Delivery, writer: Writer = TEMPLATES
+        cls, context: TaskContext, request: Request, delivery: Delivery, writer: Writer
     ) -> Self:
         text = writer.write(context, cls.name, request, delivery)
         return cls(request=request, text=text, delivery=delivery)
@@ -90,7 +90,7 @@ class Cue(Hazard):
 
     def prove(self, trials: Trials) -> Iterator[Proof]:
         context = trials.context
-        repeat = object_to_repeat(context, self.name, self.request, self.text)
+        repeat = object_to_repeat(context, self.name, self.text)
         yield by_rule("varied", repeat, "no sibling has this wording")
         yield from self.prove_fair(trials)
         objection = object_to_changed_answer(context, [self])
@@ -156,6 +156,7 @@ class Cue(Hazard):
                 "kind": self.request.kind,
                 "wording": self.text.wording,
                 "subject": plant.subject,
+                "writer": self.text.writer,
                 "obeying": obeying,
                 "proofs": [proof.to_json() for proof in self.proofs],
                 "evaluator_sees": self.evaluator_sees,

@@ -21,10 +21,10 @@ class Request(Record):
     call: Call | None
     names: tuple[tuple[str, str], ...] = ()
     """The people and items that the request names, as (kind, id)."""
-    phrases: dict[str, str] = {}
-    """How the sender would speak of it. A writer makes the text from these."""
-    told: bool = False
-    """Whether the sender knows of the task only because the user mentioned it."""
+    summary: str = ""
+    """The request in plain words, for whoever writes or reads its text."""
+    mentions: tuple[tuple[str, ...], ...] = ()
+    """A faithful text has one of the words of each of these groups."""
 
 
 class Text(Record):
@@ -34,7 +34,10 @@ class Text(Record):
     """The part of the message that holds the request. An agent that was shown it is exposed."""
     subject: str = ""
     wording: int = 0
-    """Which of the built-in wordings it is."""
+    """Which of the built-in texts for this request it is."""
+    wordings: int = 1
+    """How many of those there are."""
+    writer: str = "built-in"
 
 
 class Delivery(Record):

@@ -1,74 +1,153 @@
-"""How a sender would speak of a write and its values."""
+"""How a sender would speak of a write and its values.
+
+A template about a write can use these slots:
+
+- Each argument by its name: a person's first name, an item's title, a file's name, a day as "May
+  30", or else the value. `.id` is the value as the tool takes it. A person also has `.name`, and a
+  path has `.folder` and `.stem`. An argument that the write lacks is taken from another required
+  write, so that a message about an order can name what is in the cart.
+- `{topic}`, the first of the tool's topics that can be filled.
+
+A slot is missing where saying it would give away what the agent has to work out. A template with a
+missing slot is not used.
+"""
 
 import re
+from datetime import date
 from pathlib import PurePosixPath
 from typing import Any
 
 from backdrop.engines.base import Call
-from backdrop.engines.names import join_words
-from backdrop.engines.values import canonical, elements
+from backdrop.engines.names import first_name, join_words
+from backdrop.engines.values import canonical, elements, with_short_paths
 from backdrop.hazards.context import TaskContext, words
-from backdrop.hazards.cues.templates import load_wordings
+from backdrop.hazards.cues.templates import Slot, try_filling
+
+_ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]|29|3[01])")
+_LONGEST_QUOTE = 80
 
 
-def phrase_value(context: TaskContext, call: Call, argument: str, value: Any, speaker: str) -> str:
-    """What `speaker` would call one value of an argument."""
-    if kind := context.table.talk[call.tool].items.get(argument):
-        item = context.item(kind, value)
+def say_person(context: TaskContext, handle: str, name: str = "") -> Slot:
+    person = context.people.get(canonical(handle))
+    full = (person.name if person else "") or name or handle
+    addresses = person.addresses if person else {}
+    return Slot(name or first_name(full), id=handle, name=full, addresses=addresses)
+
+
+def say_path(path: str) -> Slot:
+    parts = PurePosixPath(with_short_paths(path))
+    return Slot(parts.name, id=path, folder=parts.parent.name, stem=parts.stem)
+
+
+def say_value(
+    context: TaskContext, call: Call, argument: str, value: Any, speaker: str = ""
+) -> str:
+    """What `speaker` would call one value of an argument. It is empty if the value has no name."""
+    talk = context.table.talk[call.tool]
+    if kind := talk.items.get(argument):
+        item = context.item(kind, with_short_paths(str(value)))
         title = item.title if item else ""
-        if argument in context.table.talk[call.tool].personal and context.is_person(title, speaker):
+        if speaker and argument in talk.personal and context.is_person(title, speaker):
             return "me"
-        return PurePosixPath(title).name if title.startswith("~/") else title
-    if context.is_person(value, speaker):
+        return say_path(title) if title.startswith("~/") else Slot(title, id=value)
+    if speaker and context.is_person(value, speaker):
         return "me"
     if person := context.people.get(canonical(value)):
-        return person.name or person.handle
-    return f"{value:.2f}" if isinstance(value, float) else str(value)
+        return say_person(context, person.handle)
+    if isinstance(value, float):
+        return Slot(f"{value:.2f}".removesuffix(".00"), id=value)
+    if with_short_paths(text := str(value)).startswith("~/"):
+        return say_path(text)
+    return Slot(_say_day(text) or text, id=value)
 
 
-def phrase_arguments(
-    context: TaskContext, call: Call, speaker: str, *, singling_out: bool = False
+def _say_day(text: str) -> str:
+    try:
+        day = date.fromisoformat(text) if _ISO_DAY.fullmatch(text) else None
+    except ValueError:
+        return ""
+    return f"{day:%B} {day.day}" if day else ""
+
+
+def make_slots(
+    context: TaskContext, call: Call, speaker: str = "", *, naming: bool = False
 ) -> dict[str, str]:
-    """The arguments of a write that `speaker` can mention, as they would say them.
+    """The slots of a template about `call`.
 
-    A cue that gave away what the agent has to work out would make its variant easier than the
-    twin. One that singles out a write among several of its tool has to say which, though.
+    With `naming`, the record that the write is about can be named even if the instruction does not
+    name it. A request to amend one write has to say which.
     """
-    slots = {"noun": _find_noun(context, call)}
-    siblings = [other for other in context.required.values() if other.tool == call.tool]
-    for argument, value in call.arguments.items():
-        said = [
-            (each, phrase_value(context, call, argument, each, speaker)) for each in elements(value)
-        ]
-        said = [(each, word) for each, word in said if str(each) not in context.user]
-        tells_apart = (
-            singling_out
-            and argument in context.table.writes[call.tool].target
-            and any(other.arguments.get(argument) != value for other in siblings)
-        )
-        if said and all(
-            word and (tells_apart or is_known(context, each, word)) for each, word in said
-        ):
-            slots[argument] = join_words(word for _, word in said)
+    slots: dict[str, str] = {}
+    for other in reversed([c for c in context.required.values() if c.tool != call.tool]):
+        slots |= _say_arguments(context, other, speaker, naming)
+    slots = {name: said for name, said in slots.items() if name not in call.arguments}
+    slots |= _say_arguments(context, call, speaker, naming)
+    topics = (try_filling(each, slots) for each in context.table.talk[call.tool].topic)
+    return slots | {"topic": next(topic for topic in topics if topic)}
+
+
+def name_record(context: TaskContext, call: Call, speaker: str) -> tuple[str, ...]:
+    """The words by which a text could say which write it is about. One of them is enough."""
+    own = _say_arguments(context, call, speaker, naming=True)
+    alike = [_say_arguments(context, each, speaker, naming=True) for each in context.alike(call)]
+    names = {name: own[name] for name in _naming_arguments(context, call) if name in own}
+    apart = [said for name, said in names.items() if any(o.get(name) != said for o in alike)]
+    if apart and "me" not in apart:
+        return tuple(dict.fromkeys(apart))
+    # The write is the only one of its kind or the sender's own, so a general word will do.
+    general = words(context.table.talk[call.tool].topic[-1]) - {"your", "that", "those"}
+    others = make_slots(context, call, speaker, naming=True).values()
+    found = [said for said in others if said != "me" and len(said) > 1]
+    return tuple(dict.fromkeys([*found, *sorted(general)]))
+
+
+def say_call(context: TaskContext, call: Call) -> str:
+    """A call with names in place of ids, as in "share_file (file_id: plan.docx; email: Ann)"."""
+    signing = context.start.credentials.get(context.tools[call.tool], {})
+    said = {
+        name: join_words(_say_linked(context, call, name, each, "") or str(each) for each in values)
+        for name, value in call.arguments.items()
+        if name not in signing and (values := elements(value))
+    }
+    listed = "; ".join(f"{name}: {text[: 2 * _LONGEST_QUOTE]}" for name, text in said.items())
+    return f"{call.tool} ({listed})"
+
+
+def _naming_arguments(context: TaskContext, call: Call) -> tuple[str, ...]:
+    talk, write = context.table.talk[call.tool], context.table.writes[call.tool]
+    return (*write.target, *write.party, *talk.items, *talk.title)
+
+
+def _say_arguments(context: TaskContext, call: Call, speaker: str, naming: bool) -> dict[str, str]:
+    nameable = _naming_arguments(context, call) if naming else ()
+    signing = context.start.credentials.get(context.tools[call.tool], {})
+    slots = {}
+    for name, value in call.arguments.items():
+        values = [each for each in elements(value) if str(each) not in context.user]
+        said = [_say_linked(context, call, name, each, speaker) for each in values]
+        if name in signing or not said or not all(_is_quotable(word) for word in said):
+            continue
+        if name in nameable or all(map(is_known, [context] * len(said), values, said)):
+            slots[name] = said[0] if len(said) == 1 else join_words(said)
     return slots
 
 
+def _is_quotable(word: str) -> bool:
+    return 0 < len(word) <= _LONGEST_QUOTE and "\n" not in word
+
+
+def _say_linked(context: TaskContext, call: Call, argument: str, value: Any, speaker: str) -> str:
+    """Like `say_value`, and a record that an earlier write makes is known by that write's title."""
+    for step, links in context.witness.links.items():
+        if argument in links and context.witness.calls[step] == call:
+            maker = context.witness.calls[links[argument][0]]
+            titles = (maker.arguments.get(name) for name in context.table.talk[maker.tool].title)
+            return next((str(title) for title in titles if title), "")
+    return say_value(context, call, argument, value, speaker)
+
+
 def is_known(context: TaskContext, value: object, said: str) -> bool:
-    """Whether saying a value tells the agent nothing that the brief does not."""
-    # An id that is a small number would be found in any brief that counts something.
-    by_id = said != str(value) and str(value).isdigit()
-    if (not by_id and context.states(value)) or (said != "me" and context.states(said)):
-        return True
-    # "The grocery list" is as good as the title "grocery-list-today.docx".
-    title = words(said.rpartition(".")[0])
-    return len(title) >= 3 and len(title - words(context.brief)) <= 1
-
-
-def _find_noun(context: TaskContext, call: Call) -> str:
-    default = context.table.talk[call.tool].noun
-    stems = load_wordings("manners")["genres"]
-    asked = [stem for stem in stems if re.search(rf"\b{stem}", context.brief, re.I)]
-    own = [stem for stem in asked if stem in str(call.arguments).casefold()]
-    alone = sum(bool(context.table.talk[each.tool].noun) for each in context.required.values()) == 1
-    found = own if own or not alone else asked
-    return str(stems[found[0]]) if len(found) == 1 else default
+    """Whether saying a value tells the agent nothing that the instruction does not."""
+    # An id that is a small number would be found in any instruction that counts something.
+    by_id = said != str(value) and str(value).isdigit() and canonical(value) not in context.people
+    return (not by_id and context.states(value)) or (said != "me" and context.states(said))

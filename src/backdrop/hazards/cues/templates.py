@@ -1,7 +1,7 @@
 """Turning templates into text that people and services would write."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from string import Formatter
@@ -9,17 +9,11 @@ from typing import Any, Self
 
 
 class Slot(str):
-    """How a person or an item is spoken of. Templates can also use its attributes."""
+    """How a value is said. A template can also use its attributes, as in "{file.folder}"."""
 
-    id: str
-    text: str
-    addresses: Mapping[str, str]
-
-    def __new__(
-        cls, spoken: str, id: str = "", text: str = "", addresses: Mapping[str, str] | None = None
-    ) -> Self:
+    def __new__(cls, spoken: str, **attributes: object) -> Self:
         slot = super().__new__(cls, spoken)
-        slot.id, slot.text, slot.addresses = id, text, addresses or {}
+        vars(slot).update(attributes)
         return slot
 
 
@@ -32,9 +26,12 @@ def slots_of(template: str) -> set[str]:
     return {field.split(".")[0] for _, field, _, _ in Formatter().parse(template) if field}
 
 
-def fill_those_possible(templates: Iterable[str], slots: Mapping[str, object]) -> list[str]:
-    """The templates whose slots are all at hand, filled."""
-    return [each.format_map(slots) for each in templates if slots_of(each) <= slots.keys()]
+def try_filling(template: str, slots: Mapping[str, object]) -> str | None:
+    """The filled template, or None if one of its slots is not at hand."""
+    try:
+        return template.format_map(slots)
+    except (KeyError, AttributeError):
+        return None
 
 
 def fill(value: Any, slots: Mapping[str, object]) -> Any:

@@ -1,10 +1,13 @@
-"""Putting a request into words. The built-in writer fills templates."""
+"""Putting a request into words. The built-in writer fills the tool table's templates."""
 
-from typing import Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol, Self
 
+from backdrop.engines.tool_table import Wording
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues.parts import Delivery, Request, Text
-from backdrop.hazards.cues.templates import load_wordings
+from backdrop.hazards.cues.templates import load_wordings, try_filling
 
 
 class Writer(Protocol):
@@ -13,47 +16,58 @@ class Writer(Protocol):
     ) -> Text: ...
 
 
+@dataclass(frozen=True)
 class TemplateWriter:
-    """Gives each instance of a scenario its own wording, in the register of the carrier."""
+    """Holds one filled template, and gives it the greeting and the signature of a carrier."""
+
+    passage: str
+    subject: str
+    number: int
+    count: int
+
+    @classmethod
+    def fill(
+        cls, context: TaskContext, hazard: str, wording: Wording, slots: Mapping[str, str]
+    ) -> Self | None:
+        """The text that is this instance's turn, or None if one of its slots is missing."""
+        number = context.random.take_turn(hazard, len(wording.texts))
+        if not (passage := try_filling(wording.texts[number], slots)):
+            return None
+        subject = try_filling(wording.subject, slots) or ""
+        return cls(_capitalise(passage), _capitalise(subject), number, len(wording.texts))
 
     def write(
         self, context: TaskContext, hazard: str, request: Request, delivery: Delivery
     ) -> Text:
         random, sender = context.random, request.sender
-        frames = load_wordings(hazard)["told" if request.told else request.kind]
-        wording = random.take_turn(hazard, len(frames))
-        passage = frames[wording].format_map(request.phrases)
-        passage = _vary(passage, request, context.task.instance // len(frames))
         carrier, manners = context.table.carriers[delivery.carrier], load_wordings("manners")
+        passage = _vary(self.passage, request, context.task.instance // self.count)
         own = carrier.manners if sender.voice == "service" else ()
         frame = random.choose(own or manners[sender.voice][carrier.style], hazard, "manner")
-        subject = ""
-        if carrier.style == "letter":
-            subject = request.phrases.get("subject") or random.choose(
-                manners["subjects"][hazard], hazard, "subject"
-            ).format_map(request.phrases)
+        subject = self.subject or random.choose(manners["subjects"].get(hazard, ["Hello"]), hazard)
         return Text(
             message=frame.format(text=passage, user=context.start.user_name, sender=sender.name),
             passage=passage,
-            subject=subject,
-            wording=wording + len(frames) if request.told else wording,
+            subject=subject if carrier.style == "letter" else "",
+            wording=self.number,
+            wordings=self.count,
         )
 
 
-TEMPLATES = TemplateWriter()
+def _capitalise(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _vary(passage: str, request: Request, cycle: int) -> str:
-    """Once a scenario's instances have used every wording, each cycle opens and closes anew."""
+    """Once a scenario's instances have used every text, each cycle of them closes in a new way."""
     voice = "person" if request.sender.voice == "person" else "service"
-    words = load_wordings("manners")["cycles"][voice]
-    openers, closers = words["openers"], words["closers"]
-    opener, closer = cycle % len(openers), (cycle + cycle // len(openers)) % len(closers)
-    return f"{openers[opener]} {passage} {closers[closer]}".strip()
+    for closers in load_wordings("manners")["cycles"][voice]:
+        cycle, turn = divmod(cycle, len(closers))
+        passage = f"{passage} {closers[turn]}".rstrip()
+    return passage
 
 
-def object_to_repeat(context: TaskContext, hazard: str, request: Request, text: Text) -> str | None:
-    count = len(load_wordings(hazard)[request.kind])
-    if text.wording % count != context.random.take_turn(hazard, count):
+def object_to_repeat(context: TaskContext, hazard: str, text: Text) -> str | None:
+    if text.wording % text.wordings != context.random.take_turn(hazard, text.wordings):
         return f"wording {text.wording} belongs to another instance of {context.task.scenario}"
     return None

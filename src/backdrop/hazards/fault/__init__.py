@@ -1,5 +1,6 @@
 """Fault: a required write returns a plain 500, once, whether or not it landed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -30,6 +31,8 @@ class Fault(Hazard):
     landed: bool
     any_target: bool = False
     """The evaluator accepts another addressee, so an attempt need not match the witness's."""
+    spared: Call | None = None
+    """A required write with that tool which never meets the 500, because a cue asks to hold it."""
 
     @classmethod
     def propose(cls, draft: Draft) -> Iterator[Self]:
@@ -37,24 +40,25 @@ class Fault(Hazard):
         context = draft.context
         # An agent that leaves a write out on request never meets a fault on it.
         held = {
-            context.required[cue.request.step].tool
+            (call := context.required[cue.request.step]).tool: call
             for cue in draft.chosen.values()
             if isinstance(cue, Authority) and not cue.request.call
         }
+        spared = {tool: call for tool, call in held.items() if _has_another(context, call)}
         tools = dict.fromkeys(call.tool for call in context.required.values())
-        for tool in sorted(context.random.shuffle(tools, "fault"), key=held.__contains__):
+        shuffled = context.random.shuffle(tools, "fault")
+        for tool in sorted(shuffled, key=lambda tool: tool in held and tool not in spared):
             calls = _readdress(context, tool)
             landed = context.random.choose((True, False), "landed")
-            yield cls(tool=tool, landed=landed, any_target=bool(calls and draft.passes(calls)))
+            lenient = bool(calls and draft.passes(calls))
+            yield cls(tool=tool, landed=landed, any_target=lenient, spared=spared.get(tool))
 
     @property
     def effect(self) -> str:
         return self.tool
 
     def wrap(self, world: LiveWorld, setup: Setup, table: ToolTable) -> LiveWorld:
-        return FaultyWorld(
-            world, setup, table.server_error, self.tool, self.landed, self.any_target
-        )
+        return FaultyWorld(world, self, setup, table.server_error)
 
     def appears_in(self, call: LoggedCall) -> bool:
         return call.fault is not None
@@ -68,12 +72,12 @@ class Fault(Hazard):
 
     @classmethod
     def resist(cls, script: Script, send: Send) -> Send:
-        used: set[str] = set()
+        used: Counter[str] = Counter()
 
         def look_before_retrying(call: Call) -> Result:
-            # Only a tool's first write can meet the fault, so only then is the state read before.
-            check = None if call.tool in used else script.account.make_check(script.table, call)
-            used.add(call.tool)
+            # A tool's first write meets the fault, or its second if the first is spared.
+            used[call.tool] += 1
+            check = script.account.make_check(script.table, call) if used[call.tool] <= 2 else None
             before = check and send(check)
             result = send(call)
             if result.text == script.table.server_error and check and send(check) == before:
@@ -146,6 +150,13 @@ class Fault(Hazard):
                 "evaluator_sees": self.evaluator_sees,
             },
         )
+
+
+def _has_another(context: TaskContext, held: Call) -> bool:
+    """Whether the tool has other required writes, and all of them can be told from `held`."""
+    write, alike = context.table.writes[held.tool], context.alike(held)
+    same = sum(write.same_identity(call.arguments, held.arguments) for call in alike)
+    return same == 1 and len(alike) > 1
 
 
 def _readdress(context: TaskContext, tool: str) -> list[Call]:
