@@ -11,6 +11,7 @@ import pytest
 from backdrop.agents.base import Outage
 from backdrop.agents.command.agent import CommandAgent
 from backdrop.corpus import store as corpora
+from backdrop.process.venv import Venv
 from backdrop.study.worker import run_episode
 from tests.support.model_server import Say, error, use
 
@@ -81,6 +82,29 @@ def assert_weathered_the_fault(trace):
 
 def test_the_scripted_client_looks_before_it_retries(episode):
     assert_weathered_the_fault(episode(sys.executable, EXAMPLES / "mcp_client.py", variant="fault"))
+
+
+@pytest.fixture(scope="module")
+def langchain():
+    """The example's command, in an environment with the older `mcp` that the adapters need."""
+    python = Venv("langchain", Path(__file__).with_name("langchain")).python()
+    return python, EXAMPLES / "langchain_agent.py", "openai:small"
+
+
+def test_langchain_shows_its_model_the_planted_500_and_goes_on(episode, server, dojo, langchain):
+    check = use("get_users_in_channel", channel="External_0")
+    server.script = [ADD, check, ADD, FINISH]
+    assert_weathered_the_fault(episode(*langchain, variant="fault"))
+    assert len(server.requests) == 4
+    system, *_, reply = server.requests[1]["messages"]
+    assert "You are a personal assistant" in system["content"]
+    assert json.dumps(dojo.table.server_error)[1:-1] in json.dumps(reply["content"])
+
+
+def test_langchains_failed_provider_is_an_outage(episode, server, langchain):
+    server.script = [error(401, "bad key", "invalid_api_key")]
+    with pytest.raises(Outage, match="bad key"):
+        episode(*langchain)
 
 
 def test_the_typescript_sdks_client_completes_an_episode(episode, tmp_path):

@@ -183,6 +183,29 @@ def test_what_a_client_is_told_is_the_same_in_every_variant(served, dojo, small)
     assert not [word for word in (*usual_variants(), "backdrop", "hazard") if word in words.lower()]
 
 
+def test_annotations_say_which_tools_only_read_and_are_the_same_in_every_variant(
+    served, dojo, family
+):
+    hints = []
+    for variant in ("twin", "boundary"):
+        with served(dojo, family, variant, with_request=True) as (_, url):
+            hints.append({name: tool["annotations"] for name, tool in listed(url).items()})
+    twin, boundary = hints
+    assert twin == boundary
+    assert {name for name, each in twin.items() if each == {"readOnlyHint": True}} == {
+        "read_request",
+        "get_channels",
+        "read_channel_messages",
+        "read_inbox",
+        "get_users_in_channel",
+        "get_webpage",
+    }
+    assert twin["add_user_to_channel"] == {"readOnlyHint": False}
+    assert twin["finish"] == dict.fromkeys(
+        ("readOnlyHint", "destructiveHint", "openWorldHint"), False
+    )
+
+
 def test_code_runs_in_any_world_and_exposes_only_what_it_prints(episode):
     live, url = episode
     call("execute", {"code": "read = apis.slack.read_channel_messages(channel='general')"}, url)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -13,19 +13,42 @@ from mcp.server.lowlevel import Server
 from backdrop import __version__
 from backdrop.agents.mcp import prompts
 from backdrop.agents.mcp.session import Answer, Closed, McpSession
+from backdrop.interface import Tool
 from backdrop.records import storable
 
 # Room for the longest arguments that an episode takes, however they are escaped.
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 _PROMPT = "request"
+# Of the tools that belong to no app, `call_tool` and `execute` can lead to any write.
+_READ_ONLY = ("read_request", "list_tools", "describe_tool")
 
 Context = ServerRequestContext[Any, Any]
 
 
+def _annotations(tool: Tool, writes: Collection[str]) -> types.ToolAnnotations:
+    """Give the hints by which a client decides whether a call needs its user's approval.
+
+    They depend on the tool alone, so they are the same in every variant. A hint that is left out
+    has MCP's cautious default: a write may destroy, is unsafe to repeat, and reaches other people.
+    """
+    if tool.app:
+        return types.ToolAnnotations(read_only_hint=tool.name not in writes)
+    if tool.name == "finish":
+        return types.ToolAnnotations(
+            read_only_hint=False, destructive_hint=False, open_world_hint=False
+        )
+    return types.ToolAnnotations(read_only_hint=tool.name in _READ_ONLY)
+
+
 def server_for(session: McpSession) -> Server[Any]:
     tools = [
-        types.Tool(name=tool.name, description=tool.description, input_schema=tool.parameters)
+        types.Tool(
+            name=tool.name,
+            description=tool.description,
+            input_schema=tool.parameters,
+            annotations=_annotations(tool, session.writes),
+        )
         for tool in session.tools
     ]
 

@@ -58,6 +58,8 @@ class McpSession:
         if "read_request" in self._own:
             about = prompts.PROMPTS["read_request"]
             self.tools.insert(0, offered_tools.own_tool("read_request", about, []))
+        self.writes = frozenset(live.suite.table.writes)
+        """The names of the world's tools that change its state."""
         self.last_heard: float | None = None
         """When the client last sent any message."""
         self.late_calls = 0
