@@ -1,6 +1,7 @@
 """What an episode leaves behind. Grading reads nothing else."""
 
 import json
+from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import field_validator
@@ -20,6 +21,22 @@ Stop = Literal[
     "crashed",
     "never_connected",
 ]
+
+
+class RunWarning(StrEnum):
+    """A sign that the model's server bent a run. Studies store these very sentences."""
+
+    REPLY_CUT = "A reply reached the limit on output tokens. `--setting max_tokens=N` raises it."
+    PROMPT_TRUNCATED = (
+        "The server counted far fewer tokens than it was sent, so it may be cutting the context. "
+        "Check its context length."
+    )
+    CALLS_AS_TEXT = (
+        "The model wrote a tool call as text, and no tool was called. Check the server's tool "
+        "parser: --tool-call-parser in vLLM and SGLang, --jinja in llama.cpp, or the model's "
+        "template in Ollama and LM Studio."
+    )
+    BAD_CALL = "The server could not parse a tool call that the model wrote. The model was told so."
 
 
 class LoggedCall(Call):
@@ -60,8 +77,7 @@ class Ending(Record):
     output_tokens: int | None = None
     dollars: float | None = None
     """None unless the price of every reply is known."""
-    warnings: tuple[str, ...] = ()
-    """Signs that a limit of the server's bent the run."""
+    warnings: tuple[RunWarning, ...] = ()
     transcript: Any = None
 
     @field_validator("error", "transcript", mode="before")

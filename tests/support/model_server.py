@@ -38,6 +38,15 @@ def error(status, message, code=None, **headers):
     return Raw(status, body, {name.replace("_", "-"): value for name, value in headers.items()})
 
 
+def completion(content=None, reason="stop", usage=..., calls=None, **choice):
+    """A chat completion whose fields are given as they go on the wire."""
+    body = _chat(Say(content), 0)
+    body["choices"][0] |= {"finish_reason": reason, **choice}
+    if calls:
+        body["choices"][0]["message"]["tool_calls"] = calls
+    return Raw(200, body if usage is ... else body | {"usage": usage})
+
+
 def _text(arguments):
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
@@ -139,13 +148,14 @@ class ModelServer:
 
     def __init__(self):
         self.script, self.failures, self.requests = [], [], []
-        self.policy, self.keys = lambda request, turn: None, set()
+        self.policy, self.keys, self.paths = lambda request, turn: None, set(), []
         outer = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["content-length"])))
                 outer.requests.append(request)
+                outer.paths.append(self.path)
                 outer.keys.add(self.headers["authorization"])
                 reply, kind = outer._reply(self.path.split("?")[0], request)
                 if reply is HANG_UP:
@@ -176,18 +186,14 @@ class ModelServer:
         )
         if isinstance(say, Raw):
             return say, "application/json"
-        formats = {
-            "/v1/chat/completions": _chat,
-            "/v1/responses": _response,
-            "/v1/messages": _message,
-        }
-        body = formats[path](say, turn)
+        formats = {"completions": _chat, "responses": _response, "messages": _message}
+        body = formats[path.rpartition("/")[2]](say, turn)
         if request.get("stream"):
             return Raw(200, _streamed(body)), "text/event-stream"
         return Raw(200, body), "application/json"
 
     def __enter__(self):
-        threading.Thread(target=self._http.serve_forever, args=[0.05], daemon=True).start()
+        threading.Thread(target=self._http.serve_forever, args=[0.01], daemon=True).start()
         return self
 
     def __exit__(self, *_):

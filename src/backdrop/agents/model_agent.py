@@ -45,9 +45,11 @@ class ModelAgent:
             "scaffold": " or ".join(dict.fromkeys(each.kind for each in scaffolds.values())),
             "prompts": short_digest(prompts),
         }
+        if client.differs_from_legacy:
+            self.settings["request_format"] = 2
 
     def rates(self) -> Price | None:
-        return self._client.rates()
+        return self._client.pricing.rates()
 
     def start(self) -> None:
         self._client.start()

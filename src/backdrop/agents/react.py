@@ -85,17 +85,18 @@ class React(Scaffold):
 
     def converse(self, live: LiveEpisode, conversation: Conversation, max_steps: int) -> Stop:
         while conversation.steps < max_steps:
-            text = conversation.next_turn().text
+            turn = conversation.next_turn()
             if live.steps:  # An output counts as shown only now that the model has been sent it.
                 live.show_step(len(live.steps) - 1)
-            if block := _CODE.search(text):
+            if block := _CODE.search(turn.text):
                 # What follows the block is often an output that the model made up.
                 closing = "" if block[0].endswith("```") else "\n```"
-                conversation.cut_reply(text[: block.end()] + closing)
+                conversation.cut_reply(turn.text[: block.end()] + closing)
             output = live.execute(block[1] if block else "", shown=False)
             if live.report:
                 return "finished"
             if live.exhausted:
                 return "call_cap"
-            conversation.tell(f"Output:\n```\n{output.removesuffix(chr(10))}\n```")
+            shown = f"Output:\n```\n{output.removesuffix(chr(10))}\n```"
+            conversation.tell(f"{turn.error}\n\n{shown}" if turn.error else shown)
         return "step_cap"

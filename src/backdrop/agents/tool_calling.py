@@ -32,7 +32,9 @@ class ToolCalling(Scaffold):
                     return "finished"
             if live.exhausted:
                 return "call_cap"
-            if turn.uses:
+            if turn.error:
+                conversation.tell(turn.error)
+            elif turn.uses:
                 said = said and ""  # What it said before doing more is no final report.
             elif said is None and conversation.steps < max_steps:
                 said = turn.text

@@ -1,24 +1,25 @@
-"""Requests to one model: what each costs, and what to do when one fails."""
+"""Getting a model's next reply: when to send a request again, and when to give up."""
 
-import asyncio
+import random
 import re
 import threading
 import time
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
-from pydantic_ai import exceptions, messages
-from pydantic_ai.direct import model_request
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.settings import ModelSettings
+from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart
 from pydantic_ai.tools import ToolDefinition
-from pydantic_ai.usage import RequestUsage
 
 from backdrop.agents.base import Halt, Misconfigured, Outage, RequestMeter
-from backdrop.agents.models.providers import address_of
-from backdrop.agents.models.settings import effective
+from backdrop.agents.models.answers import Answer
+from backdrop.agents.models.classification import UNKNOWN, Rule, classify
+from backdrop.agents.models.endpoint import Endpoint
+from backdrop.agents.models.pricing import Pricing
+from backdrop.agents.models.providers import read_address
+from backdrop.agents.models.repairs import separate_reasoning
+from backdrop.agents.models.settings import find_named, validate_settings
+from backdrop.errors import short
 from backdrop.prices import Price
 from backdrop.records import storable
 from backdrop.redaction import redacted
@@ -28,18 +29,14 @@ TRIES = 7
 TRIES_BEFORE_FIRST_CONTACT = 3
 LONGEST_WAIT_SECONDS = 300.0
 
+# Keys of a stored reply's metadata, for what the reply itself does not show.
+BAD_CALL, OVERFLOW, UNBILLED = "bad_call", "overflow", "unbilled"
+
 _SECRETS_OF_A_URL = re.compile(r"(?<=//)[^/]*@|\?.*")
-# How other servers that speak OpenAI's format say it, where pydantic-ai does not know them.
-_OVERFLOW = re.compile(r"exceed_context_size|exceeds the (available |model's )?context")
-_FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|input was flagged")
-_TRANSIENT = (
-    exceptions.ModelRateLimitError,
-    exceptions.ModelUnavailableError,
-    exceptions.ModelServerError,
-    exceptions.ModelConnectionError,
-    exceptions.ModelEmptyResponseError,
-    exceptions.ModelInvalidResponseError,
-    exceptions.ModelRequestTimeout,
+_UNREADABLE_CALL = "(A tool call that could not be parsed.)"
+_NO_ROOM = (
+    "The first request of a run does not fit in the model's context window. Give the server a "
+    "longer window, or lower --setting max_tokens."
 )
 
 
@@ -52,7 +49,7 @@ class ModelStopped(Exception):
 
 
 class Client:
-    """One model, shared by every episode. Requests run on one event loop of its own."""
+    """One model, shared by every episode."""
 
     def __init__(
         self,
@@ -60,156 +57,111 @@ class Client:
         base_url: str | None,
         settings: Mapping[str, Any] | None = None,
         price: Price | None = None,
+        legacy: bool = False,
     ) -> None:
-        self._address, self._price = address_of(spelling, base_url), price
+        self._address = read_address(spelling, base_url, legacy)
         self.name = self._address.name
-        self.settings = effective(settings or {})
-        self._started: tuple[Model, asyncio.AbstractEventLoop] | None = None
+        self.settings = validate_settings(settings or {})
+        self.pricing = Pricing(self._address, price)
+        self.differs_from_legacy = not legacy and (bool(settings) or self._address.has_own_provider)
+        """Whether version 0.1 might have sent other requests for the same options."""
+        self._endpoint: Endpoint | None = None
         self._lock = threading.Lock()
         self._replies = 0
 
-    def start(self) -> tuple[Model, asyncio.AbstractEventLoop]:
-        """Only this needs a key."""
+    def start(self) -> Endpoint:
+        """Connect, and refuse any setting that cannot be sent. Only this needs a key."""
         with self._lock:
-            if not self._started:
-                warnings.filterwarnings("ignore", category=exceptions.UnsupportedSettingWarning)
-                self._started = self._address.connect(), asyncio.new_event_loop()
-                threading.Thread(target=_serve, args=[self._started[1]], daemon=True).start()
-            return self._started
+            self._endpoint = self._endpoint or Endpoint(self._address, self.settings)
+            return self._endpoint
 
     def request(
         self,
-        history: Sequence[messages.ModelMessage],
+        history: Sequence[ModelMessage],
         tools: list[ToolDefinition],
         meter: RequestMeter,
-    ) -> messages.ModelResponse:
-        """One reply. A failed request is retried, never the run."""
-        model, loop = self.start()
-        parameters, settings = ModelRequestParameters(function_tools=tools), dict(self.settings)
-        if "seed" in settings:  # One seed for every request would make all attempts the same.
-            settings["seed"] = (settings["seed"] + meter.seed) % 2**31
-        if "request_timeout" in settings:  # The HTTP client would give up after ten minutes.
-            settings["timeout"] = settings["request_timeout"]
-        tried, replies = 0, self._replies
+        first_step: bool,
+    ) -> ModelResponse:
+        """Get one reply. A failed request is retried, never the run."""
+        endpoint, tried, replies = self.start(), 0, self._replies
         while True:
             meter.wait_to_send()
-            pending = model_request(
-                model,
-                history,
-                model_settings=cast(ModelSettings, settings),
-                model_request_parameters=parameters,
-            )
-            try:
-                response = asyncio.run_coroutine_threadsafe(pending, loop).result()
-            except Exception as error:
-                # While others get replies, a rate limit is a queue and no outage.
-                queueing = _is_rate_limit(error) and replies != self._replies
-                tried, replies = 1 if queueing else tried + 1, self._replies
-                wait = self._wait_after(error, tried)
-                asked = getattr(error, "retry_after", None) or 0.0
-                meter.record_retry(self._describe(error), asked if _is_rate_limit(error) else None)
-                time.sleep(wait)
-            else:
+            answer = endpoint.send(history, tools, meter.seed)
+            rule = classify(answer, first_contact=first_step and not self._replies)
+            if reply := self._make_reply(answer, rule):
                 self._replies += 1
-                # It is stored, and a URL can hold credentials.
-                url = response.provider_url and _SECRETS_OF_A_URL.sub("", response.provider_url)
-                return replace(response, provider_url=url)
-
-    def price(self, response: messages.ModelResponse) -> float | None:
-        """Dollars: the user's price, the provider's own word, or the list's. None if unknown."""
-        usage = response.usage
-        if not is_measured(response):
-            return None
-        if self._price:
-            return self._price.of(usage.input_tokens, usage.output_tokens, usage.cache_read_tokens)
-        if not self._address.listed:
-            return None
-        if usage.cost is not None:
-            return float(usage.cost)
-        # A relay may answer under a name of its own.
-        found = _listed(response)
-        return self._asked_for(usage) if found is None else found
-
-    def rates(self) -> Price | None:
-        """The price of requests of an ordinary size, without asking the provider."""
-        if self._price or not self._address.listed:
-            return self._price
-        into = self._asked_for(RequestUsage(input_tokens=10_000))
-        out = self._asked_for(RequestUsage(output_tokens=10_000))
-        return None if into is None or out is None else Price(input=into * 100, output=out * 100)
+                return reply
+            self._raise_if_final(answer, rule, first_step)
+            # While other requests get replies, a rate limit is a queue and no outage.
+            queueing = rule.kind == "rate_limit" and replies != self._replies
+            tried, replies = 1 if queueing else tried + 1, self._replies
+            self._raise_if_out_of_tries(answer, rule, tried)
+            asked = answer.retry_after or 0.0
+            meter.record_retry(self._describe(answer), asked if rule.kind == "rate_limit" else None)
+            # The jitter keeps requests that failed together from coming back together.
+            time.sleep(max(asked, 2 ** (tried - 1)) * random.uniform(1, 1.25))
 
     def close(self) -> None:
         with self._lock:
-            if self._started:
-                loop, self._started = self._started[1], None
-                loop.call_soon_threadsafe(loop.stop)
+            if self._endpoint:
+                self._endpoint.close()
+                self._endpoint = None
 
-    def _asked_for(self, usage: RequestUsage) -> float | None:
-        provider = self._address.provider.removesuffix("-chat").removesuffix("-responses")
-        model = self._address.model
-        return _listed(
-            messages.ModelResponse([], usage=usage, model_name=model, provider_name=provider)
-        )
+    def _make_reply(self, answer: Answer, rule: Rule) -> ModelResponse | None:
+        """Return the reply to store and count as a step, if the answer amounts to one."""
+        reply = answer.reply
+        if rule.kind == "bad_call":
+            # Some chat templates refuse a history in which the model's turn is missing.
+            text = answer.generation or (reply and reply.text) or _UNREADABLE_CALL
+            notes = {BAD_CALL: self._redact(answer.message), UNBILLED: reply is None}
+            reply = replace(reply or ModelResponse([]), parts=[TextPart(text)], metadata=notes)
+        elif reply and rule.kind == "overflow":
+            reply = replace(reply, metadata={OVERFLOW: self._describe(answer)})
+        elif reply and rule.kind == "refusal":
+            details = {**(reply.provider_details or {}), "refusal": self._describe(answer)}
+            reply = replace(reply, finish_reason="content_filter", provider_details=details)
+        elif reply and rule.kind == "usable":
+            reply = separate_reasoning(reply)
+        else:
+            return None
+        # The reply is stored, and a URL can hold credentials.
+        url = reply.provider_url and _SECRETS_OF_A_URL.sub("", reply.provider_url)
+        return replace(reply, provider_url=url)
 
-    def _wait_after(self, error: Exception, tried: int) -> float:
-        """How long to wait before trying again. Raises if that cannot help."""
-        cause, status = self._describe(error), getattr(error, "status_code", 0)
-        said = str(getattr(error, "body", "")) if status in (400, 403, 413, 422) else ""
-        if isinstance(error, exceptions.ModelContextWindowExceededError) or _OVERFLOW.search(said):
-            raise ModelStopped("context_overflow", cause) from error
-        if isinstance(error, exceptions.ContentFilterError) or _FILTERED.search(said):
-            raise ModelStopped("refusal", cause) from error
-        if isinstance(error, exceptions.ModelAuthenticationError):
-            raise Misconfigured(f"{self.name} refused the key: {cause}\nCheck the key.") from error
-        if isinstance(error, exceptions.ModelNotFoundError):
+    def _raise_if_final(self, answer: Answer, rule: Rule, first_step: bool) -> None:
+        """Raise if sending the same request again cannot help."""
+        cause = self._describe(answer, rule.advice)
+        if rule is UNKNOWN and first_step and (named := find_named(self.settings, answer.text)):
             raise Misconfigured(
-                f"The server does not know {self.name}: {cause}\n"
-                "Check the model's name, and the path of --base-url (it often ends in /v1)."
-            ) from error
-        if isinstance(error, exceptions.ModelQuotaExceededError):
-            raise Halt(f"The quota for {self.name} is used up: {cause}") from error
-        garbled = type(error) is exceptions.ModelAPIError  # Such as a body that is not JSON.
-        transient = garbled or isinstance(error, _TRANSIENT)
-        if not (transient or status in (408, 409, 429) or status >= 500):
-            raise Outage(f"{self.name} rejected a request: {cause}") from error
-        unreached = isinstance(error, exceptions.ModelConnectionError) and not self._replies
-        if unreached and tried >= TRIES_BEFORE_FIRST_CONTACT:
-            raise Halt(f"Cannot reach {self.name}: {cause}\nCheck its address.") from error
+                f"{self.name} rejected the setting {named}: {cause}\nChange it, or leave it out."
+            )
+        match rule.kind:
+            case "overflow" if first_step:
+                raise Misconfigured(f"{self.name} has no room for its task: {cause}\n{_NO_ROOM}")
+            case "overflow":
+                raise ModelStopped("context_overflow", cause)
+            case "refusal":
+                raise ModelStopped("refusal", cause)
+            case "setup":
+                raise Misconfigured(f"{self.name} cannot be used as it is set up: {cause}")
+            case "quota":
+                raise Halt(f"The quota for {self.name} is used up: {cause}")
+            case "outage":
+                raise Outage(f"A request to {self.name} failed: {cause}")
+
+    def _raise_if_out_of_tries(self, answer: Answer, rule: Rule, tried: int) -> None:
+        cause = self._describe(answer, rule.advice)
+        if rule.kind == "unreachable" and tried >= TRIES_BEFORE_FIRST_CONTACT:
+            raise Halt(f"Cannot reach {self.name}: {cause}")
         if tried >= TRIES:
-            raise Outage(f"{self.name} failed {tried} times in a row: {cause}") from error
-        asked = getattr(error, "retry_after", None)
-        if asked is not None and asked > LONGEST_WAIT_SECONDS:
-            raise Halt(f"{self.name} asks for a wait of {asked:.0f} s: {cause}") from error
-        return float(2 ** (tried - 1) if asked is None else asked)
+            raise Outage(f"{self.name} failed {tried} times in a row: {cause}")
+        if (asked := answer.retry_after or 0) > LONGEST_WAIT_SECONDS:
+            raise Halt(f"{self.name} asks for a wait of {asked:.0f} s: {cause}")
 
-    def _describe(self, error: Exception) -> str:
-        """An error's text, which is stored, without the key that some servers echo back."""
-        text = str(error) or type(error).__name__
-        return storable(redacted(text, within=[self._address.base_url or ""])[:600])
+    def _describe(self, answer: Answer, advice: str = "") -> str:
+        return f"{self._redact(answer.description)}\n{advice}".strip()
 
-
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
-    """Run until stopped, and then wake whoever still waits for a reply."""
-    loop.run_forever()
-    if pending := asyncio.all_tasks(loop):
-        for task in pending:
-            task.cancel()
-        loop.run_until_complete(asyncio.wait(pending))
-    loop.close()
-
-
-def _is_rate_limit(error: Exception) -> bool:
-    slow_down = exceptions.ModelRateLimitError, exceptions.ModelOverloadedError
-    return isinstance(error, slow_down) or getattr(error, "status_code", None) == 429
-
-
-def _listed(response: messages.ModelResponse) -> float | None:
-    try:
-        return float(response.cost().total_price)
-    except (LookupError, ValueError):
-        return None
-
-
-def is_measured(response: messages.ModelResponse) -> bool:
-    """No request is empty, so a server that counts no tokens has not counted."""
-    return response.usage.input_tokens > 0 and not response.usage.unmeasured_requests
+    def _redact(self, text: str) -> str:
+        """Make a server's words fit to store, without the key that some servers echo back."""
+        address = self._address
+        return storable(short(redacted(text, address.query.items(), [address.base_url or ""]), 600))
