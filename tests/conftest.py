@@ -1,6 +1,7 @@
 import pickle
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from filelock import FileLock
@@ -119,3 +120,13 @@ def recorded():
 def server():
     with ModelServer() as running:
         yield running
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The backoff's waits, which are noted and not sat out."""
+    from backdrop.agents.models import client  # The SDKs are slow to import.
+
+    noted = []
+    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=noted.append))
+    return noted

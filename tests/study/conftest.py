@@ -1,8 +1,5 @@
-from types import SimpleNamespace
-
 import pytest
 
-from backdrop.agents.models import client
 from backdrop.corpus import store as corpora
 from tests.support.lab import A_DOLLAR_A_REPLY, ATTEMPTS, SOLUTION, Lab, runs_of
 
@@ -27,11 +24,3 @@ def undisturbed(lab, small, server, once):
     found = once("undisturbed", make)
     server.requests, server.keys = [], set()
     return found
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The backoff's waits, which are noted and not sat out."""
-    noted = []
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=noted.append))
-    return noted

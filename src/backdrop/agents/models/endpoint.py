@@ -41,6 +41,8 @@ class Endpoint:
         model, settings = self._with_tools if tools else self._without_tools
         if "seed" in settings:  # One seed for every request would make all attempts the same.
             settings = settings | {"seed": (settings["seed"] + run_seed) % 2**31}
+        if "request_timeout" in settings:  # The HTTP client would give up after ten minutes.
+            settings = settings | {"timeout": settings["request_timeout"]}
         exchange = Exchange()
 
         async def request() -> ModelResponse:

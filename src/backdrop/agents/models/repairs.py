@@ -16,7 +16,7 @@ def repair(body: dict[str, Any]) -> None:
     if not isinstance(choices := body.get("choices"), list):
         return
     body["object"] = "chat.completion"
-    for key in ("id", "model"):
+    for key in ("id", "model", "provider"):  # OpenRouter's schema has the last.
         body[key] = str(body.get(key) or "")
     body["created"] = _read_count(body, "created")
     body["usage"] = _repair_usage(body.get("usage"))

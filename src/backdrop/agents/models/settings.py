@@ -62,13 +62,11 @@ def validate_settings(chosen: Mapping[str, Any]) -> dict[str, Any]:
 def adapt_settings(settings: Mapping[str, Any], address: Address, model: Model) -> dict[str, Any]:
     """Return the settings as pydantic-ai must be given them. Refuse any that it would drop."""
     adapted = dict(settings)
-    if "request_timeout" in adapted:  # The HTTP client would give up after ten minutes.
-        adapted["timeout"] = adapted["request_timeout"]
     if address.legacy:
         return adapted
     if "top_k" in adapted and address.provider in _READ_TOP_K:
         adapted["extra_body"] = {"top_k": adapted.pop("top_k"), **adapted.get("extra_body", {})}
-    if dropped := sorted(_find_dropped(adapted, model) & (settings.keys() - _OURS.keys())):
+    if dropped := sorted(_find_dropped(adapted, model) & (adapted.keys() - _OURS.keys())):
         advice = "Leave that out."
         if address.base_url and "top_k" in dropped:
             advice = (

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from ipaddress import ip_address, ip_network
 from typing import Any
 
@@ -17,6 +18,7 @@ from backdrop.errors import BadInput
 # As many as the SDKs allow. The library's default of 100 would cap a study's concurrency.
 _LIMITS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 _ENCODING_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+_load_certificates = cache(httpx2.create_ssl_context)
 
 
 @dataclass
@@ -61,7 +63,9 @@ class Transport(httpx2.AsyncBaseTransport):
             variable, proxy = _find_proxy(url)
             named = proxy and f"the proxy {proxy.rpartition('@')[2]} ({variable})"
             try:
-                self._routes[origin] = httpx2.AsyncHTTPTransport(proxy=proxy, limits=_LIMITS), named
+                opened = httpx2.AsyncHTTPTransport(
+                    _load_certificates(), proxy=proxy, limits=_LIMITS
+                )
             except (ImportError, ValueError, httpx2.InvalidURL) as error:
                 needs = "an http://, https:// or socks5:// URL"
                 if isinstance(error, ImportError):
@@ -70,6 +74,7 @@ class Transport(httpx2.AsyncBaseTransport):
                     f"Cannot use {named}, which needs {needs}. "
                     f"To go without it, add {url.host} to NO_PROXY."
                 ) from error
+            self._routes[origin] = opened, named
         return self._routes[origin]
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
