@@ -68,7 +68,7 @@ def adapt_settings(settings: Mapping[str, Any], address: Address, model: Model) 
         adapted["extra_body"] = {"top_k": adapted.pop("top_k"), **adapted.get("extra_body", {})}
     if dropped := sorted(_find_dropped(adapted, model) & (adapted.keys() - _OURS.keys())):
         advice = "Leave that out."
-        if address.base_url and "top_k" in dropped:
+        if address.base_url and address.provider != "anthropic" and "top_k" in dropped:
             advice = (
                 "If your server reads top_k, as vLLM, SGLang, llama.cpp and LM Studio do, use "
                 f"""--setting 'extra_body={{"top_k": {settings["top_k"]}}}'."""
@@ -101,7 +101,10 @@ def _find_dropped(settings: dict[str, Any], model: Model) -> set[str]:
         kept, parameters = model.prepare_request(
             cast(ModelSettings, dict(settings)), ModelRequestParameters()
         )
-    dropped = settings.keys() - (kept or {}).keys() - {"thinking"}
+    kept_values: Mapping[str, Any] = kept or {}
+    dropped = settings.keys() - kept_values.keys() - {"thinking"}
+    if any(key not in kept_values.get("extra_body", ()) for key in settings.get("extra_body", ())):
+        dropped.add("extra_body")
     dropped |= {*model.unsupported_settings, *profile.get("openai_unsupported_model_settings", ())}
     if parameters.thinking is None or is_reasoning(settings, model) != bool(parameters.thinking):
         dropped.add("thinking")
