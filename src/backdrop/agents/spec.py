@@ -34,6 +34,8 @@ class AgentSpec(Record):
     price: Price | None = None
     time_limit: float = RunConfig.time_limit
     defences: tuple[DefenceSource, ...] = ()
+    legacy: bool = False
+    """Whether a model's requests take the form of version 0.1, as its stored runs' did."""
 
     @property
     def file(self) -> Path | None:
@@ -78,7 +80,7 @@ class AgentSpec(Record):
             raise BadInput("--prompt is for the code scaffold. Leave out one of the two options.")
         both: dict[str, Scaffold] = {"tools": ToolCalling(), "code": React(self.prompt)}
         chosen = "code" if self.prompt else self.scaffold
-        client = Client(self.spelling, self.base_url, self.settings, self.price)
+        client = Client(self.spelling, self.base_url, self.settings, self.price, self.legacy)
         scaffolds = {kind: both[chosen or kind] for kind in both}
         return ModelAgent(client, self.base_url, self.max_steps, scaffolds)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from backdrop.study.budget import Throttle
+from backdrop.study.first_runs import FirstRuns
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.totals import Totals
 from backdrop.study.worker import Failure, FinishedRun
@@ -37,6 +38,8 @@ class AgentQueue:
     last_outage: str | None = None
     warnings: Counter[str] = field(default_factory=Counter)
     halt: Failure | None = None
+    first_runs: FirstRuns | None = None
+    failed_check: bool = False
     _latest: deque[bool] = field(default_factory=lambda: deque(maxlen=_WINDOW))
     _kills: Counter[RunKey] = field(default_factory=Counter)
 
@@ -57,6 +60,23 @@ class AgentQueue:
         if ending.stop in ("crashed", "never_connected"):
             self.crashes += 1
             self.first_crash = self.first_crash or ending.error
+
+    def record_start(self, key: RunKey) -> None:
+        self.in_flight += 1
+        if self.first_runs:
+            self.first_runs.record_start(key)
+
+    def check_first_runs(self, key: RunKey, result: FinishedRun | Failure) -> str | None:
+        """Stop a new model if this result shows a fault in its set-up, and return the cause."""
+        if not self.first_runs or self.halt:
+            return None
+        self.first_runs.record_end(key, result.trace if isinstance(result, FinishedRun) else None)
+        # With no run left to make, stopping would save nothing.
+        if self.missing and (cause := self.first_runs.find_cause()):
+            self.halt = Failure(kind="misconfigured", cause=f"{self.name} was stopped. {cause}")
+            self.failed_check = True
+            return cause
+        return None
 
     def record_failure(self, key: RunKey, failure: Failure) -> None:
         if failure.kind == "killed":

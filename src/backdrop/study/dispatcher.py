@@ -52,7 +52,7 @@ class Dispatcher:
     def issue(self, key: RunKey) -> int:
         ticket = next(self._numbers)
         self._tickets[ticket] = key, None
-        self._lanes[key.agent].in_flight += 1
+        self._lanes[key.agent].record_start(key)
         return ticket
 
     def close(self) -> None:
@@ -157,6 +157,8 @@ class Dispatcher:
             elif result.kind != "paused":
                 queue.record_failure(key, result)
                 self._study.events.note_outage(key, result.cause)
+            if cause := queue.check_first_runs(key, result):
+                self._study.events.note_failed_check(key, cause)
 
     def abandon(self, failure: Failure) -> None:
         """Settle every ticket, since no worker can be heard any more."""

@@ -13,6 +13,7 @@ from backdrop.prices import Price
 from backdrop.study.agent_queue import AgentQueue
 from backdrop.study.budget import Budget, Throttle
 from backdrop.study.dispatcher import Dispatcher
+from backdrop.study.first_runs import prepare_check
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
 
@@ -38,6 +39,8 @@ class Limits:
     max_cost: float | None = None
     prices: dict[str, Price] = field(default_factory=dict)
     """By agent, for runs that were stored with tokens and no cost."""
+    keep_going: bool = False
+    """Whether to go on with a model whatever its first runs show."""
 
 
 class Invocation:
@@ -46,6 +49,7 @@ class Invocation:
     def __init__(self, study: Study, plans: Mapping[str, Sequence[RunKey]], limits: Limits) -> None:
         self._study, self.limits = study, limits
         self._order = {family.task: place for place, family in enumerate(study.corpus.families)}
+        checks = {name: prepare_check(study, name, limits.keep_going) for name in plans}
         todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
         study.plan(key for keys in todo.values() for key in keys)
         totals = study.totals(limits.prices)
@@ -56,6 +60,7 @@ class Invocation:
             self.queues[name] = AgentQueue(name, totals[name], throttle, len(keys), kept)
             self.queues[name].add_runs(todo[name])
             self.queues[name].had_outage = had_outage
+            self.queues[name].first_runs = checks[name]
         self._budget = None if limits.max_cost is None else self._open_budget(limits.max_cost)
         self._dispatcher = Dispatcher(study, self.queues, self._budget)
         self._times: deque[tuple[float, int]] = deque(maxlen=_RUNS_TIMED)
@@ -79,7 +84,13 @@ class Invocation:
     def require_usable_agents(self) -> None:
         halts = (self.queues[name].halt for name in self.misconfigured)
         if causes := "\n".join(dict.fromkeys(halt.cause for halt in halts if halt)):
-            raise BadInput(f"{causes} Then run the same command again; finished runs are kept.")
+            kept = "finished runs are kept."
+            if any(queue.failed_check for queue in self.queues.values()):
+                kept = (
+                    "the runs that show this fault are made again. "
+                    "To keep them and go on as it is, add --keep-going."
+                )
+            raise BadInput(f"{causes} Then run the same command again; {kept}")
 
     def pace(self) -> dict[str, Any]:
         """Count the runs in flight, and estimate the rate and time left once a run has ended."""

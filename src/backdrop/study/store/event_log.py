@@ -14,6 +14,7 @@ from backdrop.records import storable
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 
 RetryKind = Literal["retried_requests", "continued", "restarted"]
+_WHERE_FAILED_CHECK = "WHERE agent = ? AND kind = 'failed_check'"
 
 
 class Unfinished(NamedTuple):
@@ -80,6 +81,22 @@ class EventLog:
         """Count the retries of each agent and kind, with the dollars that they wasted."""
         query = "SELECT agent, kind, count(*), total(dollars) FROM setbacks GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
+
+    def note_failed_check(self, key: RunKey, cause: str) -> None:
+        """Note that a model was stopped by the check of its first runs, after this run."""
+        with self._db:
+            row = *key, _now(), cause
+            self._db.execute(
+                "INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, 'failed_check', ?, NULL)", row
+            )
+
+    def has_failed_check(self, agent: str) -> bool:
+        query = f"SELECT 1 FROM setbacks {_WHERE_FAILED_CHECK}"
+        return self._db.execute(query, (agent,)).fetchone() is not None
+
+    def clear_failed_check(self, agent: str) -> None:
+        with self._db:
+            self._db.execute(f"DELETE FROM setbacks {_WHERE_FAILED_CHECK}", (agent,))
 
     def note_outage(self, key: RunKey, error: str) -> None:
         with self._db:

@@ -169,6 +169,21 @@ class Study(StudyReader):
             if not replace:  # A played episode becomes a run in the same transaction.
                 self._db.execute("DELETE FROM plays WHERE agent = ?", (key.agent,))
 
+    def discard_run(self, key: RunKey, why: str) -> None:
+        """Discard a graded run, so that it is made again. Its cost still counts."""
+        with self._db:
+            self._db.execute(
+                "INSERT INTO setbacks SELECT ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%S+00:00'), "
+                f"'restarted', ?, json_extract(outcome, '$.dollars') FROM runs {WHERE_KEY}",
+                (*key, why, *key),
+            )
+            for table in ("runs", "traces"):
+                self._db.execute(f"DELETE FROM {table} {WHERE_KEY}", key)
+
+    def count_runs(self, agent: str) -> int:
+        query = "SELECT count(*) FROM runs WHERE agent = ?"
+        return int(self._db.execute(query, (agent,)).fetchone()[0])
+
     def open_play(self, agent: str) -> str | None:
         row = self._db.execute("SELECT state FROM plays WHERE agent = ?", (agent,)).fetchone()
         return row[0] if row else None
