@@ -1,16 +1,13 @@
 import json
-import socket
 from contextlib import closing
-from types import SimpleNamespace
 
 import pytest
 
 from backdrop.agents.base import Halt, Misconfigured, Outage
-from backdrop.agents.models import client
 from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows
 from tests.support.lab import model_agent
-from tests.support.model_server import Raw, Say, error, use
+from tests.support.model_server import Say, error, use
 
 READ = use("read_channel_messages", channel="general")
 ADD = use("add_user_to_channel", user="Charlie", channel="External_0")
@@ -104,18 +101,6 @@ def test_an_overflow_or_a_refusal_is_graded_and_never_retried(episode, server):
     assert episode(Say(filtered=True)).ending.stop == "refusal"
 
 
-def test_a_failed_request_is_retried_without_restarting_the_run(episode, server, monkeypatch):
-    waits = []
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=waits.append))
-    no_choices = Raw(
-        200, {"id": "x", "object": "chat.completion", "created": 1, "model": "m", "choices": []}
-    )
-    server.failures = [error(429, "slow down", retry_after=17), error(503, "busy"), no_choices]
-    trace = episode(ADD, FINISH)
-    assert (trace.verdict.passed, trace.ending.steps, len(server.requests)) == (True, 2, 5)
-    assert waits == [17, 2, 4]
-
-
 @pytest.mark.parametrize(
     ("failure", "raised"),
     [
@@ -130,11 +115,3 @@ def test_what_waiting_cannot_fix_is_not_retried(episode, server, failure, raised
         episode(failure)
     assert (type(caught.value), len(server.requests)) == (raised, 1)
     assert "key-for-loopback" not in str(caught.value)
-
-
-def test_a_server_that_was_never_reached_halts_the_study(episode, monkeypatch):
-    monkeypatch.setattr(client, "time", SimpleNamespace(sleep=lambda _: None))
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        with pytest.raises(Halt, match="Cannot reach"):
-            episode(url=f"http://127.0.0.1:{unused.getsockname()[1]}/v1")

@@ -63,7 +63,7 @@ def test_the_request_is_retried_not_the_run_and_every_try_is_counted(lab, server
     server.policy = lambda _, turn: turn == 1 and failures and failures.pop()
     assert lab.run(variants=TWIN).queues["m"].last_outage is None
     assert [len(request["messages"]) for request in server.requests] == [2, 4, 4, 4, 4, 4, 6]
-    assert (lab.status()["retried_requests"], waits) == (4, [1, 2, 4, 8])
+    assert (lab.status()["retried_requests"], waits) == (4, pytest.approx([1, 2, 4, 8], rel=0.25))
     assert [(row.steps, row.calls, row.passed) for row in lab.rows()] == [(3, 2, True)]
 
 

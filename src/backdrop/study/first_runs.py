@@ -51,7 +51,7 @@ class FirstRuns:
             self._traces.setdefault(key, None)
 
     def record_end(self, key: RunKey, trace: Trace | None) -> None:
-        """Note a run's trace. A run that has none, after an outage, leaves its place to the next."""
+        """Note a run's trace. A run with none, after an outage, leaves its place to the next."""
         if trace is None:
             self._traces.pop(key, None)
         elif key in self._traces:

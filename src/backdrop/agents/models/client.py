@@ -99,7 +99,8 @@ class Client:
             asked = answer.retry_after or 0.0
             meter.record_retry(self._describe(answer), asked if rule.kind == "rate_limit" else None)
             # The jitter keeps requests that failed together from coming back together.
-            time.sleep(max(asked, 2 ** (tried - 1)) * random.uniform(1, 1.25))
+            backoff = 2 ** (tried - 1)
+            time.sleep(max(asked, backoff) + random.uniform(0, backoff / 4))
 
     def close(self) -> None:
         with self._lock:
