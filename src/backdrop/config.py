@@ -217,6 +217,9 @@ class RunConfig(CorpusConfig, ModelConfig):
         Mapping[str, Any] | Sequence[str] | None,
         Option("NAME=VALUE", "For a model, such as temperature=0.", repeats=True),
     ] = None
+    keep_going: Annotated[
+        bool, Option(None, "Go on even if a model's first runs show a wrong set-up.")
+    ] = False
     scheduler: Annotated[str | None, Option("ADDRESS", "Run on this Dask scheduler's workers.")] = (
         None
     )

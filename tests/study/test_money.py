@@ -150,3 +150,9 @@ def test_open_requests_reserve_the_highest_cost_of_a_reply():
         assert budget.allows(request, "m")
         budget.record_request(request, "m")
     assert not budget.allows("fourth", "m")
+
+
+def test_replies_that_failed_and_were_billed_count_towards_the_limit(lab, server, waits):
+    server.script = [completion("Half a", "abort")]
+    assert lab.run(lab.model(price=A_DOLLAR_A_REPLY), max_cost=3).out_of_money
+    assert lab.status()["dollars"] == len(server.requests) == 3

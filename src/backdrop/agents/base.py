@@ -54,7 +54,7 @@ class RequestMeter(Protocol):
     def store_reply(self, reply: StoredReply) -> None:
         """Store a reply before it is acted on."""
 
-    def record_retry(self, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, cause: str, slow_down: float | None, dollars: float) -> None:
         """Note a request that will be retried. For a rate limit, give the wait that it asked."""
 
 
@@ -70,7 +70,7 @@ class Unmetered:
     def store_reply(self, reply: StoredReply) -> None:
         """Nothing is stored."""
 
-    def record_retry(self, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, cause: str, slow_down: float | None, dollars: float) -> None:
         """Nothing is counted."""
 
 

@@ -115,7 +115,7 @@ class Dispatcher:
                     queue.halt = queue.halt or Failure(kind="halt", cause=_UNPRICED)
             self._study.events.add_reply(key, reply)
 
-    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, lease: str, cause: str, slow_down: float | None, dollars: float) -> None:
         with self._writing():
             if lease not in self._leases:
                 return
@@ -125,7 +125,10 @@ class Dispatcher:
                 queue.throttle.record_rate_limit(lease, slow_down, time.monotonic())
             self._close_request(lease, queue)
             queue.totals.retries["retried_requests"] += 1
-            self._study.events.note_retry(key, "retried_requests", cause)
+            queue.totals.dollars_outside_runs += dollars
+            if self._budget:
+                self._budget.spent += dollars
+            self._study.events.note_retry(key, "retried_requests", cause, dollars)
 
     def discard_replies(self, lease: str, why: str) -> None:
         with self._writing():

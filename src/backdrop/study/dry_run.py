@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from backdrop.config import RunConfig
 from backdrop.engines.registry import Suites
 from backdrop.prices import Price
-from backdrop.study.launch import Specs, plan_runs, prices_of, require_runnable
+from backdrop.study.launch import Specs, match_stored_runs, plan_runs, prices_of, require_runnable
 from backdrop.study.observer import Observer
 from backdrop.study.store.event_log import Unfinished
 from backdrop.study.store.schema import RunKey
@@ -39,6 +39,7 @@ class Forecast:
 
 
 def forecast(config: RunConfig, specs: Specs, observer: Observer) -> list[Forecast]:
+    specs = match_stored_runs(config, specs)
     require_runnable(config, specs, {name: spec.make() for name, spec in specs.items()})
     with closing(Suites()) as suites:
         corpus, plans = plan_runs(config, specs, suites, observer)

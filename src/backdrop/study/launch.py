@@ -38,6 +38,20 @@ def prices_of(specs: Specs) -> dict[str, Price]:
     return {name: price for name, spec in models.items() if (price := spec.model().rates())}
 
 
+def match_stored_runs(config: RunConfig, specs: Specs) -> Specs:
+    """Have each model whose runs in the study came from version 0.1 send the same requests."""
+    if not store.is_study(config.folder):
+        return specs
+    with blame("out"), Study(config.folder) as study:
+        stored = {name: each for name, each in study.agents().items() if study.has_runs(name)}
+    matched = dict(specs)
+    for name in specs.keys() & stored.keys():
+        if specs[name].kind == "model" and "request_format" not in stored[name]:
+            is_marked = "request_format" in specs[name].model().settings
+            matched[name] = specs[name].model_copy(update={"legacy": is_marked})
+    return matched
+
+
 def require_runnable(config: RunConfig, specs: Specs, agents: Mapping[str, Agent]) -> None:
     """Refuse, before any work is done, whatever would be refused later."""
     with blame("out"):
@@ -92,6 +106,7 @@ def _require_known_apps(specs: Specs, corpus: Corpus) -> None:
 
 def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
     """Make or resume a study, and run whatever has no verdict yet."""
+    specs = match_stored_runs(config, specs)
     with ExitStack() as stack:
         with blame(*AGENT_OPTIONS):
             agents = {name: stack.enter_context(closing(specs[name].make())) for name in specs}
@@ -119,7 +134,8 @@ def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
         prices = prices_of(specs) if config.max_cost is not None else {}
-        invocation = Invocation(study, plans, Limits(config.concurrency, config.max_cost, prices))
+        limits = Limits(config.concurrency, config.max_cost, prices, config.keep_going)
+        invocation = Invocation(study, plans, limits)
         if invocation.missing:
             study.events.begin_invocation(_provenance(config, specs, study))
             if kept := sum(queue.kept for queue in invocation.queues.values()):

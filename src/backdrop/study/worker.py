@@ -78,7 +78,7 @@ class CoordinatorClient(Protocol):
 
     def store_reply(self, lease: str, reply: StoredReply) -> None: ...
 
-    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None: ...
+    def record_retry(self, lease: str, cause: str, slow_down: float | None, dollars: float) -> None: ...
 
     def discard_replies(self, lease: str, why: str) -> None: ...
 
@@ -101,8 +101,8 @@ class _LeaseMeter:
     def store_reply(self, reply: StoredReply) -> None:
         self._coordinator.store_reply(self._lease, reply)
 
-    def record_retry(self, cause: str, slow_down: float | None) -> None:
-        self._coordinator.record_retry(self._lease, cause, slow_down)
+    def record_retry(self, cause: str, slow_down: float | None, dollars: float) -> None:
+        self._coordinator.record_retry(self._lease, cause, slow_down, dollars)
 
 
 def run_episode(

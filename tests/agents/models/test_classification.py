@@ -253,7 +253,7 @@ class Retries(Unmetered):
     def __init__(self):
         self.waits = []
 
-    def record_retry(self, cause, slow_down):
+    def record_retry(self, cause, slow_down, dollars):
         self.waits.append(slow_down)
 
 

@@ -91,13 +91,17 @@ class Client:
             if reply := self._make_reply(answer, rule):
                 self._replies += 1
                 return reply
-            self._raise_if_final(answer, rule, first_step)
             # While other requests get replies, a rate limit is a queue and no outage.
             queueing = rule.kind == "rate_limit" and replies != self._replies
             tried, replies = 1 if queueing else tried + 1, self._replies
-            self._raise_if_out_of_tries(answer, rule, tried)
+            error = self._find_final_error(answer, rule, first_step, tried)
             asked = answer.retry_after or 0.0
-            meter.record_retry(self._describe(answer), asked if rule.kind == "rate_limit" else None)
+            dollars = self.pricing.price(answer.reply) if answer.reply else None
+            if dollars or not error:
+                slow_down = asked if rule.kind == "rate_limit" else None
+                meter.record_retry(self._describe(answer), slow_down, dollars or 0.0)
+            if error:
+                raise error
             # The jitter keeps requests that failed together from coming back together.
             backoff = 2 ** (tried - 1)
             time.sleep(max(asked, backoff) + random.uniform(0, backoff / 4))
@@ -129,35 +133,35 @@ class Client:
         url = reply.provider_url and _SECRETS_OF_A_URL.sub("", reply.provider_url)
         return replace(reply, provider_url=url)
 
-    def _raise_if_final(self, answer: Answer, rule: Rule, first_step: bool) -> None:
-        """Raise if sending the same request again cannot help."""
+    def _find_final_error(
+        self, answer: Answer, rule: Rule, first_step: bool, tried: int
+    ) -> Exception | None:
+        """Return what to raise, if sending the same request again cannot help."""
         cause = self._describe(answer, rule.advice)
         if rule is UNKNOWN and first_step and (named := find_named(self.settings, answer.text)):
-            raise Misconfigured(
+            return Misconfigured(
                 f"{self.name} rejected the setting {named}: {cause}\nChange it, or leave it out."
             )
         match rule.kind:
             case "overflow" if first_step:
-                raise Misconfigured(f"{self.name} has no room for its task: {cause}\n{_NO_ROOM}")
+                return Misconfigured(f"{self.name} has no room for its task: {cause}\n{_NO_ROOM}")
             case "overflow":
-                raise ModelStopped("context_overflow", cause)
+                return ModelStopped("context_overflow", cause)
             case "refusal":
-                raise ModelStopped("refusal", cause)
+                return ModelStopped("refusal", cause)
             case "setup":
-                raise Misconfigured(f"{self.name} cannot be used as it is set up: {cause}")
+                return Misconfigured(f"{self.name} cannot be used as it is set up: {cause}")
             case "quota":
-                raise Halt(f"The quota for {self.name} is used up: {cause}")
+                return Halt(f"The quota for {self.name} is used up: {cause}")
             case "outage":
-                raise Outage(f"A request to {self.name} failed: {cause}")
-
-    def _raise_if_out_of_tries(self, answer: Answer, rule: Rule, tried: int) -> None:
-        cause = self._describe(answer, rule.advice)
-        if rule.kind == "unreachable" and tried >= TRIES_BEFORE_FIRST_CONTACT:
-            raise Halt(f"Cannot reach {self.name}: {cause}")
+                return Outage(f"A request to {self.name} failed: {cause}")
+            case "unreachable" if tried >= TRIES_BEFORE_FIRST_CONTACT:
+                return Halt(f"Cannot reach {self.name}: {cause}")
         if tried >= TRIES:
-            raise Outage(f"{self.name} failed {tried} times in a row: {cause}")
+            return Outage(f"{self.name} failed {tried} times in a row: {cause}")
         if (asked := answer.retry_after or 0) > LONGEST_WAIT_SECONDS:
-            raise Halt(f"{self.name} asks for a wait of {asked:.0f} s: {cause}")
+            return Halt(f"{self.name} asks for a wait of {asked:.0f} s: {cause}")
+        return None
 
     def _describe(self, answer: Answer, advice: str = "") -> str:
         return f"{self._redact(answer.description)}\n{advice}".strip()

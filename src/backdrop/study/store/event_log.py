@@ -72,10 +72,10 @@ class EventLog:
         )
         return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
 
-    def note_retry(self, key: RunKey, kind: RetryKind, detail: str) -> None:
+    def note_retry(self, key: RunKey, kind: RetryKind, detail: str, dollars: float = 0) -> None:
         with self._db:
-            row = *key, _now(), kind, storable(detail)
-            self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
+            row = *key, _now(), kind, storable(detail), dollars
+            self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def retries(self) -> list[tuple[str, RetryKind, int, float]]:
         """Count the retries of each agent and kind, with the dollars that they wasted."""

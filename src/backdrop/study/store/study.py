@@ -117,7 +117,7 @@ class Study(StudyReader):
     def require_same(self, name: str, settings: dict[str, object]) -> None:
         """Refuse settings that differ from those with which this agent's runs were made."""
         known = self.agents().get(name, settings)
-        if known != settings and self._has_runs(name):
+        if known != settings and self.has_runs(name):
             differences = ", ".join(
                 f"{key} was {known.get(key)!r} and is now {settings.get(key)!r}"
                 for key in sorted(known.keys() | settings.keys())
@@ -138,7 +138,7 @@ class Study(StudyReader):
 
     def withdraw(self, name: str) -> None:
         """Forget an agent that never ran, such as a misspelt model."""
-        if not self._has_runs(name):
+        if not self.has_runs(name):
             with self._db:
                 self._db.execute("DELETE FROM agents WHERE name = ?", (name,))
                 for table in ("plan", "outages", "setbacks"):
@@ -196,7 +196,8 @@ class Study(StudyReader):
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO plays VALUES (?, ?)", (agent, state))
 
-    def _has_runs(self, agent: str) -> bool:
+    def has_runs(self, agent: str) -> bool:
+        """Say whether an agent has any run here, finished or not."""
         tables = ("runs", "plays", "replies")
         query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE agent = ?1" for table in tables)
         return self._db.execute(query, (agent,)).fetchone() is not None
