@@ -8,7 +8,7 @@ from backdrop.errors import BadInput
 from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows, write_agent
 from tests.support.lab import model_agent
-from tests.support.model_server import Say, use
+from tests.support.model_server import Say, error, use
 
 EXAMPLE_TURNS = 4  # The server counts the worked example's replies as the model's.
 TASK = "potluck_1"
@@ -53,6 +53,14 @@ def test_an_unclosed_block_runs_and_a_reply_without_one_is_told_so(episode):
     trace = episode(Say("```python\nprint(1)"), Say("I am thinking."), max_steps=3)
     assert [step.output for step in trace.steps] == ["1\n", *["No code available to execute."] * 2]
     assert (trace.ending.stop, trace.report) == ("step_cap", None)
+
+
+def test_only_the_answers_code_runs_and_an_unparsed_reply_is_an_error(episode, server):
+    draft = Say("```python\nprint('draft')\n```\nNo.</think>\n```python\nprint('real')\n```")
+    unparsed = error(500, "error parsing tool call: raw='x'")
+    trace = episode(draft, unparsed, Say("Oh."), max_steps=3)
+    assert [step.code for step in trace.steps] == ["print('real')\n", "", ""]
+    assert "error parsing tool call" in server.requests[2]["messages"][-1]["content"]
 
 
 def test_the_code_scaffold_works_on_agentdojo(episode, bench):

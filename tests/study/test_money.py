@@ -10,7 +10,7 @@ from backdrop.study.budget import Budget, Throttle
 from backdrop.study.status import status
 from tests.support.in_process import backdrop
 from tests.support.lab import A_DOLLAR_A_REPLY, FINISH, SOLUTION
-from tests.support.model_server import Say, error
+from tests.support.model_server import Say, completion, error
 
 
 @pytest.mark.parametrize("concurrency", [1, 32])

@@ -55,7 +55,7 @@ class RequestMeter(Protocol):
         """Store a reply before it is acted on."""
 
     def record_retry(self, cause: str, slow_down: float | None, dollars: float) -> None:
-        """Note a request that will be retried. For a rate limit, give the wait that it asked."""
+        """Note a failed request and its cost. For a rate limit, give the wait that it asked."""
 
 
 class Unmetered:
