@@ -1,5 +1,6 @@
 import pytest
 
+from backdrop.agents.models import ModelStopped
 from backdrop.prices import Price, read_price
 from tests.support.model_server import Raw, completion, error
 
@@ -77,3 +78,10 @@ def test_a_step_that_came_as_an_error_leaves_the_price_known(talk, server):
     server.script = [error(400, "Failed.", "tool_use_failed")]
     (conversation := talk(price=Price(input=1, output=1))).next_turn()
     assert (conversation.steps, conversation.dollars, conversation.measured) == (1, 0, True)
+
+
+def test_a_blocked_prompt_leaves_the_price_known(talk, server):
+    server.script = [error(400, "Filtered.", "content_filter")]
+    with pytest.raises(ModelStopped):
+        (conversation := talk("azure:m", price=Price(input=1, output=1))).next_turn()
+    assert conversation.dollars == 0

@@ -40,6 +40,7 @@ def send(talk, server):
         ("litellm:m", {"top_k": 5}, {"top_k": 5}),
         ("openrouter:a/b", {"top_k": 5}, {"top_k": 5}),
         ("anthropic:m", {"max_tokens": 9}, {"max_tokens": 9}),
+        ("gpt-oss:20b", {"thinking": "low", "top_p": 0.5}, {"top_p": 0.5}),
         ("m", {"thinking": "low", "temperature": 0}, {"temperature": 0}),
         ("openai:gpt-5.4", {"thinking": False, "temperature": 0}, {"temperature": 0}),
     ],

@@ -73,8 +73,8 @@ def _read_reply(reply: ModelResponse, choice: dict[str, Any]) -> Answer:
     if reply.provider_name == "groq" and reply.finish_reason == "error" and not details:
         # pydantic-ai turns this one error of Groq's into a reply.
         calls = [f"{call.tool_name}({call.args_as_json_str()})" for call in reply.tool_calls]
-        error = {"code": "tool_use_failed", "failed_generation": reply.text or "".join(calls)}
-        return _read_error(error, 400)
+        error = {"code": "tool_use_failed", "message": "Failed to call a function."}
+        return _read_error(error | {"failed_generation": reply.text or "".join(calls)}, 400)
     given = [details.get("finish_reason"), choice.get("native_finish_reason")]
     # pydantic-ai fills in "stop" where the server gave no reason.
     if any(given) or reply.finish_reason != "stop":

@@ -124,7 +124,11 @@ class Client:
             reply = replace(reply, metadata={OVERFLOW: self._describe(answer)})
         elif reply and rule.kind == "refusal":
             details = {**(reply.provider_details or {}), "refusal": self._describe(answer)}
-            reply = replace(reply, finish_reason="content_filter", provider_details=details)
+            # Azure and Gemini count no tokens for a prompt that they block.
+            notes = {UNBILLED: not (reply.parts or reply.usage.input_tokens)}
+            reply = replace(
+                reply, finish_reason="content_filter", provider_details=details, metadata=notes
+            )
         elif reply and rule.kind == "usable":
             reply = separate_reasoning(reply)
         else:
