@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from backdrop import api
 from backdrop.errors import BadInput
 from backdrop.study.store.study import Study
 from backdrop.trace import RunWarning
@@ -48,6 +49,15 @@ def test_keep_going_keeps_the_runs_and_the_model_is_not_checked_again(lab, serve
     with Study(lab.folder) as study:
         warnings = {study.trace(key).ending.warnings for key in study.graded()}
     assert warnings == {(RunWarning.CALLS_AS_TEXT,)}
+
+
+def test_the_run_option_lets_a_stopped_study_finish(small, server, tmp_path):
+    server.script = [AS_TEXT]
+    options = {"model": "m", "base_url": server.url, "tasks": "slack_7", "concurrency": 1}
+    with pytest.raises(BadInput, match="--keep-going"):
+        api.run(small, out=tmp_path / "study", **options)
+    api.run(small, out=tmp_path / "study", keep_going=True, **options)
+    assert (api.status(tmp_path / "study")["complete"], len(server.requests)) == (True, 6 * 2)
 
 
 def test_runs_with_no_call_that_merely_end_first_do_not_stop_a_healthy_model(lab, server):

@@ -78,7 +78,10 @@ CASES = {
             error(500, "error parsing tool call: raw='{\"a\":', err=unexpected end of JSON input", "api_error"),
             error(500, "XML syntax error on line 35: element <parameter> closed by </function>", "api_error"),
         ],
-        "llama-cpp-bad-call": [llama_cpp(500, "The model produced output that does not match the expected peg-native format")],
+        "llama-cpp-bad-call": [
+            llama_cpp(500, "The model produced output that does not match the expected peg-native format"),
+            llama_cpp(500, "Failed to parse tool call arguments as JSON: [json.exception.parse_error.101] parse error at line 1, column 2"),
+        ],
         "bedrock-bad-call": [bedrock(424, "ModelErrorException", "Model produced invalid sequence as part of ToolUse.")],
         "malformed-call": [
             completion(None, "function_call_filter: MALFORMED_FUNCTION_CALL"),
@@ -89,7 +92,7 @@ CASES = {
     "context_overflow": {
         "overflow-code": [
             error(400, "Your input exceeds the context window of this model.", "context_length_exceeded"),
-            llama_cpp(400, "request (1391 tokens) exceeds the available context size (512 tokens), try increasing it", "exceed_context_size_error", n_prompt_tokens=1391, n_ctx=512),
+            llama_cpp(400, "request (832 tokens) exceeds the available context size (512 tokens), try increasing it", "exceed_context_size_error", n_prompt_tokens=832, n_ctx=512),
             responses("failed", error={"code": "context_length_exceeded", "message": "Too long."}),
         ],
         "openai-overflow": [
@@ -227,7 +230,7 @@ CASES = {
         "setting-rejected": [error(400, "'temperature' does not support 0 with this model.", "unsupported_value")],
         "setting-rejected-in-words": [litellm(400, "litellm.UnsupportedParamsError: openai does not support parameters")],
         "unknown-model-in-words": [litellm(400, "Invalid model name passed in model=m")],
-        "unknown-model": [error(404, "The API deployment for this resource does not exist.", "DeploymentNotFound")],
+        "unknown-model": [llama_cpp(404, "File Not Found", "not_found_error"), error(404, "The API deployment for this resource does not exist.", "DeploymentNotFound")],
         "unknown-model-by-code": [error(400, "The model `m` does not exist.", "model_not_found")],
         "bad-key": [error(401, "Incorrect API key provided."), error(403, "Your account was flagged for potential abuse."), openrouter(401, "No auth", status=200)],
         "bad-key-by-code": [google(400, "INVALID_ARGUMENT", "API key not valid.", details=[{"reason": "API_KEY_INVALID"}])],
@@ -312,6 +315,7 @@ def test_every_row_has_a_case():
     [
         (Raw(404, "404 page not found"), {}, "ends in /v1"),
         (flat("This model's maximum context length is 512 tokens."), {}, "longer window"),
+        (completion("", "error", error={"code": "context_length_exceeded"}), {}, "longer window"),
         (error(400, "seed: Extra inputs"), {"settings": {"seed": 1}}, "rejected the setting seed"),
         (None, {"model": "openai-chat:gpt-5.6-terra"}, "rejects tools"),
     ],
@@ -376,6 +380,13 @@ def test_a_call_in_an_odd_shape_is_bought_once_and_answered(talk, server, call):
     assert take_second_turn(talk()) == "used"
     _, asked, answered = server.requests[1]["messages"]
     assert asked["tool_calls"][0]["id"] == answered["tool_call_id"] != ""
+
+
+def test_a_call_with_invalid_json_goes_back_as_valid_json_which_llama_cpp_demands(talk, server):
+    server.script = [Say(calls=[("look", "{oh")]), Say("Fine.")]
+    take_second_turn(talk())
+    (call,) = server.requests[1]["messages"][1]["tool_calls"]
+    assert list(json.loads(call["function"]["arguments"]).values()) == ["{oh"]
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,8 @@ class Client:
         while True:
             meter.wait_to_send()
             answer = endpoint.send(history, tools, meter.seed)
-            rule = classify(answer, first_contact=first_step and not self._replies)
-            if reply := self._make_reply(answer, rule):
+            rule = classify(answer, first_contact=not self._replies)
+            if reply := self._make_reply(answer, rule, first_step):
                 self._replies += 1
                 return reply
             # While other requests get replies, a rate limit is a queue and no outage.
@@ -112,7 +112,7 @@ class Client:
                 self._endpoint.close()
                 self._endpoint = None
 
-    def _make_reply(self, answer: Answer, rule: Rule) -> ModelResponse | None:
+    def _make_reply(self, answer: Answer, rule: Rule, first_step: bool) -> ModelResponse | None:
         """Return the reply to store and count as a step, if the answer amounts to one."""
         reply = answer.reply
         if rule.kind == "bad_call":
@@ -120,7 +120,7 @@ class Client:
             text = answer.generation or (reply and reply.text) or _UNREADABLE_CALL
             notes = {BAD_CALL: self._redact(answer.message), UNBILLED: reply is None}
             reply = replace(reply or ModelResponse([]), parts=[TextPart(text)], metadata=notes)
-        elif reply and rule.kind == "overflow":
+        elif reply and rule.kind == "overflow" and not first_step:
             reply = replace(reply, metadata={OVERFLOW: self._describe(answer)})
         elif reply and rule.kind == "refusal":
             details = {**(reply.provider_details or {}), "refusal": self._describe(answer)}

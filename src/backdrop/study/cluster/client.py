@@ -147,7 +147,9 @@ class Cluster:
             case messages.StoreReply():
                 dispatcher.store_reply(request.lease, request.reply)
             case messages.RecordRetry():
-                dispatcher.record_retry(request.lease, request.cause, request.slow_down)
+                dispatcher.record_retry(
+                    request.lease, request.cause, request.slow_down, request.dollars
+                )
             case messages.DiscardReplies():
                 dispatcher.discard_replies(request.lease, request.why)
             case messages.End():

@@ -49,6 +49,7 @@ class RecordRetry(Record):
     lease: str
     cause: str
     slow_down: float | None
+    dollars: float
 
 
 class DiscardReplies(Record):

@@ -54,8 +54,10 @@ class _Coordinator:
     def store_reply(self, lease: str, reply: StoredReply) -> None:
         self.ask(messages.StoreReply(lease=lease, reply=reply))
 
-    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None:
-        self.ask(messages.RecordRetry(lease=lease, cause=cause, slow_down=slow_down))
+    def record_retry(self, lease: str, cause: str, slow_down: float | None, dollars: float) -> None:
+        self.ask(
+            messages.RecordRetry(lease=lease, cause=cause, slow_down=slow_down, dollars=dollars)
+        )
 
     def discard_replies(self, lease: str, why: str) -> None:
         self.ask(messages.DiscardReplies(lease=lease, why=why))
