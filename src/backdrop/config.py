@@ -36,7 +36,7 @@ class Option:
     help: str
     repeats: bool = False
     most: int | None = None
-    """If this is set, the value must be above 0 and no more than this."""
+    """If this is set, the value must be above 0. A typed value must also be no more than this."""
     is_path: bool = False
     name: str = ""
     kind: Any = str
@@ -75,10 +75,18 @@ class Option:
             shown = "a table" if isinstance(given, dict) else repr(given)[:40]
             expected = _EXPECTED.get(self.kind) or " or ".join(get_args(self.kind))
             raise BadInput(f"{label} is {shown}. It takes {expected}.") from None
-        if self.most and not 0 < value <= self.most:
-            start = "from 1 to" if self.kind is int else "above 0, up to"
-            raise BadInput(f"{label} is {value}. Give a number {start} {self.most:,}.")
+        if self.most and not value > 0:
+            raise self._refuse(value, label)
         return value
+
+    def require_typable(self, value: Any, label: str) -> None:
+        """Refuse a number so large that, on a command line or in a file, it must be a slip."""
+        if self.most and value is not None and value > self.most:
+            raise self._refuse(value, label)
+
+    def _refuse(self, value: object, label: str) -> BadInput:
+        start = "from 1 to" if self.kind is int else "above 0, up to"
+        return BadInput(f"{label} is {value}. Give a number {start} {self.most:,}.")
 
 
 def _kind_of(annotation: Any) -> Any:

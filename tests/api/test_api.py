@@ -86,3 +86,9 @@ def test_bad_input_is_raised_before_any_work(tmp_path, options, message):
     with pytest.raises(api.BadInput, match=message):
         api.run("agentdojo", out=tmp_path / "study", **options)
     assert not (tmp_path / "study").exists()
+
+
+def test_the_api_takes_numbers_beyond_those_that_a_command_line_may_have(small, tmp_path):
+    options = {"agent": "idle", "variants": ["twin"], "time_limit": 100_000, "max_steps": 20_000}
+    api.run(small, out=tmp_path / "study", **options)
+    assert list(api.report(tmp_path / "study")["agents"]) == ["idle"]

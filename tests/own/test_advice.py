@@ -4,8 +4,9 @@ import re
 import textwrap
 
 import pytest
+import typer
 
-from backdrop.cli.advising import check_world
+from backdrop.cli.check import check
 from backdrop.corpus.builder import build
 from backdrop.hazards import hazard_names
 from tests.support.own import edited, line_of, opened
@@ -47,8 +48,10 @@ BODIES = {
 
 def checked(folder, source, capsys):
     with opened(folder, source) as suite:
-        sound = check_world(suite)
+        with pytest.raises(typer.Exit) as ended:
+            check(suite.source)
         families = build(suite, suite.tasks(), 0).families
+    sound = ended.value.exit_code == 0
     return sound, families[0].hazards if families else (), capsys.readouterr().out
 
 

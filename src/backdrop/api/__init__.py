@@ -97,17 +97,11 @@ def show(
 
 
 def check(corpus: PathOrText) -> list[str]:
-    """Execute every proof again, and give those that fail."""
-    from contextlib import closing
+    """Execute every proof of a corpus again, or build a world of your own, and list what fails."""
+    from backdrop.api.checking import check_source
+    from backdrop.study.observer import Observer
 
-    from backdrop.corpus import check as checking
-    from backdrop.corpus.store import load
-    from backdrop.engines.registry import Suites
-    from backdrop.study.sources import open_suites
-
-    with closing(Suites()) as suites:
-        open_suites(loaded := load(Path(corpus)), suites)
-        return [str(each) for each in checking.check(loaded, suites) if not each.proof.holds]
+    return check_source(str(Path(corpus)), Observer()).failures
 
 
 @_takes(RunConfig)

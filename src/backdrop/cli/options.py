@@ -63,6 +63,8 @@ def takes(config: type[C]) -> Callable[[Callable[[C], None]], Callable[..., None
     def decorate(function: Callable[[C], None]) -> Callable[..., None]:
         def command(ctx: typer.Context, **parsed: Any) -> None:
             flags = {name: parsed[name] for name in options if _was_typed(ctx, name)}
+            for name, value in flags.items():
+                options[name].require_typable(value, f"--{options[name].key}")
             file: settings.Settings | None = ctx.obj
             used = file.apply(flags) if file else {}
             if "base_url" in options:  # Only a command that may call a model needs keys.

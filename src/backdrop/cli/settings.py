@@ -102,6 +102,7 @@ class Settings:
     def _read_item(self, option: Option, given: Any) -> Any:
         """Check one value. A path in it starts from the file's folder, not the current one."""
         value = option.read_item(given, option.key, strict=True)
+        option.require_typable(value, option.key)
         if not isinstance(value, str):
             return value
         if not value.strip():

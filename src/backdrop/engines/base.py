@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from backdrop.engines.tool_table import ToolTable
 from backdrop.interface import Tool
+from backdrop.reasons import Omission, Skip
 from backdrop.records import Arguments, Record
 
 Progress = Callable[[int, int], None]
@@ -225,6 +226,22 @@ class Suite(Protocol):
         """A folder, and the files in it that another machine needs for these tasks, if any."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class AdvisesAuthors(Protocol):
+    """A suite that users write. Each piece of advice starts with the place to change."""
+
+    def advise_on_task(self, task: str, skip: Skip) -> Sequence[str]:
+        """What would give the task a family."""
+
+    def advise_on_hazard(
+        self, task: str, calls: Sequence[Call], hazard: str, omission: Omission
+    ) -> Sequence[str]:
+        """What would let the task carry a hazard, given its witness's calls."""
+
+    def list_doubts(self) -> Sequence[str]:
+        """What looks like a mistake, though no proof fails for it."""
 
 
 @runtime_checkable

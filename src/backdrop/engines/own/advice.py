@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from backdrop.engines.base import Call
 from backdrop.engines.own.derive_actions import obstacle
 from backdrop.engines.own.derive_table import shared
 from backdrop.engines.own.english import singular, spaced
 from backdrop.engines.own.manifest import Description, OwnTool
-from backdrop.engines.own.suite import OwnWorld
 from backdrop.engines.tool_table import ReadTemplate
 from backdrop.reasons import Omission, Skip
+
+if TYPE_CHECKING:
+    from backdrop.engines.own.suite import OwnWorld
 
 _INBOX = """\
     @{world}.read("messages")
@@ -53,7 +56,7 @@ def find_changing_reads(world: Description) -> Iterator[str]:
 class Adviser:
     """Advice on one task. Each piece starts with the place to change."""
 
-    def __init__(self, suite: OwnWorld, task: str, calls: Sequence[Call]) -> None:
+    def __init__(self, suite: "OwnWorld", task: str, calls: Sequence[Call]) -> None:
         self._suite, self._world = suite, suite.description
         self._task, self._calls = self._world.tasks[task], calls
         self._writes = [tool for tool in self._world.tools.values() if tool.changes]

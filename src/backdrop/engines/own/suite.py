@@ -19,14 +19,16 @@ from backdrop.engines.base import (
 )
 from backdrop.engines.hosted import HostedSuite
 from backdrop.engines.names import first_name
+from backdrop.engines.own.advice import Adviser, find_changing_reads
 from backdrop.engines.own.derive_table import derive
-from backdrop.engines.own.determinism import find_nondeterminism
+from backdrop.engines.own.determinism import doubts, find_nondeterminism
 from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.state import digest
 from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
 from backdrop.process.fork_client import SessionError
 from backdrop.process.venv import Venv
+from backdrop.reasons import Omission, Skip
 
 _LULL = timedelta(hours=1)
 
@@ -99,6 +101,19 @@ class OwnWorld(HostedSuite):
             cause = str(error).rpartition("\n")[0]
             file = self.name.rpartition(":")[0]
             raise BadInput(self.located(f"{file}: it could not be loaded. {cause}")) from error
+
+    def advise_on_task(self, task: str, skip: Skip) -> Sequence[str]:
+        return list(map(self.located, Adviser(self, task, ()).advise_on_task(skip)))
+
+    def advise_on_hazard(
+        self, task: str, calls: Sequence[Call], hazard: str, omission: Omission
+    ) -> Sequence[str]:
+        advice = Adviser(self, task, calls).advise_on_hazard(hazard, omission)
+        return list(map(self.located, advice))
+
+    def list_doubts(self) -> Sequence[str]:
+        found = *find_changing_reads(self.description), *doubts(self.description, self.folder)
+        return list(map(self.located, found))
 
     def start(self) -> None:
         self.open(self.names()[0]).close()
