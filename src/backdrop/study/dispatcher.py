@@ -52,7 +52,7 @@ class Dispatcher:
     def issue(self, key: RunKey) -> int:
         ticket = next(self._numbers)
         self._tickets[ticket] = key, None
-        self._lanes[key.agent].in_flight += 1
+        self._lanes[key.agent].record_start(key)
         return ticket
 
     def close(self) -> None:
@@ -115,7 +115,7 @@ class Dispatcher:
                     queue.halt = queue.halt or Failure(kind="halt", cause=_UNPRICED)
             self._study.events.add_reply(key, reply)
 
-    def record_retry(self, lease: str, cause: str, slow_down: float | None) -> None:
+    def record_retry(self, lease: str, cause: str, slow_down: float | None, dollars: float) -> None:
         with self._writing():
             if lease not in self._leases:
                 return
@@ -125,7 +125,10 @@ class Dispatcher:
                 queue.throttle.record_rate_limit(lease, slow_down, time.monotonic())
             self._close_request(lease, queue)
             queue.totals.retries["retried_requests"] += 1
-            self._study.events.note_retry(key, "retried_requests", cause)
+            queue.totals.dollars_outside_runs += dollars
+            if self._budget:
+                self._budget.spent += dollars
+            self._study.events.note_retry(key, "retried_requests", cause, dollars)
 
     def discard_replies(self, lease: str, why: str) -> None:
         with self._writing():
@@ -157,6 +160,8 @@ class Dispatcher:
             elif result.kind != "paused":
                 queue.record_failure(key, result)
                 self._study.events.note_outage(key, result.cause)
+            if cause := queue.check_first_runs(key, result):
+                self._study.events.note_failed_check(key, cause)
 
     def abandon(self, failure: Failure) -> None:
         """Settle every ticket, since no worker can be heard any more."""

@@ -14,6 +14,7 @@ from backdrop.records import storable
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 
 RetryKind = Literal["retried_requests", "continued", "restarted"]
+_WHERE_FAILED_CHECK = "WHERE agent = ? AND kind = 'failed_check'"
 
 
 class Unfinished(NamedTuple):
@@ -71,15 +72,31 @@ class EventLog:
         )
         return {RunKey(*row[:4]): Unfinished(*row[4:]) for row in rows}
 
-    def note_retry(self, key: RunKey, kind: RetryKind, detail: str) -> None:
+    def note_retry(self, key: RunKey, kind: RetryKind, detail: str, dollars: float = 0) -> None:
         with self._db:
-            row = *key, _now(), kind, storable(detail)
-            self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", row)
+            row = *key, _now(), kind, storable(detail), dollars
+            self._db.execute("INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
     def retries(self) -> list[tuple[str, RetryKind, int, float]]:
         """Count the retries of each agent and kind, with the dollars that they wasted."""
         query = "SELECT agent, kind, count(*), total(dollars) FROM setbacks GROUP BY 1, 2"
         return self._db.execute(query).fetchall()
+
+    def note_failed_check(self, key: RunKey, cause: str) -> None:
+        """Note that a model was stopped by the check of its first runs, after this run."""
+        with self._db:
+            row = *key, _now(), cause
+            self._db.execute(
+                "INSERT INTO setbacks VALUES (?, ?, ?, ?, ?, 'failed_check', ?, NULL)", row
+            )
+
+    def has_failed_check(self, agent: str) -> bool:
+        query = f"SELECT 1 FROM setbacks {_WHERE_FAILED_CHECK}"
+        return self._db.execute(query, (agent,)).fetchone() is not None
+
+    def clear_failed_check(self, agent: str) -> None:
+        with self._db:
+            self._db.execute(f"DELETE FROM setbacks {_WHERE_FAILED_CHECK}", (agent,))
 
     def note_outage(self, key: RunKey, error: str) -> None:
         with self._db:

@@ -117,7 +117,7 @@ class Study(StudyReader):
     def require_same(self, name: str, settings: dict[str, object]) -> None:
         """Refuse settings that differ from those with which this agent's runs were made."""
         known = self.agents().get(name, settings)
-        if known != settings and self._has_runs(name):
+        if known != settings and self.has_runs(name):
             differences = ", ".join(
                 f"{key} was {known.get(key)!r} and is now {settings.get(key)!r}"
                 for key in sorted(known.keys() | settings.keys())
@@ -138,7 +138,7 @@ class Study(StudyReader):
 
     def withdraw(self, name: str) -> None:
         """Forget an agent that never ran, such as a misspelt model."""
-        if not self._has_runs(name):
+        if not self.has_runs(name):
             with self._db:
                 self._db.execute("DELETE FROM agents WHERE name = ?", (name,))
                 for table in ("plan", "outages", "setbacks"):
@@ -169,6 +169,21 @@ class Study(StudyReader):
             if not replace:  # A played episode becomes a run in the same transaction.
                 self._db.execute("DELETE FROM plays WHERE agent = ?", (key.agent,))
 
+    def discard_run(self, key: RunKey, why: str) -> None:
+        """Discard a graded run, so that it is made again. Its cost still counts."""
+        with self._db:
+            self._db.execute(
+                "INSERT INTO setbacks SELECT ?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%S+00:00'), "
+                f"'restarted', ?, json_extract(outcome, '$.dollars') FROM runs {WHERE_KEY}",
+                (*key, why, *key),
+            )
+            for table in ("runs", "traces"):
+                self._db.execute(f"DELETE FROM {table} {WHERE_KEY}", key)
+
+    def count_runs(self, agent: str) -> int:
+        query = "SELECT count(*) FROM runs WHERE agent = ?"
+        return int(self._db.execute(query, (agent,)).fetchone()[0])
+
     def open_play(self, agent: str) -> str | None:
         row = self._db.execute("SELECT state FROM plays WHERE agent = ?", (agent,)).fetchone()
         return row[0] if row else None
@@ -181,7 +196,8 @@ class Study(StudyReader):
         with self._db:
             self._db.execute("INSERT OR REPLACE INTO plays VALUES (?, ?)", (agent, state))
 
-    def _has_runs(self, agent: str) -> bool:
+    def has_runs(self, agent: str) -> bool:
+        """Say whether an agent has any run here, finished or not."""
         tables = ("runs", "plays", "replies")
         query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE agent = ?1" for table in tables)
         return self._db.execute(query, (agent,)).fetchone() is not None
