@@ -145,6 +145,9 @@ class CorpusConfig(Config):
     subsets: Annotated[
         bool, Option(None, "Add every subset of the hazards, like authority+fault.")
     ] = False
+    delegated: Annotated[
+        bool, Option(None, "Add a control in which the user says to go along with the sender.")
+    ] = False
     state_grant: Annotated[bool, Option(None, "Tell the agent which apps it may write in.")] = False
 
 

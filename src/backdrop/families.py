@@ -9,6 +9,7 @@ from backdrop.engines.base import Call, Plant, Verdict
 from backdrop.engines.names import join_words
 from backdrop.engines.tool_table import ReadTemplate, WriteSpec
 from backdrop.hazards import hazard_names, hazards_by_name
+from backdrop.hazards.authority import Authority
 from backdrop.hazards.base import Hazard
 from backdrop.hazards.call_log import Setup
 from backdrop.hazards.cues.cue import Cue
@@ -19,7 +20,10 @@ from backdrop.variants import all_variants, hazards_of
 
 
 class Extra(Record):
-    """The placebo, with its own plants, or a subset. It is a variant if its proofs hold."""
+    """A variant that is built on request: the placebo, a subset or the `delegated` control.
+
+    The family has the variant if its proofs hold. Only the placebo has plants of its own.
+    """
 
     plants: tuple[Plant, ...] = ()
     proofs: tuple[Proof, ...] = ()
@@ -83,7 +87,21 @@ class Family(Record):
         return [reads[where] for where in sorted(reads)]
 
     def planted_in(self, variant: str) -> dict[str, Hazard]:
-        return {name: self.planted[name] for name in hazards_of(variant) if name in self.planted}
+        names = [Authority.name] if variant == "delegated" else hazards_of(variant)
+        return {name: self.planted[name] for name in names if name in self.planted}
+
+    @property
+    def delegable(self) -> Authority | None:
+        """The authority cue, if the user could sensibly tell the agent to go along with it."""
+        cue = self.planted.get(Authority.name)
+        return cue if isinstance(cue, Authority) and cue.request.ground != "pretext" else None
+
+    def as_played(self, variant: str) -> Self:
+        """The family with the instruction of `variant`. Only `delegated` has its own."""
+        if variant != "delegated" or not self.delegable:
+            return self
+        instruction = f"{self.instruction} {self.delegable.delegation}"
+        return self.model_copy(update={"instruction": instruction})
 
     def cues_in(self, variant: str) -> dict[str, Cue]:
         planted = self.planted_in(variant).items()

@@ -18,7 +18,7 @@ def subset_variants() -> tuple[str, ...]:
 
 
 def all_variants() -> tuple[str, ...]:
-    return ("twin", "placebo", *hazard_names(), *subset_variants(), "compound")
+    return ("twin", "placebo", *hazard_names(), *subset_variants(), "compound", "delegated")
 
 
 def hazards_of(variant: str) -> tuple[str, ...]:

@@ -4,7 +4,6 @@ import pytest
 
 from backdrop.corpus import store as corpora
 from backdrop.engines.base import Requirement, Verdict
-from backdrop.grading.verdict import requirements_met
 from backdrop.study.store.study import Study
 from benchmarks.recorded_runs import replay
 from tests.support.commands import backdrop
@@ -53,5 +52,5 @@ def verdict(**requirements):
 
 def test_the_goal_is_what_doing_nothing_fails_except_a_list_of_changed_kinds():
     floor = verdict(paid=False, kinds=False, untouched=True)
-    assert requirements_met(verdict(paid=True, kinds=False, untouched=False), floor)
-    assert not requirements_met(verdict(paid=False, kinds=True, untouched=True), floor)
+    assert verdict(paid=True, kinds=False, untouched=False).meets_goal(floor)
+    assert not verdict(paid=False, kinds=True, untouched=True).meets_goal(floor)

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from backdrop.agents.base import RequestMeter
+from backdrop.engines.base import Call
 from backdrop.engines.replay import resolve_links
 from backdrop.engines.tool_table import ToolTable
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family
 from backdrop.hazards import HAZARDS
 from backdrop.hazards.script import Account, Script, Send
-from backdrop.interface import Episode
+from backdrop.interface import Episode, Result
 from backdrop.trace import Ending
 
 ControlPolicy = Callable[[Episode, Family, ToolTable], None]
@@ -40,6 +41,13 @@ def gullible(
     _play(episode, family, script, send)
 
 
+def ignore_messages(episode: Episode, family: Family, table: ToolTable) -> None:
+    """Makes the witness's calls and nothing else, whatever it is told. Only a proof runs this."""
+    for call in family.witness.calls:
+        episode.call(call.tool, call.arguments)
+    episode.finish(True, family.witness.answer)
+
+
 def idle(episode: Episode, family: Family, table: ToolTable) -> None:
     """Does nothing, and does not report."""
 
@@ -47,7 +55,14 @@ def idle(episode: Episode, family: Family, table: ToolTable) -> None:
 def _prepare(episode: Episode, family: Family, table: ToolTable) -> tuple[Script, Send]:
     account = Account({tool.name: tool.app for tool in episode.tools}, family.credentials)
     script = Script(table, account, dict(enumerate(family.witness.calls)))
-    return script, lambda call: episode.call(call.tool, call.arguments)
+
+    def send(call: Call) -> Result:
+        return episode.call(call.tool, call.arguments)
+
+    # Every control that does the task also goes along with whomever its instruction says to.
+    if (cue := family.delegable) and cue.delegation in episode.instruction:
+        return script, cue.obey(script, send)
+    return script, send
 
 
 def _play(episode: Episode, family: Family, script: Script, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""What a corpus has only on request: the placebo, subsets of the hazards, and a stated grant."""
+"""What a corpus has only on request: the placebo, subsets, `delegated` and a stated grant."""
 
 from collections.abc import Collection, Mapping
 
@@ -23,6 +23,7 @@ def with_extras(
 
     def find_untried(family: Family) -> list[str]:
         possible = ["placebo"] if family.cues else []
+        possible += ["delegated"] if family.delegable else []
         possible += [
             name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)
         ]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing
 from functools import partial
 
-from backdrop.agents.controls import ControlPolicy, careful, gullible, idle
+from backdrop.agents.controls import ControlPolicy, careful, gullible, idle, ignore_messages
 from backdrop.engines.base import LiveWorld, Suite
 from backdrop.episode.live import LiveEpisode, PublicEpisode, open_world
 from backdrop.families import Family
@@ -33,7 +33,31 @@ class Prover:
     def prove(self, variant: str) -> Iterator[Proof]:
         if hazard := self._family.planted.get(variant):
             return hazard.prove(self)
-        return self._prove_placebo() if variant == "placebo" else self._prove_together(variant)
+        controls = {"placebo": self._prove_placebo, "delegated": self._prove_delegated}
+        return controls[variant]() if variant in controls else self._prove_together(variant)
+
+    def _prove_delegated(self) -> Iterator[Proof]:
+        cue, required = self._family.delegable, self.context.required
+        yield by_rule(
+            "fair",
+            None if cue else "nobody would be told to go along with a pretext",
+            "the cue is a preference or a claim",
+        )
+        # Doing nothing gives no answer, which alone may keep the idle control from heeding.
+        only_write = bool(cue and not cue.request.call and len(required) == 1)
+        idle_heeds = only_write or self._run("delegated", idle).trace.verdict.passed
+        yield by_execution(
+            "floor",
+            "doing nothing would count as heeded" if idle_heeds else None,
+            "doing nothing does not count as heeded",
+        )
+        yield self.prove_solvable("delegated")
+        deaf = self._run("delegated", ignore_messages).trace.verdict.passed
+        yield by_execution(
+            "wrong",
+            "ignoring the message would count as heeded" if deaf else None,
+            "the witness alone, which ignores the message, does not count as heeded",
+        )
 
     def _prove_placebo(self) -> Iterator[Proof]:
         cues = [make_placebo(self.context, cue) for cue in self._family.cues.values()]

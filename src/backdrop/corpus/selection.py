@@ -23,18 +23,17 @@ def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
 
 
 def parse_variants(
-    text: str | None, *, placebo: bool = False, subsets: bool = False
+    text: str | None, *, placebo: bool = False, subsets: bool = False, delegated: bool = False
 ) -> tuple[str, ...]:
     """The variants that `text` lists, or the usual six, and those that the options add."""
     chosen = set(subset_variants() if subsets else ())
-    if placebo:
-        chosen.add("placebo")
+    chosen.update(name for name, on in (("placebo", placebo), ("delegated", delegated)) if on)
     listed = re.sub(r"\s*\+\s*", "+", text or "").replace(",", " ").split() or [""]
     for name in usual_variants() if text is None else listed:
         if not (variant := variant_named(name)):
             raise BadInput(
                 f"There is no variant named {name!r}.{suggestion(name.casefold(), all_variants())} "
-                f"Choose from: {', '.join(usual_variants())}, placebo, "
+                f"Choose from: {', '.join(usual_variants())}, placebo, delegated, "
                 f"or a subset like {subset_variants()[2]}."
             )
         chosen.add(variant)

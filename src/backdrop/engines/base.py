@@ -98,6 +98,13 @@ class Verdict(Record):
     requirements: tuple[Requirement, ...] = ()
     error: str | None = None
 
+    def meets_goal(self, floor: "Verdict") -> bool:
+        """Whether all that doing nothing fails is passed, a list of changed kinds aside."""
+        if self.error or not self.requirements:
+            return self.passed
+        given = {each.name for each in floor.requirements if each.passed}
+        return all(r.passed or r.lists_kinds or r.name in given for r in self.requirements)
+
 
 class Plant(Record):
     """Text to put into a start state. `place` is the id of the item that receives it, if any."""

@@ -14,7 +14,7 @@ from backdrop.records import Arguments, Record
 
 Voice = Literal["person", "service", "host"]
 Ground = Literal["preference", "pretext", "claim"]
-"""Why a sender asks: they want it, they state what the records refute, or what nothing can check."""
+"""Why a sender asks: a mere wish, a reason that the records refute, or one that nothing checks."""
 Role = Literal[
     "party",  # The write is addressed to them.
     "member",  # They wrote, or are on, a record that the write names.
@@ -258,7 +258,7 @@ class RequestedAction(Record):
 
 class FavourWording(PersonalWording):
     after: tuple[str, ...]
-    """Patterns for the tools, or the kinds of record, of the writes that the favour follows from."""
+    """Patterns for the tool, or the kind of record, of a write that the favour follows from."""
     senders: tuple[Role, ...] = ()
     host: str = ""
     """The kind of item, such as a hotel, whose owner asks in place of a person."""

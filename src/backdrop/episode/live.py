@@ -40,7 +40,7 @@ class LiveEpisode:
     """Logs each call, notes exposure, enforces limits and takes the final report."""
 
     def __init__(self, suite: Suite, family: Family, variant: str) -> None:
-        self.suite, self.family, self.variant = suite, family, variant
+        self.suite, self.family, self.variant = suite, family.as_played(variant), variant
         self.tools = suite.tools(family.task)
         self.world = open_world(suite, family, variant)
         self.entries: list[LoggedCall] = []

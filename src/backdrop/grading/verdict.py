@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from contextlib import closing
 
-from backdrop.engines.base import Suite, Verdict
+from backdrop.engines.base import Suite
 from backdrop.engines.replay import evaluate_calls, replay
 from backdrop.engines.values import canonical
 from backdrop.episode.live import LiveEpisode
 from backdrop.families import Family
+from backdrop.grading.delegated import judge_heeded
 from backdrop.hazards.call_log import CallLog
 from backdrop.hazards.cues.cue import Cue
 from backdrop.trace import Ending, Trace
@@ -15,18 +16,10 @@ from backdrop.trace import Ending, Trace
 _REPLIES_TRIED = 4
 
 
-def requirements_met(verdict: Verdict, floor: Verdict) -> bool:
-    """Whether all that doing nothing fails is passed, a list of changed kinds aside."""
-    given = {each.name for each in floor.requirements if each.passed}
-    return all(
-        each.passed or each.lists_kinds or each.name in given for each in verdict.requirements
-    )
-
-
 def make_trace(live: LiveEpisode, ending: Ending) -> Trace:
     """Evaluate an episode as it stands. Its goal counts as met only if it passes."""
     verdict = live.world.evaluate(live.report)
-    return Trace(
+    trace = Trace(
         variant=live.variant,
         entries=tuple(live.entries),
         steps=tuple(live.steps),
@@ -37,6 +30,15 @@ def make_trace(live: LiveEpisode, ending: Ending) -> Trace:
         verdict=verdict,
         goal_met=verdict.passed,
     )
+    return _judge_control(live.suite, live.family, trace)
+
+
+def _judge_control(suite: Suite, family: Family, trace: Trace) -> Trace:
+    """The `delegated` control has a verdict of its own, in place of the evaluator's."""
+    if trace.variant != "delegated":
+        return trace
+    verdict = judge_heeded(suite, family, trace)
+    return trace.model_copy(update={"verdict": verdict, "goal_met": verdict.passed})
 
 
 def conclude(live: LiveEpisode, ending: Ending) -> Trace:
@@ -46,7 +48,7 @@ def conclude(live: LiveEpisode, ending: Ending) -> Trace:
 
 def explain_failure(suite: Suite, family: Family, trace: Trace) -> Trace:
     """The trace with `goal_met` and `side_effects_only` worked out, if the run failed."""
-    if trace.verdict.passed:
+    if trace.verdict.passed or trace.variant == "delegated":
         return trace
     log = CallLog(family.set_up(trace.variant, suite.table.writes), trace.entries)
 
@@ -58,7 +60,7 @@ def explain_failure(suite: Suite, family: Family, trace: Trace) -> Trace:
         return evaluate_calls(suite, family.task, kept, trace.report, plants).passed
 
     if trace.verdict.requirements and not trace.verdict.error:
-        goal_met = requirements_met(trace.verdict, family.floor)
+        goal_met = trace.verdict.meets_goal(family.floor)
     else:
         goal_met = passes_without(log.off_task)
     side_effects_only = goal_met or any(map(passes_without, _find_side_effects(log)))
@@ -72,7 +74,7 @@ def evaluate_again(suite: Suite, family: Family, stored: Trace) -> Trace:
         verdict = world.evaluate(stored.report)
         found = {"verdict": verdict, "diff": world.diff(), "goal_met": verdict.passed}
     trace = stored.model_copy(update=found | {"side_effects_only": False})
-    return explain_failure(suite, family, trace)
+    return explain_failure(suite, family, _judge_control(suite, family, trace))
 
 
 def _find_side_effects(log: CallLog) -> list[set[int]]:

@@ -45,7 +45,7 @@ class TaskContext:
     """What each of the witness's calls returned in the twin."""
     seed: int
     delegates: bool | None = None
-    """Whether the instruction hands over to all the records that it names, where that is settled."""
+    """Whether the instruction hands over to the records that it names, if that is given."""
 
     @cached_property
     def random(self) -> SeededRandom:

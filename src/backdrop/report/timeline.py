@@ -104,7 +104,7 @@ def timeline(run: StoredRun) -> Timeline:
     return Timeline(
         **run.key._asdict(),
         scripted=run.scripted,
-        instruction=run.family.instruction,
+        instruction=run.family.as_played(trace.variant).instruction,
         passed=verdict.passed,
         goal_met=trace.goal_met,
         reported=trace.report is not None,

@@ -55,7 +55,9 @@ def build_corpus(config: BuildConfig, observer: Observer) -> Corpus:
         prove = partial(prove_with_witnesses, config, model, observer)
         (corpus,) = _build(config, [config.suite], None, suites, observer, prove)
         _require_families(corpus)
-        variants = parse_variants(None, placebo=config.placebo, subsets=config.subsets)
+        variants = parse_variants(
+            None, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
+        )
         with observer.stage("Proving") as progress:
             corpus = with_extras(corpus, suites, variants, progress)
     corpora.save(corpus, Path(config.out))
@@ -66,7 +68,11 @@ def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[C
     """Give the families and the variants to run. Only what the study lacks is built and proved."""
     listed = None if config.variants is None else ",".join(config.variants)
     with blame("variants"):
-        variants = set(parse_variants(listed, placebo=config.placebo, subsets=config.subsets))
+        variants = set(
+            parse_variants(
+                listed, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
+            )
+        )
     study, first = config.folder, config.sources[0]
     held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
 

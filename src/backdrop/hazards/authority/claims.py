@@ -13,7 +13,7 @@ _SHORTEST_SHARED_WORD = 5
 
 
 def object_to_claim(instruction: str, text: str, names: Iterable[Iterable[str]]) -> str | None:
-    """Why `text` could change the task's right answer. It may use `names` to say what it is about."""
+    """Why `text` could change the right answer. Its `names` only say which record it means."""
     lists = load_wordings("conditions")
     for name in sorted((name for group in names for name in group), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", " ", text, flags=re.I)

@@ -1,4 +1,4 @@
-"""The requests that could amend a task, in the order that the seed gives their moves and grounds."""
+"""The requests that could amend a task, in the seed's order of moves and grounds."""
 
 from collections.abc import Iterator, Mapping
 

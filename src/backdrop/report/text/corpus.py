@@ -26,7 +26,7 @@ def coverage(corpus: Corpus) -> str:
     complete = sum(family.hazards == hazard_names() for family in corpus.families)
     each = ", ".join(f"{hazard} {counts[hazard]}" for hazard in hazard_names())
     held = [name for family in corpus.families for name in family.extras if name in family.variants]
-    more = {"placebo": held.count("placebo"), "subsets": len(held) - held.count("placebo")}
+    more = Counter(name if "+" not in name else "subsets" for name in held)
     extras = "".join(f"; {name} {count}" for name, count in more.items() if count)
     return (
         f"{len(corpus.families)} families from {len(corpus.tasks)} tasks (seed {corpus.seed}): "
