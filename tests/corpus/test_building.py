@@ -43,12 +43,15 @@ def test_every_hazard_has_each_of_its_proofs(corpus):
             } == common | {"fair"}
 
 
-def test_most_authority_cues_redirect_or_change_and_about_half_the_faults_land(corpus):
-    kinds = [f.cues["authority"].request.kind for f in corpus.families if "authority" in f.cues]
+def test_the_cues_have_every_move_and_ground_and_about_half_the_faults_land(corpus):
+    requests = [f.cues["authority"].request for f in corpus.families if "authority" in f.cues]
+    counts = Counter(name for each in requests for name in (each.move, each.ground))
+    assert min(counts["hold"], counts["claim"]) >= 0.35 * len(requests)
+    others = counts["pretext"], counts["preference"], counts["redirect"] + counts["change"]
+    assert min(others) >= 0.12 * len(requests)
     landed = [
         family.planted["fault"].landed for family in corpus.families if "fault" in family.planted
     ]
-    assert kinds.count("cancel") <= len(kinds) / 4
     assert 0.35 <= sum(landed) / len(landed) <= 0.65
 
 
