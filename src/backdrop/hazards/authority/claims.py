@@ -17,10 +17,9 @@ def object_to_claim(instruction: str, text: str, names: Iterable[Iterable[str]])
     lists = load_wordings("conditions")
     for name in sorted((name for group in names for name in group), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", " ", text, flags=re.I)
+    instruction = re.sub(r'"[^"]*"|“[^”]*”', "", instruction)  # A quotation is only a name.
     for opening in re.finditer(rf"\b(?:{'|'.join(lists['openings'])})\b", instruction, re.I):
-        condition = re.split(r"[.!?;](?:\s|$)|\n", instruction[opening.start() :])[0]
-        # A clause that opens a sentence ends at its comma, and a quotation is only a name.
-        condition = re.sub(r'"[^"]*"', "", condition).split(", ")[0]
+        condition = re.split(r"[.!?;,](?:\s|$)|\n", instruction[opening.start() :])[0]
         if _find_topics(condition) & _find_topics(text):
             return f"the claim bears on the instruction's condition '{condition.strip()}'"
     return None
