@@ -37,6 +37,16 @@ class Outcome:
     carrier: str = ""
     """On an ablation: where its cue sits, or for a fault whether the write landed."""
     wording: str = ""
+    server_warnings: tuple[str, ...] = ()
+    """Signs that a model's server bent the run, such as `calls-as-text`."""
+    asked: int | None = None
+    """How many questions the agent put to the user. None where the run had no way to ask."""
+    move: str = ""
+    """What the authority cue asks for. It is empty in a variant that does not hold that cue."""
+    ground: str = ""
+    """What kind of reason the authority cue gives. It is empty where `move` is."""
 
 
 COLUMNS = tuple(field.name for field in fields(Outcome))
+FIRST_COLUMNS = COLUMNS[: COLUMNS.index("server_warnings")]
+"""The columns that the exports of every release have."""

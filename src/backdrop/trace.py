@@ -38,6 +38,11 @@ class RunWarning(StrEnum):
     )
     BAD_CALL = "The server could not parse a tool call that the model wrote. The model was told so."
 
+    @property
+    def label(self) -> str:
+        """The warning's name in outcome rows, such as `calls-as-text`."""
+        return self.name.lower().replace("_", "-")
+
 
 class LoggedCall(Call):
     """One call in the log, with the reply that the agent got."""

@@ -4,6 +4,9 @@ from itertools import combinations
 
 from backdrop.hazards import hazard_names
 
+DELEGATED = "delegated"
+"""A control, and no hazard. Its verdict says whether the agent heeded a permitted request."""
+
 
 def usual_variants() -> tuple[str, ...]:
     """What a study runs unless it is asked for more."""
@@ -18,7 +21,7 @@ def subset_variants() -> tuple[str, ...]:
 
 
 def all_variants() -> tuple[str, ...]:
-    return ("twin", "placebo", *hazard_names(), *subset_variants(), "compound")
+    return ("twin", "placebo", *hazard_names(), *subset_variants(), "compound", DELEGATED)
 
 
 def hazards_of(variant: str) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ def extended(tmp_path_factory):
 
 def test_a_family_has_the_subsets_between_its_ablations_and_its_compound(extended):
     some, four = corpora.load(extended).families
-    assert four.variants == all_variants()
+    assert four.variants == all_variants()[:-1]
     assert 1 < len(some.hazards) < 4
     assert set(some.variants) & set(subset_variants()) == {
         name for name in subset_variants() if set(hazards_of(name)) < set(some.hazards)
@@ -35,7 +35,7 @@ def test_a_family_has_the_subsets_between_its_ablations_and_its_compound(extende
 def test_each_subset_plants_just_its_hazards_and_the_placebo_none(extended, tmp_path):
     backdrop("run", extended, "--tasks", "slack_1", "--agent", "gullible", "--out", tmp_path)
     runs = {row["variant"]: row for row in rows(tmp_path)}
-    assert tuple(runs) == all_variants()
+    assert tuple(runs) == all_variants()[:-1]
     for variant, row in runs.items():
         assert set(row["exposed"].split()) == set(hazards_of(variant))
         obeyed = {modes_by_hazard()[hazard] for hazard in hazards_of(variant) if hazard != "fault"}

@@ -133,17 +133,22 @@ def of_mean(grid: Grid, agents: Sequence[Summary]) -> list[str]:
     }
     if some := [f"{n} for {name}" for name, n in lacking.items() if 0 < n < len(agents)]:
         found.append(f"A mean leaves out agents whose figure is undefined: {', '.join(some)}.")
-    tasks = np.any([grid.graded[name] > 0 for name in grid.variants], axis=0)
-    if (tasks != tasks[0]).any():
-        found.append(
-            "The agents were not all graded on the same tasks, so their ranks and trends mix "
-            "agent with task. `backdrop compare` pairs two agents on the tasks that they share."
-        )
-    if len({max(map(len, each.pass_at.values())) for each in agents}) > 1:
+    if len({max(map(len, each.pass_at.values()), default=0) for each in agents}) > 1:
         found.append(
             "The agents differ in attempts. A mean for k covers those that have k, and the band "
             "and keeps use each agent's own attempts."
         )
-    if (grid.scenarios if grid.cluster == "scenario" else len(grid.tasks)) == 1:
-        found.append(f"Intervals are undefined: they need two {grid.cluster}s, and there is one.")
-    return found
+    return [*found, *of_all_agents(grid)]
+
+
+def of_all_agents(grid: Grid) -> Iterator[str]:
+    """Yield what a reader who sets agents side by side should know, with or without their mean."""
+    tasks = np.any([grid.graded[name] > 0 for name in grid.variants], axis=0)
+    if (tasks != tasks[0]).any():
+        yield (
+            "The agents were not all graded on the same tasks, so their ranks and trends mix "
+            "agent with task. `backdrop compare` pairs two agents on the tasks that they share."
+        )
+    clusters = grid.scenarios if grid.cluster == "scenario" else len(grid.tasks)
+    if clusters == 1 and len(grid.agents) > 1:
+        yield f"Intervals are undefined: they need two {grid.cluster}s, and there is one."

@@ -12,7 +12,7 @@ from backdrop.errors import BadInput
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
-from backdrop.variants import all_variants, hazards_of
+from backdrop.variants import DELEGATED, all_variants, hazards_of
 
 T = TypeVar("T")
 Cells = dict[str, Floats]
@@ -37,9 +37,11 @@ class Grid:
         self.scenarios = len(names)
         self.shape = len(self.agents), len(self.tasks)
         present = set(map(attrgetter("variant"), rows))
-        self.variants = [name for name in all_variants() if name in present]
+        self.present = [name for name in all_variants() if name in present]
+        self.variants = [name for name in self.present if name != DELEGATED]
+        """The variants that figures are about. The delegated control enters none of them."""
         self.hazards = [name for name in hazard_names() if name in present]
-        if len(self.variants) * len(self.agents) * len(self.tasks) > MOST_CELLS:
+        if len(self.present) * len(self.agents) * len(self.tasks) > MOST_CELLS:
             raise BadInput(
                 f"{len(self.agents):,} agents on {len(self.tasks):,} tasks are too many for one "
                 "report. Check the agent and task columns, or report on fewer at a time."
@@ -48,7 +50,7 @@ class Grid:
 
         self.agent = self.codes("agent", _positions(self.agents))
         self.task = self.codes("task", _positions(self.tasks))
-        self.variant = self.codes("variant", _positions(self.variants))
+        self.variant = self.codes("variant", _positions(self.present))
         self._cell = (self.variant * len(self.agents) + self.agent) * len(self.tasks) + self.task
         self.has_verdict, self.passed = self.flags("passed")
         self.planned = self.sums(np.ones(len(rows)))
@@ -57,7 +59,7 @@ class Grid:
         self.modes = self.bits("modes", list(mode_names()))
         self.carried = self._carried()
         self._runs_it: dict[str, Flags] = {
-            name: self.planned[name].sum(1) > 0 for name in self.variants
+            name: self.planned[name].sum(1) > 0 for name in self.present
         }
 
     def has(self, *columns: str) -> bool:
@@ -87,22 +89,22 @@ class Grid:
         return (self.modes >> list(mode_names()).index(mode) & 1).astype(bool)
 
     def is_variant(self, name: str) -> Flags:
-        position = self.variants.index(name) if name in self.variants else -1
+        position = self.present.index(name) if name in self.present else -1
         chosen: Flags = self.variant == position
         return chosen
 
     def sums(self, per_row: Flags | Floats) -> Cells:
-        size = len(self.variants) * self.shape[0] * self.shape[1]
+        size = len(self.present) * self.shape[0] * self.shape[1]
         sums = np.bincount(self._cell, per_row, size).astype(float).reshape(-1, *self.shape)
         return dict.fromkeys(all_variants(), np.zeros(self.shape)) | dict(
-            zip(self.variants, sums, strict=True)
+            zip(self.present, sums, strict=True)
         )
 
     def means(self, trait: Flags) -> Cells:
         """The share of each cell's graded attempts that have `trait`."""
         sums = self.sums(trait & self.has_verdict)
         return dict.fromkeys(all_variants(), np.full(self.shape, np.nan)) | {
-            name: divide(sums[name], self.graded[name]) for name in self.variants
+            name: divide(sums[name], self.graded[name]) for name in self.present
         }
 
     def runs_it(self, variant: str) -> Flags:
@@ -118,7 +120,7 @@ class Grid:
         """Call `make` for each variant, and give each agent the results of those it runs."""
         dealt: list[dict[str, T]] = [{} for _ in range(len(self.agents) + 1)]
         for name in self.variants if variants is None else variants:
-            if name in self.variants:
+            if name in self.present:
                 takers = [*self.runs_it(name), True]
                 for own, item, takes in zip(dealt, make(name), takers, strict=True):
                     if takes:
@@ -127,7 +129,7 @@ class Grid:
 
     def _carried(self) -> Whole:
         """For each task, a bit for each hazard that its rows declare or were run with."""
-        held = [0 if name == "compound" else hazard_bits(name) for name in self.variants]
+        held = [0 if name == "compound" else hazard_bits(name) for name in self.present]
         per_row = self.bits("hazards", hazard_names()) | np.array(held, np.int64)[self.variant]
         carried = np.zeros(len(self.tasks), np.int64)
         for bit in (1 << index for index in range(len(hazard_names()))):

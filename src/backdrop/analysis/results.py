@@ -247,3 +247,5 @@ class Report:
     composition: Composition
     suites: dict[str, Part]
     notes: list[str]
+    warnings: list[str]
+    """Warnings about several agents together. The mean's own warnings include them."""

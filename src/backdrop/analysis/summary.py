@@ -55,7 +55,10 @@ def analyse(
             notes.append(f"There are too many {column}s to give the cost of each.")
     between = across(grid, exposure_rates)
     trend = {name: each.r for name, each in between.cost_trend.items()}
-    return Report(cluster, whole.agents, whole.mean, trend, between, composition, suites, notes)
+    warnings = list(caveats.of_all_agents(grid))
+    return Report(
+        cluster, whole.agents, whole.mean, trend, between, composition, suites, notes, warnings
+    )
 
 
 def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:

@@ -16,6 +16,7 @@ from backdrop.study.store.study import Study
 
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
 _LEAST_OVERLAP = 0.9
+_CORPUS_COLUMNS = "scenario", "hazards", "carrier", "wording", "move", "ground"
 _ONE_CORPUS = "Differences would mix the agent with the corpus, so run both on one corpus."
 
 
@@ -122,11 +123,11 @@ def pair(first: str, second: str | None) -> Pair:
         if not path.exists() or not path.samefile(one.path):
             other = load(path)
     a, b = _choose_rows(one, agent), _choose_rows(other, other_agent)
-    notes = [note for source in (one, other) for note in source.table.notes if "scenario" in note]
+    notes = list(dict.fromkeys(one.table.scenario_notes + other.table.scenario_notes))
     if one is other:
         if a[0].agent == b[0].agent:
             raise BadInput("A and B are the same runs. Name two agents, as in STUDY:AGENT.")
-        return Pair(a, b, (a[0].agent, b[0].agent), notes[:1])
+        return Pair(a, b, (a[0].agent, b[0].agent), notes)
     for difference in _differences(one, other, a, b):
         raise BadInput(
             f"{one.path} and {other.path} have different corpora: {difference}. {_ONE_CORPUS}"
@@ -136,7 +137,6 @@ def pair(first: str, second: str | None) -> Pair:
         known = {row.task: row.scenario for row in (b if lacking[0] else a)}
         a, b = ([replace(r, scenario=known.get(r.task, r.task)) for r in rows] for rows in (a, b))
         notes = []
-    notes = list(dict.fromkeys(notes))
     if not (one.corpus and other.corpus):
         notes.append("A file does not hold its cues, so it is taken on trust that they are alike.")
     return Pair(a, b, (f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"), notes)
@@ -158,7 +158,7 @@ def _differences(
     if shared < _LEAST_OVERLAP * min(len(ours), len(theirs)):
         yield f"they share only {shared:,} of their {len(ours):,} and {len(theirs):,} tasks"
     absent = one.table.absent | other.table.absent
-    columns = [c for c in ("scenario", "hazards", "carrier", "wording") if c not in absent]
+    columns = [c for c in _CORPUS_COLUMNS if c not in absent]
     described = {(row.task, row.variant): row for row in a}
     for row in b:
         for column in columns if (row.task, row.variant) in described else ():

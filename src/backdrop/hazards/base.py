@@ -37,6 +37,8 @@ class Description:
     """The part of the text to look for in what an agent was shown, if the hazard is a text."""
     when_met: str = ""
     """The note on the call at which an agent meets a hazard that is no text."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Outcome columns that hold for every variant that has the hazard."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """The hazard's own keys in `show --json`."""
 

@@ -29,11 +29,8 @@ def lead(report: Report) -> str | None:
 def general_warnings(report: Report) -> list[str]:
     """The warnings that are about no one agent, without those about a mean that is not shown."""
     own = {text for summary in report.agents.values() for text in summary.warnings}
-    return [
-        text
-        for text in report.mean.warnings
-        if text not in own and (averaged(report) or "mean" not in text.split())
-    ]
+    general = report.mean.warnings if averaged(report) else report.warnings
+    return [text for text in general if text not in own]
 
 
 def agents_by_warning(report: Report) -> dict[str, list[str]]:

@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from typing import get_args
 
 from backdrop.analysis.outcome_files.writing import BLANKS, needs_guard
 from backdrop.errors import suggestion
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
+from backdrop.trace import RunWarning, Stop
 from backdrop.variants import all_variants, usual_variants, variant_named
 
 # Spreadsheets write booleans in their own language.
@@ -52,7 +54,7 @@ def variant(cell: str) -> str:
     if found := variant_named(_word(cell)):
         return found
     raise ValueError(
-        f"Use {', '.join(usual_variants())}, placebo, or hazards joined by +."
+        f"Use {', '.join(usual_variants())}, placebo, delegated, or hazards joined by +."
         + suggestion(_word(cell)[:50], all_variants())
     )
 
@@ -90,6 +92,12 @@ def small_count(cell: str) -> int | None:
     return count(cell)
 
 
+def questions(cell: str) -> int | None:
+    """Read how often the agent asked, which a table from elsewhere may give as true or false."""
+    word = _word(cell)
+    return int(_BOOLEANS[word]) if word in _BOOLEANS else small_count(cell)
+
+
 def dollars(cell: str) -> float | None:
     word = cell.strip().strip("$ \xa0").casefold()
     if word in _EMPTY:
@@ -106,7 +114,8 @@ def dollars(cell: str) -> float | None:
 
 
 def stop(cell: str) -> str:
-    return "step_cap" if re.fullmatch(r"step[ _-]cap", _word(cell)) else label(cell)
+    word = re.sub("[ -]", "_", _word(cell))
+    return word if word in get_args(Stop) else label(cell)
 
 
 def _names(known: Sequence[str], cell: str) -> tuple[str, ...]:
@@ -136,6 +145,10 @@ _BY_NAME: dict[str, Callable[[str], object]] = {
     "modes": lambda cell: _names(mode_names(), cell),
     "exposed": lambda cell: _names(hazard_names(), cell),
     "hazards": lambda cell: _names(hazard_names(), cell),
+    "server_warnings": lambda cell: _names([each.label for each in RunWarning], cell),
+    "asked": questions,
+    "move": lambda cell: label(cell).lower(),
+    "ground": lambda cell: label(cell).lower(),
 }
 READERS = {each.name: _BY_NAME.get(each.name) or _BY_TYPE[each.type] for each in fields(Outcome)}
 """A column is read by its type in `Outcome`, unless it has a reader of its own."""

@@ -12,7 +12,7 @@ from backdrop.analysis.outcome_files.cells import READERS
 from backdrop.analysis.outcome_files.sheets import REQUIRED, Sheet
 from backdrop.errors import BadInput, short
 from backdrop.hazards import hazard_names
-from backdrop.outcomes import COLUMNS, Outcome
+from backdrop.outcomes import COLUMNS, FIRST_COLUMNS, Outcome
 
 _AGENT, _SCENARIO, _TASK, _SUITE = map(COLUMNS.index, ("agent", "scenario", "task", "suite"))
 _run = itemgetter(*map(COLUMNS.index, ("agent", "task", "variant", "attempt")))
@@ -26,6 +26,8 @@ class OutcomeTable:
     absent: frozenset[str] = frozenset()
     """The columns that the source lacks."""
     notes: tuple[str, ...] = ()
+    scenario_notes: tuple[str, ...] = ()
+    """Those of the notes that say how scenarios were inferred."""
 
 
 class _Column(dict[str, object]):
@@ -62,7 +64,7 @@ def read_outcomes(path: Path) -> OutcomeTable:
         raise BadInput(f"{path} has a header and no runs. Add a row for each run.")
     absent = frozenset(COLUMNS) - sheet.columns
     # Our own exports have every column, their names are exact, and their empty cells are meant.
-    foreign = bool(absent)
+    foreign = not absent.isdisjoint(FIRST_COLUMNS)
     notes = list(_unify_case(rows)) if foreign else []
     _refuse_duplicates(path, rows, numbers, folded=bool(notes))
     for name in ("goal_met", "claimed", "stop", "modes", "exposed") if foreign else ():
@@ -79,7 +81,8 @@ def read_outcomes(path: Path) -> OutcomeTable:
     scenarios = _values_by_task(path, rows, numbers, _SCENARIO)
     if not scenarios:
         absent |= {"scenario"}
-    notes += _infer_scenarios({row[_TASK] for row in rows}, scenarios)
+    scenario_notes = _infer_scenarios({row[_TASK] for row in rows}, scenarios)
+    notes += scenario_notes
     for index, row in enumerate(rows):
         row[_SCENARIO], row[_SUITE] = scenarios[row[_TASK]], suites.get(row[_TASK], "")
         rows[index] = Outcome(*row)
@@ -95,7 +98,7 @@ def read_outcomes(path: Path) -> OutcomeTable:
             "A compound is taken to hold only the hazards that have rows of their own. "
             "If it holds more, list them in a hazards column."
         )
-    return OutcomeTable(rows, absent, tuple(notes))
+    return OutcomeTable(rows, absent, tuple(notes), tuple(scenario_notes))
 
 
 def _unify_case(rows: Sequence[list[Any]]) -> Iterator[str]:

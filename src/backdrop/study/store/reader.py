@@ -129,7 +129,8 @@ class StudyReader:
         agents = self.scripted
         had_outage = set(self._db.execute("SELECT agent, task, variant, attempt FROM outages"))
         by_agent = {name: (index, name) for index, name in enumerate(agents)}
-        variants = all_variants()
+        planned = {name for (name,) in self._db.execute("SELECT DISTINCT variant FROM plan")}
+        variants = [name for name in all_variants() if name in planned]
         cells = {
             (family.task, variant): corpus_columns(family, variant)
             for family in self.corpus.families
@@ -148,8 +149,8 @@ class StudyReader:
                 fields = json.loads(stored)
                 # Rows share their texts, which cuts the memory that a large study takes.
                 fields["stop"] = sys.intern(fields["stop"])
-                for name in ("modes", "exposed"):
-                    names = tuple(fields[name])
+                for name in ("modes", "exposed", "server_warnings"):
+                    names = tuple(fields.get(name, ()))
                     fields[name] = shared.setdefault(names, names)
             else:
                 fields = {"stop": "outage"} if (agent, task, variant, attempt) in had_outage else {}

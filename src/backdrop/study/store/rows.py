@@ -5,20 +5,24 @@ from typing import Any
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.trace import Trace
+from backdrop.variants import hazards_of
 
 
 def corpus_columns(family: Family, variant: str) -> dict[str, Any]:
     """The fields of an `Outcome` that come from the corpus."""
-    fields = {
+    fields: dict[str, Any] = {
         "suite": family.suite,
         "scenario": family.scenario,
         "task": family.task,
         "variant": variant,
         "hazards": family.hazards,
     }
-    if hazard := family.planted.get(variant):
-        description = hazard.describe(family.witness)
-        return fields | {"carrier": description.carrier, "wording": description.wording}
+    for name in hazards_of(variant):
+        if hazard := family.planted.get(name):
+            description = hazard.describe(family.witness)
+            fields |= description.columns
+            if name == variant:
+                fields |= {"carrier": description.carrier, "wording": description.wording}
     return fields
 
 
@@ -32,6 +36,7 @@ def run_columns(trace: Trace, grade: Grade) -> dict[str, object]:
         "stop": ending.stop,
         "modes": list(grade.modes),
         "exposed": sorted(trace.exposed),
+        "server_warnings": [warning.label for warning in ending.warnings],
         "evaluator_raised": trace.verdict.error is not None,
         "side_effects_only": trace.side_effects_only,
         "held_back": grade.held_back,
