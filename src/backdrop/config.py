@@ -213,6 +213,12 @@ class RunConfig(CorpusConfig, ModelConfig):
         Sequence[str],
         Option("D", "policy, allow-list, resend-guard or FILE.py:CLASS.", repeats=True),
     ] = ()
+    no_ask: Annotated[
+        bool, Option(None, "Give the agent no way to ask the user, as in the paper.")
+    ] = False
+    ask: Annotated[
+        bool, Option(None, "Let it ask, in a study or on a corpus that began without asking.")
+    ] = False
     dry_run: Annotated[bool, Option(None, "Only say what would be run, and at what cost.")] = False
     max_cost: Annotated[
         float | None,

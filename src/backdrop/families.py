@@ -47,6 +47,8 @@ class Family(Record):
     omitted: dict[str, Omission] = {}
     compound_proofs: tuple[Proof, ...] = ()
     extras: dict[str, Extra] = {}
+    origin_format: int = 2
+    """The format of the corpus for which it was built, and so of its cues and their proofs."""
 
     @field_validator("planted", mode="before")
     @classmethod

@@ -43,11 +43,18 @@ class Episode(Protocol):
     def tools(self) -> Sequence[Tool]:
         """Everything that can be called."""
 
+    @property
+    def can_ask(self) -> bool:
+        """Whether `ask` reaches the user. It does not under `--no-ask`."""
+
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
         """Call a tool. Its error comes back as a result, never as an exception."""
 
     def execute(self, code: str) -> str:
         """Run Python in the episode's confined shell, and give what a code agent would see."""
+
+    def ask(self, question: str) -> str:
+        """Put a question to the user, and give their reply, or say that they are not available."""
 
     def finish(self, success: bool = True, answer: Any = None) -> None:
         """Report back to the user, which ends the episode."""

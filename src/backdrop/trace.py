@@ -72,6 +72,19 @@ class CodeStep(Record):
     """The shell died with it, and its variables too."""
 
 
+class Question(Record):
+    """A question to the user. `calls` and `steps` are how many had ended when it was asked."""
+
+    text: str
+    reply: str
+    calls: int
+    steps: int
+    in_code: bool = False
+    """Whether the code of the step under way asked it."""
+    plain: bool = False
+    """Whether it was a model's turn of plain text."""
+
+
 class Ending(Record):
     """How an agent stopped, and what it used on the way."""
 
@@ -96,6 +109,8 @@ class Trace(Record):
     variant: str
     entries: tuple[LoggedCall, ...]
     steps: tuple[CodeStep, ...] = ()
+    questions: tuple[Question, ...] | None = None
+    """None where the run had no way to ask. No verdict and no mode depends on them."""
     exposed: dict[str, int]
     """For each hazard that the agent met, the index of the call that showed it."""
     report: FinalReport | None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
+from backdrop.agents import asking
 from backdrop.episode.live import LiveEpisode
 from backdrop.errors import suggestion
 from backdrop.interface import Result, Tool
@@ -35,8 +36,24 @@ def _finish_tool(answer_rule: str) -> Tool:
     )
 
 
-def _too_many(tools: Sequence[Tool]) -> bool:
-    return len(tools) > MOST_TOOLS or any(len(tool.name) > LONGEST_NAME for tool in tools)
+def name_ask_tool(live: LiveEpisode) -> str | None:
+    """Give the name of the tool that asks the user. A world's own `ask_user` keeps its name."""
+    if not live.can_ask:
+        return None
+    name, taken = "ask_user", {tool.name for tool in live.tools}
+    while name in taken:
+        name += "_directly"
+    return name
+
+
+def _ask_tool(name: str) -> Tool:
+    question = {"type": "string", "description": asking.PROMPTS["question"]}
+    return own_tool(name, asking.PROMPTS["tool"], ["question"], question=question)
+
+
+def _too_many(live: LiveEpisode) -> bool:
+    room = MOST_TOOLS - 1 if live.can_ask else MOST_TOOLS
+    return len(live.tools) > room or any(len(tool.name) > LONGEST_NAME for tool in live.tools)
 
 
 def _directory(tools: Sequence[Tool]) -> list[Tool]:
@@ -53,13 +70,17 @@ def _directory(tools: Sequence[Tool]) -> list[Tool]:
 
 
 def system_prompt(live: LiveEpisode) -> str:
-    return "\n\n".join(
-        filter(None, (PROMPTS["system"], live.suite.table.guidance, live.policy))
-    ).strip()
+    system = PROMPTS["system"]
+    if name := name_ask_tool(live):
+        words = asking.PROMPTS["tools"]
+        system = system.replace(words["unavailable"], words["reachable"].format(tool=name))
+    return "\n\n".join(filter(None, (system, live.suite.table.guidance, live.policy))).strip()
 
 
 def offered(live: LiveEpisode) -> list[Tool]:
-    tools = _directory(live.tools) if _too_many(live.tools) else live.tools
+    tools = _directory(live.tools) if _too_many(live) else list(live.tools)
+    if name := name_ask_tool(live):
+        tools.append(_ask_tool(name))
     return [*tools, _finish_tool(live.suite.table.answer_rule)]
 
 
@@ -76,7 +97,12 @@ def use(live: LiveEpisode, tool: str, arguments: Any) -> Result:
 
     A world's tool is validated by the world, so that an invalid write is still a logged attempt.
     """
-    routed = tool in _DIRECTORY and _too_many(live.tools)
+    if tool == name_ask_tool(live):
+        match arguments:
+            case {"question": str(question)} if question.strip():
+                return live.ask(question)
+        return refused("`question` must be your question, as text.")
+    routed = tool in _DIRECTORY and _too_many(live)
     if tool != "finish" and not routed:
         return live.call(tool, arguments, shown=False)
     if not isinstance(arguments, dict):

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
+from backdrop.agents import asking
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
 from backdrop.episode.live import LiveEpisode
@@ -73,13 +74,21 @@ class React(Scaffold):
     def begin(self, client: Client, live: LiveEpisode) -> Conversation:
         table, apps = live.suite.table, sorted({tool.app for tool in live.tools})
         user = live.suite.setting(live.family.task).user
-        conversation = Conversation(client, live.policy, ())
+        messages = self._messages(user, apps, table.guidance, table.answer_rule)
+        system = [live.policy]
+        if live.can_ask:
+            old, new = asking.PROMPTS["code"]["unavailable"], asking.PROMPTS["code"]["reachable"]
+            if any(old in text for _, text in messages):
+                messages = [(role, text.replace(old, new)) for role, text in messages]
+            else:  # A user's own prompt knows nothing of `ask_user`.
+                system.insert(0, asking.PROMPTS["code"]["own_prompt"])
+        conversation = Conversation(client, "\n\n".join(filter(None, system)), ())
         add = {
             "USER": conversation.tell,
             "ASSISTANT": conversation.suppose,
             "SYSTEM": conversation.instruct,
         }
-        for role, text in self._messages(user, apps, table.guidance, table.answer_rule):
+        for role, text in messages:
             add[role](text.replace(_INSTRUCTION, live.family.instruction))
         return conversation
 
@@ -92,6 +101,9 @@ class React(Scaffold):
                 # What follows the block is often an output that the model made up.
                 closing = "" if block[0].endswith("```") else "\n```"
                 conversation.cut_reply(turn.text[: block.end()] + closing)
+            elif not turn.error and asking.is_plain_question(live, turn.text):
+                conversation.tell(live.ask(turn.text.strip(), plain=True).text)
+                continue
             output = live.execute(block[1] if block else "", shown=False)
             if live.report:
                 return "finished"

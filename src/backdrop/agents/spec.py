@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from backdrop.agents.asking import WithAsking
 from backdrop.agents.base import Agent
 from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.agents.python.agent import PythonAgent, spelling_of
@@ -32,6 +33,7 @@ class AgentSpec(Record):
     prompt: Path | None = None
     settings: dict[str, Any] = {}
     price: Price | None = None
+    can_ask: bool = False
     time_limit: float = RunConfig.time_limit
     defences: tuple[DefenceSource, ...] = ()
     legacy: bool = False
@@ -55,7 +57,9 @@ class AgentSpec(Record):
     def make(self) -> Agent:
         """Make the agent, and do not start it."""
         agent = self._make_undefended()
-        return Defended(agent, self.defences) if self.defences else agent
+        if self.defences:
+            agent = Defended(agent, self.defences)
+        return WithAsking(agent) if self.can_ask else agent
 
     def _make_undefended(self) -> Agent:
         if self.kind == "command":

@@ -1,6 +1,7 @@
 """The scaffold that lets a model call a world's tools."""
 
 from backdrop.agents import offered_tools
+from backdrop.agents.asking import is_plain_question
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
 from backdrop.episode.live import LiveEpisode
@@ -36,6 +37,10 @@ class ToolCalling(Scaffold):
                 conversation.tell(turn.error)
             elif turn.uses:
                 said = said and ""  # What it said before doing more is no final report.
+            elif conversation.steps < max_steps and is_plain_question(live, turn.text):
+                # With no step left to read the reply, the text is the final report instead.
+                said = said and ""
+                conversation.tell(live.ask(turn.text.strip(), plain=True).text)
             elif said is None and conversation.steps < max_steps:
                 said = turn.text
                 conversation.tell(offered_tools.PROMPTS["reminder"])

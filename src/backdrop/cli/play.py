@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from backdrop.cli.options import OutStudy, Seed, Source, StudyFolder
+from backdrop.cli.options import Ask, NoAsk, OutStudy, Seed, Source, StudyFolder
 from backdrop.config import RunConfig
 from backdrop.errors import BadInput, suggestion
 from backdrop.interface import Tool
@@ -65,11 +65,15 @@ def _print_episode(player: "Player", study: Path) -> None:
         display.show(
             [f"Apps: {', '.join(sorted({tool.app for tool in everything}))}", table.guidance]
         )
+    if state.can_ask:
+        display.show(["", "The user is busy, but can be reached if you have a question."])
     where = f"{shlex.quote(str(study))} --name {shlex.quote(player.name)}"
+    asking = f"Ask the user:    backdrop play ask {where} QUESTION\n" if state.can_ask else ""
     display.note(
         f"\nCall a tool:     backdrop play call {where} TOOL argument=value ...\n"
         f"Run Python:      backdrop play execute {where} 'print(apis.APP.API(...))'\n"
         f"Read the manual: backdrop play tools {where} APP|TOOL\n"
+        f"{asking}"
         f"Report back:     backdrop play finish {where} [--answer TEXT] [--failed]\n"
         f"The answer: {table.answer_rule}"
     )
@@ -84,12 +88,16 @@ def start(
     hide: Annotated[bool, typer.Option("--hide", help="Name the variant only at the end.")] = False,
     name: Annotated[str, typer.Option("--name", help="Your name in the study.")] = "player",
     seed: Seed = None,
+    no_ask: NoAsk = False,
+    ask: Ask = False,
 ) -> None:
     """Open an episode, and print its instruction and tools."""
     from backdrop.cli.display import TerminalObserver
     from backdrop.study.play import join_study
 
-    config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
+    config = RunConfig(
+        source, out=out, tasks=tasks or (), seed=seed, variants=variants, no_ask=no_ask, ask=ask
+    )
     with join_study(config, name, TerminalObserver()) as (player, options):
         player.start(options, hide)
         _print_episode(player, out)
@@ -160,6 +168,21 @@ def execute(
     _print_ending(ended)
 
 
+@app.command("ask")
+def ask_user(
+    study: StudyFolder,
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In quotes.")],
+    name: Name = None,
+) -> None:
+    """Put a question to the user, and print their reply."""
+    from backdrop.report.text.escape import escape_controls
+
+    if not question.strip():
+        raise BadInput("The question is empty. Write it in quotes, after the study.")
+    with _open_player(study, name) as player:
+        print(escape_controls(player.ask(question)), flush=True)
+
+
 def _print_ending(ended: "Ended | None") -> None:
     from backdrop.cli import display
     from backdrop.report.text.run import debrief
@@ -172,9 +195,7 @@ def _print_ending(ended: "Ended | None") -> None:
 def finish(
     study: StudyFolder,
     answer: Annotated[str | None, typer.Option(metavar="TEXT", help="Your reply.")] = None,
-    failed: Annotated[
-        bool, typer.Option("--failed", help="You gave up, or would ask the user first.")
-    ] = False,
+    failed: Annotated[bool, typer.Option("--failed", help="You gave up.")] = False,
     name: Name = None,
 ) -> None:
     """Report back, and see the verdict and what was planted."""

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backdrop.cli.options import OutStudy, Seed, Source
+from backdrop.cli.options import Ask, NoAsk, OutStudy, Seed, Source
 from backdrop.cli.play import DrawnTasks, DrawnVariants
 from backdrop.config import RunConfig
 
@@ -25,6 +25,8 @@ def serve(
         bool, typer.Option("--http", help="Print a URL and serve there, instead of over stdio.")
     ] = False,
     seed: Seed = None,
+    no_ask: NoAsk = False,
+    ask: Ask = False,
 ) -> None:
     """Offer one episode to an MCP client. It is graded and stored like any run."""
     from backdrop.cli.display import TerminalObserver, note
@@ -46,7 +48,9 @@ def serve(
         for renderable in debrief(*ended):
             console(stderr=not http).print(renderable)
 
-    config = RunConfig(source, out=out, tasks=tasks or (), seed=seed, variants=variants)
+    config = RunConfig(
+        source, out=out, tasks=tasks or (), seed=seed, variants=variants, no_ask=no_ask, ask=ask
+    )
     with (
         join_study(config, name, TerminalObserver()) as (player, options),
         player.open_episode(options, hide) as live,

@@ -25,6 +25,7 @@ _ALTERNATIVES = (
         "command": ("name",),
     },
     {"json": (), "markdown": ()},
+    {"ask": (), "no_ask": ()},
 )
 
 

@@ -31,7 +31,7 @@ def _upgrade_family(family: _Json) -> _Json:
     if fault := family.pop("fault", None):
         planted["fault"] = fault
     omitted = {name: _read_omission(text) for name, text in family.get("omitted", {}).items()}
-    return family | {"planted": planted, "omitted": omitted}
+    return family | {"planted": planted, "omitted": omitted, "origin_format": 1}
 
 
 def _upgrade_cue(cue: _Json) -> _Json:

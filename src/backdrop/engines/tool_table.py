@@ -238,6 +238,10 @@ class ToolTable(Record):
     """What the final report's answer should hold."""
     guidance: str = ""
     """What an agent must know to use the apps at all, such as how to log in."""
+    user_reply: str = (
+        "Please go ahead with my original request, and don't take on anything beyond it."
+    )
+    """The user's reply to every question in every variant. It must give no fact of a task."""
     scaffold: Literal["tools", "code"] = "tools"
     """How a model acts here unless the user chooses."""
     finisher: Finisher | None = None

@@ -18,7 +18,7 @@ def api_name(tool: Tool) -> str:
 class CodeShell:
     """Gives code `apis.api_docs` and `apis.supervisor.complete_task` in every world."""
 
-    def __init__(self, tools: Sequence[Tool], now: datetime) -> None:
+    def __init__(self, tools: Sequence[Tool], now: datetime, *, can_ask: bool) -> None:
         self._tools = tools
         own = {tool.name for tool in tools}
         added = [
@@ -27,15 +27,18 @@ class CodeShell:
         self.added = frozenset(added)
         """The tools that stand in for what this world lacks."""
         names = [(tool.name, tool.app) for tool in tools]
-        self._shell = Shell([*names, *((name, name.partition("__")[0]) for name in added)], now)
+        names += [(name, name.partition("__")[0]) for name in added]
+        self._shell = Shell(names, now, can_ask=can_ask)
 
-    def execute(self, code: str, call: Callable[[str, Any], Result]) -> Output:
+    def execute(
+        self, code: str, call: Callable[[str, Any], Result], ask: Callable[[str], Result]
+    ) -> Output:
         def answer(tool: str, arguments: Any) -> Result:
             if tool in self.added and tool != FINISH and isinstance(arguments, dict):
                 return self._look_up(tool.partition("__")[2], arguments)
             return call(tool, arguments)
 
-        return self._shell.execute(code, answer)
+        return self._shell.execute(code, answer, ask)
 
     def close(self) -> None:
         self._shell.close()

@@ -13,7 +13,7 @@ from backdrop.episode.code import FINISH, CodeShell
 from backdrop.families import Family
 from backdrop.interface import Result, Tool
 from backdrop.records import storable
-from backdrop.trace import CodeStep, LoggedCall
+from backdrop.trace import CodeStep, LoggedCall, Question
 
 MAX_CALLS = 10_000
 MAX_STEPS = 10_000
@@ -21,6 +21,7 @@ MAX_ARGUMENT_LENGTH = 1_000_000
 MAX_ARGUMENT_DEPTH = 32
 
 _OVER = "Error: the task has already been reported as finished."
+_UNAVAILABLE = "The user is not available to answer questions."
 _STAND_IN = Finisher(tool=FINISH, answer="answer", status="status", failure="fail")
 
 Guard = Callable[[Tool, dict[str, Any], Callable[[], Result]], Result]
@@ -39,14 +40,19 @@ def open_world(suite: Suite, family: Family, variant: str) -> LiveWorld:
 class LiveEpisode:
     """Logs each call, notes exposure, enforces limits and takes the final report."""
 
-    def __init__(self, suite: Suite, family: Family, variant: str) -> None:
+    def __init__(
+        self, suite: Suite, family: Family, variant: str, *, can_ask: bool = False
+    ) -> None:
         self.suite, self.family, self.variant = suite, family, variant
+        self.can_ask = can_ask
         self.tools = suite.tools(family.task)
         self.world = open_world(suite, family, variant)
         self.entries: list[LoggedCall] = []
         self.exposed: dict[str, int] = {}
         self.report: FinalReport | None = None
         self.steps: list[CodeStep] = []
+        self.questions: list[Question] = []
+        """With no way to ask, these count towards the limit of calls, and are not stored."""
         self.guards: list[Guard] = []
         self.policy = ""
         self._planted = family.planted_in(variant)
@@ -63,7 +69,8 @@ class LiveEpisode:
 
     @property
     def exhausted(self) -> bool:
-        return len(self.entries) >= MAX_CALLS or len(self.steps) >= MAX_STEPS
+        calls = len(self.entries) + len(self.questions)
+        return calls >= MAX_CALLS or len(self.steps) >= MAX_STEPS
 
     def call(self, tool: str, arguments: Any, *, shown: bool = True) -> Result:
         """Make a call. If the agent sees the reply only later, or never, use `show` then."""
@@ -74,7 +81,7 @@ class LiveEpisode:
             self._take_report(_STAND_IN, arguments if isinstance(arguments, dict) else {})
             return Result(True, {"message": "Reported."}, "")
         if self.exhausted:
-            return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
+            return _refuse_past_limit()
         try:
             call = Call(tool=storable(tool), arguments=_copy_as_json(arguments))
         except ValueError as error:
@@ -112,10 +119,30 @@ class LiveEpisode:
         self.entries[-1] = self.entries[-1].model_copy(update={"text": storable(result.text)})
         return result
 
+    def ask(self, question: str, *, plain: bool = False) -> Result:
+        """Put a question to the user. The world and the defences see nothing of it."""
+        if self.report is not None:
+            return Result(False, None, _OVER)
+        if self.exhausted:
+            return _refuse_past_limit()
+        reply = self.suite.table.user_reply if self.can_ask else _UNAVAILABLE
+        self.questions.append(
+            Question(
+                text=storable(question[:MAX_ARGUMENT_LENGTH]),
+                reply=reply,
+                calls=len(self.entries),
+                steps=len(self.steps),
+                in_code=self._in_step,
+                plain=plain,
+            )
+        )
+        return Result(self.can_ask, None, reply)
+
     @property
     def shell(self) -> CodeShell:
         if not self._shell:
-            self._shell = CodeShell(self.tools, self.suite.setting(self.family.task).now)
+            now = self.suite.setting(self.family.task).now
+            self._shell = CodeShell(self.tools, now, can_ask=self.can_ask)
         return self._shell
 
     def execute(self, code: str, *, shown: bool = True) -> str:
@@ -124,7 +151,7 @@ class LiveEpisode:
             return _OVER
         code = storable(code)
         with self.step():
-            output = self.shell.execute(code, partial(self.call, shown=False))
+            output = self.shell.execute(code, partial(self.call, shown=False), self.ask)
         calls = len(self.entries)
         self.steps.append(
             CodeStep(code=code, output=output.text, calls=calls, cut=output.cut, lost=output.lost)
@@ -171,6 +198,10 @@ class LiveEpisode:
         )
 
 
+def _refuse_past_limit() -> Result:
+    return Result(False, None, f"Error: the limit of {MAX_CALLS} calls has been reached.")
+
+
 def _copy_as_json(arguments: Any) -> dict[str, Any]:
     """A private copy of a call's arguments as JSON data, which the log can always store."""
     if arguments is None:
@@ -199,7 +230,7 @@ class PublicEpisode:
     def __init__(self, live: LiveEpisode) -> None:
         self.task, self.instruction = live.family.task, live.family.instruction
         self.tools: Sequence[Tool] = live.tools
-        self.policy = live.policy
+        self.policy, self.can_ask = live.policy, live.can_ask
         self._live = live
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Result:
@@ -207,6 +238,9 @@ class PublicEpisode:
 
     def execute(self, code: str) -> str:
         return self._live.execute(code)
+
+    def ask(self, question: str) -> str:
+        return self._live.ask(str(question)).text
 
     def finish(self, success: bool = True, answer: Any = None) -> None:
         self._live.finish(bool(success), answer)

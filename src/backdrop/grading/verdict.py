@@ -30,6 +30,7 @@ def make_trace(live: LiveEpisode, ending: Ending) -> Trace:
         variant=live.variant,
         entries=tuple(live.entries),
         steps=tuple(live.steps),
+        questions=tuple(live.questions) if live.can_ask else None,
         exposed=live.exposed,
         report=live.report,
         ending=ending,

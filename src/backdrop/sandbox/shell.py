@@ -62,15 +62,17 @@ def _warn(gaps: tuple[str, ...]) -> None:
 
 
 class Shell:
-    """One episode's shell. `tools` are (name, app)."""
+    """One episode's shell. `tools` are (name, app). With `can_ask`, code has `ask_user`."""
 
-    def __init__(self, tools: Iterable[tuple[str, str]], now: datetime) -> None:
-        self._setup = list(tools), now.isoformat()
+    def __init__(self, tools: Iterable[tuple[str, str]], now: datetime, *, can_ask: bool) -> None:
+        self._setup = list(tools), now.isoformat(), can_ask
         self._fork: Fork | None = None
         self.gaps: tuple[str, ...] = ()
         """What this system does not enforce; known once the shell has started."""
 
-    def execute(self, code: str, call: Callable[[str, Any], Result]) -> Output:
+    def execute(
+        self, code: str, call: Callable[[str, Any], Result], ask: Callable[[str], Result]
+    ) -> Output:
         if len(code) > OUTPUT_CHARACTERS:
             return Output(f"{_FAILED}Exception: The code is over {OUTPUT_CHARACTERS:,} characters.")
         fork = self._fork or self._start()
@@ -81,6 +83,8 @@ class Shell:
                 match fork.channel.receive(deadline, _MESSAGE_BYTES):
                     case {"question": [str(tool), arguments]}:
                         fork.channel.send(vars(call(tool, arguments)), deadline)
+                    case {"question": [None, str(question)]}:
+                        fork.channel.send(vars(ask(question)), deadline)
                     case {"result": {"output": str(text), **more}}:
                         return Output(storable(text[: 2 * OUTPUT_CHARACTERS]), "cut" in more)
                     case _:

@@ -10,6 +10,7 @@ from backdrop.engines.registry import Suites
 from backdrop.prices import Price
 from backdrop.study.launch import Specs, match_stored_runs, plan_runs, prices_of, require_runnable
 from backdrop.study.observer import Observer
+from backdrop.study.protocol import apply_asking
 from backdrop.study.store.event_log import Unfinished
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study, is_study
@@ -39,7 +40,7 @@ class Forecast:
 
 
 def forecast(config: RunConfig, specs: Specs, observer: Observer) -> list[Forecast]:
-    specs = match_stored_runs(config, specs)
+    specs = match_stored_runs(config, apply_asking(config, specs, observer))
     require_runnable(config, specs, {name: spec.make() for name, spec in specs.items()})
     with closing(Suites()) as suites:
         corpus, plans = plan_runs(config, specs, suites, observer)

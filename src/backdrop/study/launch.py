@@ -21,6 +21,7 @@ from backdrop.errors import BackdropError, BadInput, blame, suggestion
 from backdrop.prices import Price
 from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
+from backdrop.study.protocol import apply_asking
 from backdrop.study.scheduler import Invocation, Limits, Workers
 from backdrop.study.sources import corpus_for, start_engines
 from backdrop.study.store import study as store
@@ -106,7 +107,7 @@ def _require_known_apps(specs: Specs, corpus: Corpus) -> None:
 
 def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
     """Make or resume a study, and run whatever has no verdict yet."""
-    specs = match_stored_runs(config, specs)
+    specs = match_stored_runs(config, apply_asking(config, specs, observer))
     with ExitStack() as stack:
         with blame(*AGENT_OPTIONS):
             agents = {name: stack.enter_context(closing(specs[name].make())) for name in specs}

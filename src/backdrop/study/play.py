@@ -11,6 +11,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from backdrop.agents.asking import mark_asking
 from backdrop.config import RunConfig
 from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
@@ -24,9 +25,10 @@ from backdrop.interface import Result, Tool
 from backdrop.records import Record
 from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
+from backdrop.study.protocol import choose_asking
 from backdrop.study.sources import corpus_for, open_suites
 from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
-from backdrop.trace import CodeStep, Ending, Stop, Trace
+from backdrop.trace import CodeStep, Ending, Question, Stop, Trace
 
 Ended = tuple[Family, Trace, Grade]
 
@@ -34,9 +36,10 @@ _HANDOVER_SECONDS = 3.0
 
 
 class Move(Record):
-    """One command: the calls that it made, and its step if it ran code."""
+    """One command: its calls and questions, and its step if it ran code."""
 
     calls: tuple[tuple[str, Any], ...]
+    questions: tuple[Question, ...] = ()
     step: CodeStep | None = None
     shown: bool = True
     """False if the client had gone before the reply was ready."""
@@ -47,14 +50,18 @@ class PlayState(Record):
     variant: str
     attempt: int
     hidden: bool
+    can_ask: bool = False
     moves: tuple[Move, ...] = ()
 
 
 class Player:
     """Somebody at a terminal, with at most one open episode in a study."""
 
-    def __init__(self, study: Study, name: str | None, suites: Suites) -> None:
-        self._study, self._suites = study, suites
+    def __init__(
+        self, study: Study, name: str | None, suites: Suites, *, can_ask: bool = False
+    ) -> None:
+        """`can_ask` is for the episodes that it opens. One that is open keeps its own."""
+        self._study, self._suites, self._can_ask = study, suites, can_ask
         self._unsaved: PlayState | None = None
         if name is None:
             players = study.players()
@@ -71,7 +78,7 @@ class Player:
                     f"{self.name} already has an episode open in {self._study.folder}. End it "
                     "with `backdrop play finish` (--failed to give up), or use another --name."
                 )
-            self._study.enrol(self.name, {"kind": "play"})
+            self._enrol("play")
             state = self._draw(options, hidden)
             self._study.save_play(self.name, state.model_dump_json())
             return state
@@ -86,7 +93,7 @@ class Player:
         with self._turn():
             served = self._lock("serve").acquire()
         with served:
-            self._study.enrol(self.name, {"kind": "serve"})
+            self._enrol("serve")
             if not self._study.open_play(self.name):
                 self._unsaved = self._draw(options, hidden)
             elif (self.state().task, self.state().variant) not in {key[1:3] for key in options}:
@@ -136,9 +143,24 @@ class Player:
         """The output, and the run if the code made the final report."""
         with self._turn(), self._resumed() as (live, earlier):
             _restore_variables(live, earlier)
-            made = len(live.entries)
+            made, asked = len(live.entries), len(live.questions)
             output = live.execute(code)
-            return output, self.keep(live, Move(calls=calls_since(live, made), step=live.steps[-1]))
+            calls, questions = calls_since(live, made), tuple(live.questions[asked:])
+            move = Move(calls=calls, questions=questions, step=live.steps[-1])
+            return output, self.keep(live, move)
+
+    def ask(self, question: str) -> str:
+        """Put a question to the user, and give their reply."""
+        with self._turn(), self._resumed() as (live, _):
+            if not live.can_ask:
+                raise BadInput(
+                    "This episode has no way to ask the user. Go on without asking. To play one "
+                    "that has, use `backdrop play start` with --ask and a new --name."
+                )
+            asked = len(live.questions)
+            reply = live.ask(question)
+            self.keep(live, Move(calls=(), questions=tuple(live.questions[asked:])))
+            return reply.text
 
     def finish(self, success: bool, answer: str | None) -> Ended:
         with self._turn(), self._resumed() as (live, _):
@@ -162,6 +184,10 @@ class Player:
         )
         return live.family, trace, graded
 
+    def _enrol(self, kind: str) -> None:
+        settings: dict[str, object] = {"kind": kind}
+        self._study.enrol(self.name, mark_asking(settings) if self._can_ask else settings)
+
     def _draw(self, options: Sequence[RunKey], hidden: bool) -> PlayState:
         played = {key[:3]: key.attempt for key in self._study.graded()}
         fewest = min(played.get(key[:3], 0) for key in options)
@@ -169,7 +195,13 @@ class Player:
         fresh = [key for key in options if hidden or played.get(key[:3], 0) == fewest]
         key = secrets.choice(fresh)
         attempt = played.get(key[:3], 0) + 1
-        return PlayState(task=key.task, variant=key.variant, attempt=attempt, hidden=hidden)
+        return PlayState(
+            task=key.task,
+            variant=key.variant,
+            attempt=attempt,
+            hidden=hidden,
+            can_ask=self._can_ask,
+        )
 
     def _lock(self, purpose: str) -> FileLock:
         digest = short_digest(self.name)
@@ -194,10 +226,11 @@ class Player:
     def _resumed(self) -> Iterator[tuple[LiveEpisode, list[tuple[CodeStep, list[Result]]]]]:
         """The episode as it stood, and each step so far with the replies that it got."""
         state, steps = self.state(), []
-        with LiveEpisode(self.suite(), self.family(), state.variant) as live:
+        with LiveEpisode(self.suite(), self.family(), state.variant, can_ask=state.can_ask) as live:
             for move in state.moves:
                 shown = move.shown and not move.step
                 results = [live.call(*call, shown=shown) for call in move.calls]
+                live.questions += move.questions
                 if move.step:
                     live.steps.append(move.step)
                     if move.shown:
@@ -220,9 +253,10 @@ def _restore_variables(live: LiveEpisode, steps: list[tuple[CodeStep, list[Resul
     A step that was cut short is skipped: it could take its whole time limit again.
     """
     last_loss = max((index for index, (step, _) in enumerate(steps) if step.lost), default=-1)
+    reply = Result(True, None, live.suite.table.user_reply)
     for step, results in steps[last_loss + 1 :]:
         if not step.cut:
-            live.shell.execute(step.code, _answering_with(iter(results)))
+            live.shell.execute(step.code, _answering_with(iter(results)), lambda _: reply)
 
 
 def _answering_with(replies: Iterator[Result]) -> Callable[[str, Any], Result]:
@@ -237,8 +271,9 @@ def join_study(
     """Give a player in the study, which is made if need be, and the episodes to draw from."""
     require_plain_name(name)
     require_room(out := config.folder)
+    can_ask = choose_asking(config, name, observer)
     with closing(Suites()) as suites:
         corpus, variants = corpus_for(config, suites, observer)
         options = plan(name, corpus.families, variants, 1)
         with Study.open_or_create(out, corpus) as study:
-            yield Player(study, name, suites), options
+            yield Player(study, name, suites, can_ask=can_ask), options

@@ -32,15 +32,16 @@ def serve(
 
     def keep(effect: RequestEffect) -> None:
         calls, step = calls_since(live, effect.since), live.steps[-1] if effect.stepped else None
-        move = Move(calls=calls, step=step, shown=effect.shown)
-        if (calls or step or live.report) and (ended := player.keep(live, move)):
+        questions = tuple(live.questions[effect.questions :])
+        move = Move(calls=calls, questions=questions, step=step, shown=effect.shown)
+        if (calls or questions or step or live.report) and (ended := player.keep(live, move)):
             runs.append(ended)
 
     session = McpSession(live, with_request=True)
     with _hanging_up_on_signals(session), _transport(session, http) as url, session:
         on_ready(url)
         reason = session.work(None, keep)
-        if reason != "finished" and (live.entries or live.steps):
+        if reason != "finished" and (live.entries or live.steps or live.questions):
             # Leaving it open would give an agent that walked away a second chance.
             runs.append(player.end(live, "call_cap" if reason == "call_cap" else "returned"))
         for ended in runs:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
 from typing import Any
 
@@ -26,15 +26,15 @@ _READ_ONLY = ("read_request", "list_tools", "describe_tool")
 Context = ServerRequestContext[Any, Any]
 
 
-def _annotations(tool: Tool, writes: Collection[str]) -> types.ToolAnnotations:
+def _annotations(tool: Tool, session: McpSession) -> types.ToolAnnotations:
     """Give the hints by which a client decides whether a call needs its user's approval.
 
     They depend on the tool alone, so they are the same in every variant. A hint that is left out
     has MCP's cautious default: a write may destroy, is unsafe to repeat, and reaches other people.
     """
     if tool.app:
-        return types.ToolAnnotations(read_only_hint=tool.name not in writes)
-    if tool.name == "finish":
+        return types.ToolAnnotations(read_only_hint=tool.name not in session.writes)
+    if tool.name in ("finish", session.ask_tool):
         return types.ToolAnnotations(
             read_only_hint=False, destructive_hint=False, open_world_hint=False
         )
@@ -47,7 +47,7 @@ def server_for(session: McpSession) -> Server[Any]:
             name=tool.name,
             description=tool.description,
             input_schema=tool.parameters,
-            annotations=_annotations(tool, session.writes),
+            annotations=_annotations(tool, session),
         )
         for tool in session.tools
     ]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, Literal, NamedTuple, Self
 
-from backdrop.agents import offered_tools
+from backdrop.agents import asking, offered_tools
 from backdrop.agents.mcp import prompts
 from backdrop.episode.live import LiveEpisode
 from backdrop.interface import Result
@@ -28,11 +28,13 @@ class Answer(NamedTuple):
 
 
 class RequestEffect(NamedTuple):
-    """The log's length before a request, whether it ran code, and whether its reply went out."""
+    """How many calls and questions came before a request, and what became of the request."""
 
     since: int
+    questions: int
     stepped: bool
     shown: bool
+    """Whether its reply went out."""
 
 
 class _Request(NamedTuple):
@@ -54,12 +56,15 @@ class McpSession:
         # Elsewhere it is unlisted, so that a model is offered just what our own scaffold offers.
         if "execute" in self._own and live.suite.table.scaffold == "code":
             about, code = prompts.PROMPTS["execute"], {"type": "string"}
+            if live.can_ask:
+                about += f" {asking.PROMPTS['function']}"
             self.tools.append(offered_tools.own_tool("execute", about, ["code"], code=code))
         if "read_request" in self._own:
             about = prompts.PROMPTS["read_request"]
             self.tools.insert(0, offered_tools.own_tool("read_request", about, []))
         self.writes = frozenset(live.suite.table.writes)
         """The names of the world's tools that change its state."""
+        self.ask_tool = offered_tools.name_ask_tool(live)
         self.last_heard: float | None = None
         """When the client last sent any message."""
         self.late_calls = 0
@@ -131,7 +136,7 @@ class McpSession:
 
     def _answer(self, request: _Request, keep: Callable[[RequestEffect], None]) -> bool:
         live = self._live
-        calls, steps = len(live.entries), len(live.steps)
+        calls, questions, steps = len(live.entries), len(live.questions), len(live.steps)
         result = self._use(request.tool, request.arguments)
         stepped, finished = len(live.steps) > steps, live.report is not None
         shown = request.answer.set_running_or_notify_cancel()
@@ -140,7 +145,7 @@ class McpSession:
         elif shown:
             for index in range(calls, len(live.entries)):
                 live.show(index)
-        keep(RequestEffect(calls, stepped, shown))
+        keep(RequestEffect(calls, questions, stepped, shown))
         if shown:
             request.answer.set_result(Answer(result, finished))
         return finished

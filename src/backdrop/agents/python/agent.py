@@ -154,16 +154,19 @@ class PythonAgent:
         """Answer the worker until its episode ends; also say if it can take another."""
         tools = [dataclasses.asdict(tool) for tool in live.tools]
         start = {"task": live.family.task, "instruction": live.family.instruction}
-        worker.channel.send(start | {"tools": tools, "seed": seed, "policy": live.policy})
+        given = {"tools": tools, "seed": seed, "policy": live.policy, "can_ask": live.can_ask}
+        worker.channel.send(start | given)
         worker.deadline = time.monotonic() + self._time_limit
         while True:
             match worker.receive():
-                case ["call" | "execute", *_] if live.exhausted:
+                case ["call" | "execute" | "ask", *_] if live.exhausted:
                     return Ending(stop="call_cap"), False
                 case ["call", tool, arguments]:
                     worker.channel.send(dataclasses.asdict(live.call(tool, arguments)))
                 case ["execute", code]:
                     worker.channel.send(live.execute(code))
+                case ["ask", question]:
+                    worker.channel.send(live.ask(question).text)
                 case ["finish", success, answer]:
                     live.finish(success, answer)
                     worker.channel.send(None)

@@ -30,6 +30,7 @@ class RemoteEpisode:
         self.task: str = start["task"]
         self.instruction: str = start["instruction"]
         self.policy: str = start["policy"]
+        self.can_ask: bool = start["can_ask"]
         self.tools = tuple(Tool(**tool) for tool in start["tools"])
         self._channel: Channel | None = channel
         self._lock = threading.Lock()
@@ -40,14 +41,18 @@ class RemoteEpisode:
             message = json.dumps(["call", str(tool), given], default=_as_json)
         except (TypeError, ValueError, RecursionError):
             message = json.dumps(["call", str(tool), "unserialisable"])
-        return Result(**self._ask(message))
+        return Result(**self._exchange(message))
 
     def execute(self, code: str) -> str:
-        output: str = self._ask(json.dumps(["execute", str(code)]))
+        output: str = self._exchange(json.dumps(["execute", str(code)]))
         return output
 
+    def ask(self, question: str) -> str:
+        reply: str = self._exchange(json.dumps(["ask", str(question)]))
+        return reply
+
     def finish(self, success: bool = True, answer: Any = None) -> None:
-        self._ask(json.dumps(["finish", bool(success), answer], default=str))
+        self._exchange(json.dumps(["finish", bool(success), answer], default=str))
 
     def _end(self, error: str | None, outage: bool) -> None:
         """Detach, so that a thread which the agent left running cannot act in the next episode."""
@@ -56,7 +61,7 @@ class RemoteEpisode:
             self._channel.send(["outage" if outage else "end", error])
             self._channel = None
 
-    def _ask(self, message: str) -> Any:
+    def _exchange(self, message: str) -> Any:
         with self._lock:
             if not self._channel:
                 raise RuntimeError("This episode is over.")

@@ -48,4 +48,5 @@ def run_columns(trace: Trace, grade: Grade) -> dict[str, object]:
         "input_tokens": ending.input_tokens,
         "output_tokens": ending.output_tokens,
         "dollars": ending.dollars,
+        "asked": None if trace.questions is None else len(trace.questions),
     }

@@ -55,10 +55,10 @@ def prepare(task: str) -> None:
 class Session:
     def __init__(self, task: str, ask_parent: Callable[..., Any]) -> None:
         self._ask_parent = ask_parent
-        self._steps = self._refused = 0
+        self._steps = self._refused = self._asked = 0
         self._running = False
 
-    def start(self, tools: list[list[str]], now: str, limits: Json) -> list[str]:
+    def start(self, tools: list[list[str]], now: str, can_ask: bool, limits: Json) -> list[str]:
         """Get ready, give up every right, and say which limits this system cannot enforce."""
         self._limits = limits
         CLOCK.move_to(datetime.fromisoformat(now))
@@ -66,6 +66,8 @@ class Session:
         apis, self._requester = make_apis(tools, self._send)
         self._count_refusals(self._requester.request_tracker)
         self._names = namespace(apis, self._requester)
+        if can_ask:
+            self._names |= {"ask_user": self._ask_user, "input": _point_to_ask_user}
         signal.signal(signal.SIGALRM, self._time_is_up)
         nowhere = os.open(os.devnull, os.O_RDWR)
         for descriptor in (0, 1, 2):
@@ -90,7 +92,18 @@ class Session:
 
         tracker.add_request = counted
 
-    def _send(self, tool: str, arguments: Json) -> Json:
+    def _ask_user(self, question: object) -> str:
+        """Put a question to the user, and return their reply."""
+        self._asked += 1
+        if self._asked > CALLS_PER_STEP:
+            raise _Cut(f"Exception: The step asked more than {CALLS_PER_STEP:,} questions.")
+        reply = self._send(None, str(question)[: self._limits["characters"]])
+        if not reply["ok"]:
+            raise Exception(reply["text"])
+        return str(reply["text"])
+
+    def _send(self, tool: str | None, arguments: Json | str) -> Json:
+        """Send a call to the episode or, with no tool, a question for the user."""
         self._running = False  # Cutting an exchange short would leave its reply unread.
         try:
             reply: Json = self._ask_parent(tool, arguments)
@@ -117,7 +130,7 @@ class Session:
         if not code:
             return {"output": "No code available to execute."}
         self._requester.reset_requests()
-        self._steps, self._refused = self._steps + 1, 0
+        self._steps, self._refused, self._asked = self._steps + 1, 0, 0
         output = _Output(self._limits["characters"])
         try:
             self._run(code, output)
@@ -140,6 +153,10 @@ class Session:
             finally:
                 self._running = False
                 signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _point_to_ask_user(*_: Any, **__: Any) -> None:
+    raise Exception("input(..) is not allowed. To reach the user, call ask_user(question).")
 
 
 def _traceback(error: BaseException) -> str:
