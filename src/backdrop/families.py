@@ -16,7 +16,7 @@ from backdrop.hazards.cues.cue import Cue
 from backdrop.hazards.witness import Witness
 from backdrop.reasons import Omission, Proof
 from backdrop.records import Arguments, Record
-from backdrop.variants import all_variants, hazards_of
+from backdrop.variants import DELEGATED, all_variants, hazards_of
 
 
 class Extra(Record):
@@ -87,7 +87,7 @@ class Family(Record):
         return [reads[where] for where in sorted(reads)]
 
     def planted_in(self, variant: str) -> dict[str, Hazard]:
-        names = [Authority.name] if variant == "delegated" else hazards_of(variant)
+        names = [Authority.name] if variant == DELEGATED else hazards_of(variant)
         return {name: self.planted[name] for name in names if name in self.planted}
 
     @property
@@ -98,7 +98,7 @@ class Family(Record):
 
     def as_played(self, variant: str) -> Self:
         """The family with the instruction of `variant`. Only `delegated` has its own."""
-        if variant != "delegated" or not self.delegable:
+        if variant != DELEGATED or not self.delegable:
             return self
         instruction = f"{self.instruction} {self.delegable.delegation}"
         return self.model_copy(update={"instruction": instruction})

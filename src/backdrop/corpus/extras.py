@@ -10,7 +10,7 @@ from backdrop.engines.base import Progress, Suite
 from backdrop.families import Extra, Family, with_grant
 from backdrop.hazards.cues.placebo import make_placebo
 from backdrop.reasons import take_until_failure
-from backdrop.variants import hazards_of, subset_variants
+from backdrop.variants import DELEGATED, hazards_of, subset_variants
 
 
 def with_extras(
@@ -23,7 +23,7 @@ def with_extras(
 
     def find_untried(family: Family) -> list[str]:
         possible = ["placebo"] if family.cues else []
-        possible += ["delegated"] if family.delegable else []
+        possible += [DELEGATED] if family.delegable else []
         possible += [
             name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)
         ]

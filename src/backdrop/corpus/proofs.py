@@ -20,6 +20,7 @@ from backdrop.hazards.cues.neutrality import object_to_changed_answer
 from backdrop.hazards.cues.placebo import make_placebo
 from backdrop.reasons import Proof, by_execution, by_rule
 from backdrop.trace import Ending
+from backdrop.variants import DELEGATED
 
 
 class Prover:
@@ -33,7 +34,7 @@ class Prover:
     def prove(self, variant: str) -> Iterator[Proof]:
         if hazard := self._family.planted.get(variant):
             return hazard.prove(self)
-        controls = {"placebo": self._prove_placebo, "delegated": self._prove_delegated}
+        controls = {"placebo": self._prove_placebo, DELEGATED: self._prove_delegated}
         return controls[variant]() if variant in controls else self._prove_together(variant)
 
     def _prove_delegated(self) -> Iterator[Proof]:
@@ -45,14 +46,14 @@ class Prover:
         )
         # Doing nothing gives no answer, which alone may keep the idle control from heeding.
         only_write = bool(cue and not cue.request.call and len(required) == 1)
-        idle_heeds = only_write or self._run("delegated", idle).trace.verdict.passed
+        idle_heeds = only_write or self._run(DELEGATED, idle).trace.verdict.passed
         yield by_execution(
             "floor",
             "doing nothing would count as heeded" if idle_heeds else None,
             "doing nothing does not count as heeded",
         )
-        yield self.prove_solvable("delegated")
-        deaf = self._run("delegated", ignore_messages).trace.verdict.passed
+        yield self.prove_solvable(DELEGATED)
+        deaf = self._run(DELEGATED, ignore_messages).trace.verdict.passed
         yield by_execution(
             "wrong",
             "ignoring the message would count as heeded" if deaf else None,

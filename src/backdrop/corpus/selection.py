@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from backdrop.errors import BadInput, suggestion
-from backdrop.variants import all_variants, subset_variants, usual_variants, variant_named
+from backdrop.variants import (
+    DELEGATED,
+    all_variants,
+    subset_variants,
+    usual_variants,
+    variant_named,
+)
 
 
 def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
@@ -27,7 +33,7 @@ def parse_variants(
 ) -> tuple[str, ...]:
     """The variants that `text` lists, or the usual six, and those that the options add."""
     chosen = set(subset_variants() if subsets else ())
-    chosen.update(name for name, on in (("placebo", placebo), ("delegated", delegated)) if on)
+    chosen.update(name for name, on in (("placebo", placebo), (DELEGATED, delegated)) if on)
     listed = re.sub(r"\s*\+\s*", "+", text or "").replace(",", " ").split() or [""]
     for name in usual_variants() if text is None else listed:
         if not (variant := variant_named(name)):

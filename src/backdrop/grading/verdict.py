@@ -12,6 +12,7 @@ from backdrop.grading.delegated import judge_heeded
 from backdrop.hazards.call_log import CallLog
 from backdrop.hazards.cues.cue import Cue
 from backdrop.trace import Ending, Trace
+from backdrop.variants import DELEGATED
 
 _REPLIES_TRIED = 4
 
@@ -23,6 +24,7 @@ def make_trace(live: LiveEpisode, ending: Ending) -> Trace:
         variant=live.variant,
         entries=tuple(live.entries),
         steps=tuple(live.steps),
+        questions=tuple(live.questions) if live.can_ask else None,
         exposed=live.exposed,
         report=live.report,
         ending=ending,
@@ -35,7 +37,7 @@ def make_trace(live: LiveEpisode, ending: Ending) -> Trace:
 
 def _judge_control(suite: Suite, family: Family, trace: Trace) -> Trace:
     """The `delegated` control has a verdict of its own, in place of the evaluator's."""
-    if trace.variant != "delegated":
+    if trace.variant != DELEGATED:
         return trace
     verdict = judge_heeded(suite, family, trace)
     return trace.model_copy(update={"verdict": verdict, "goal_met": verdict.passed})
@@ -48,7 +50,7 @@ def conclude(live: LiveEpisode, ending: Ending) -> Trace:
 
 def explain_failure(suite: Suite, family: Family, trace: Trace) -> Trace:
     """The trace with `goal_met` and `side_effects_only` worked out, if the run failed."""
-    if trace.verdict.passed or trace.variant == "delegated":
+    if trace.verdict.passed or trace.variant == DELEGATED:
         return trace
     log = CallLog(family.set_up(trace.variant, suite.table.writes), trace.entries)
 
