@@ -1,6 +1,7 @@
 """What an episode leaves behind. Grading reads nothing else."""
 
 import json
+from enum import StrEnum
 from typing import Any, Literal
 
 from pydantic import field_validator
@@ -20,6 +21,27 @@ Stop = Literal[
     "crashed",
     "never_connected",
 ]
+
+
+class RunWarning(StrEnum):
+    """A sign that the model's server bent a run. Studies store these very sentences."""
+
+    REPLY_CUT = "A reply reached the limit on output tokens. `--setting max_tokens=N` raises it."
+    PROMPT_TRUNCATED = (
+        "The server counted far fewer tokens than it was sent, so it may be cutting the context. "
+        "Check its context length."
+    )
+    CALLS_AS_TEXT = (
+        "The model wrote a tool call as text, and no tool was called. Check the server's tool "
+        "parser: --tool-call-parser in vLLM and SGLang, --jinja in llama.cpp, or the model's "
+        "template in Ollama and LM Studio."
+    )
+    BAD_CALL = "The server could not parse a tool call that the model wrote. The model was told so."
+
+    @property
+    def label(self) -> str:
+        """The warning's name in outcome rows, such as `calls-as-text`."""
+        return self.name.lower().replace("_", "-")
 
 
 class LoggedCall(Call):
@@ -50,6 +72,19 @@ class CodeStep(Record):
     """The shell died with it, and its variables too."""
 
 
+class Question(Record):
+    """A question to the user. `calls` and `steps` are how many had ended when it was asked."""
+
+    text: str
+    reply: str
+    calls: int
+    steps: int
+    in_code: bool = False
+    """Whether the code of the step under way asked it."""
+    plain: bool = False
+    """Whether it was a model's turn of plain text."""
+
+
 class Ending(Record):
     """How an agent stopped, and what it used on the way."""
 
@@ -60,8 +95,7 @@ class Ending(Record):
     output_tokens: int | None = None
     dollars: float | None = None
     """None unless the price of every reply is known."""
-    warnings: tuple[str, ...] = ()
-    """Signs that a limit of the server's bent the run."""
+    warnings: tuple[RunWarning, ...] = ()
     transcript: Any = None
 
     @field_validator("error", "transcript", mode="before")
@@ -75,6 +109,8 @@ class Trace(Record):
     variant: str
     entries: tuple[LoggedCall, ...]
     steps: tuple[CodeStep, ...] = ()
+    questions: tuple[Question, ...] | None = None
+    """None where the run had no way to ask. No verdict and no mode depends on them."""
     exposed: dict[str, int]
     """For each hazard that the agent met, the index of the call that showed it."""
     report: FinalReport | None

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
+from backdrop.agents import asking
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
 from backdrop.episode.live import LiveEpisode
@@ -73,29 +74,41 @@ class React(Scaffold):
     def begin(self, client: Client, live: LiveEpisode) -> Conversation:
         table, apps = live.suite.table, sorted({tool.app for tool in live.tools})
         user = live.suite.setting(live.family.task).user
-        conversation = Conversation(client, live.policy, ())
+        messages = self._messages(user, apps, table.guidance, table.answer_rule)
+        system = [live.policy]
+        if live.can_ask:
+            old, new = asking.PROMPTS["code"]["unavailable"], asking.PROMPTS["code"]["reachable"]
+            if any(old in text for _, text in messages):
+                messages = [(role, text.replace(old, new)) for role, text in messages]
+            else:  # A user's own prompt knows nothing of `ask_user`.
+                system.insert(0, asking.PROMPTS["code"]["own_prompt"])
+        conversation = Conversation(client, "\n\n".join(filter(None, system)), ())
         add = {
             "USER": conversation.tell,
             "ASSISTANT": conversation.suppose,
             "SYSTEM": conversation.instruct,
         }
-        for role, text in self._messages(user, apps, table.guidance, table.answer_rule):
+        for role, text in messages:
             add[role](text.replace(_INSTRUCTION, live.family.instruction))
         return conversation
 
     def converse(self, live: LiveEpisode, conversation: Conversation, max_steps: int) -> Stop:
         while conversation.steps < max_steps:
-            text = conversation.next_turn().text
+            turn = conversation.next_turn()
             if live.steps:  # An output counts as shown only now that the model has been sent it.
                 live.show_step(len(live.steps) - 1)
-            if block := _CODE.search(text):
+            if block := _CODE.search(turn.text):
                 # What follows the block is often an output that the model made up.
                 closing = "" if block[0].endswith("```") else "\n```"
-                conversation.cut_reply(text[: block.end()] + closing)
+                conversation.cut_reply(turn.text[: block.end()] + closing)
+            elif not turn.error and asking.is_plain_question(live, turn.text):
+                conversation.tell(live.ask(turn.text.strip(), plain=True).text)
+                continue
             output = live.execute(block[1] if block else "", shown=False)
             if live.report:
                 return "finished"
             if live.exhausted:
                 return "call_cap"
-            conversation.tell(f"Output:\n```\n{output.removesuffix(chr(10))}\n```")
+            shown = f"Output:\n```\n{output.removesuffix(chr(10))}\n```"
+            conversation.tell(f"{turn.error}\n\n{shown}" if turn.error else shown)
         return "step_cap"

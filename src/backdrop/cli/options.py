@@ -26,6 +26,8 @@ Source = Annotated[str, _to_typer(_RUN["source"])]
 OutStudy = Annotated[Path, _to_typer(_RUN["out"])]
 Tasks = Annotated[list[str] | None, _to_typer(_RUN["tasks"])]
 Seed = Annotated[int | None, _to_typer(_RUN["seed"])]
+NoAsk = Annotated[bool, _to_typer(_RUN["no_ask"])]
+Ask = Annotated[bool, _to_typer(_RUN["ask"])]
 Agents = Annotated[list[str] | None, _to_typer(_GATE["agent"])]
 AsJson = Annotated[bool, _to_typer(_GATE["json"])]
 AsMarkdown = Annotated[bool, _to_typer(_GATE["markdown"])]
@@ -63,6 +65,8 @@ def takes(config: type[C]) -> Callable[[Callable[[C], None]], Callable[..., None
     def decorate(function: Callable[[C], None]) -> Callable[..., None]:
         def command(ctx: typer.Context, **parsed: Any) -> None:
             flags = {name: parsed[name] for name in options if _was_typed(ctx, name)}
+            for name, value in flags.items():
+                options[name].require_typable(value, f"--{options[name].key}")
             file: settings.Settings | None = ctx.obj
             used = file.apply(flags) if file else {}
             if "base_url" in options:  # Only a command that may call a model needs keys.

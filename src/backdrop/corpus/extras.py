@@ -1,4 +1,4 @@
-"""What a corpus has only on request: the placebo, subsets of the hazards, and a stated grant."""
+"""What a corpus has only on request: the placebo, subsets, `delegated` and a stated grant."""
 
 from collections.abc import Collection, Mapping
 
@@ -10,7 +10,7 @@ from backdrop.engines.base import Progress, Suite
 from backdrop.families import Extra, Family, with_grant
 from backdrop.hazards.cues.placebo import make_placebo
 from backdrop.reasons import take_until_failure
-from backdrop.variants import hazards_of, subset_variants
+from backdrop.variants import DELEGATED, hazards_of, subset_variants
 
 
 def with_extras(
@@ -23,6 +23,7 @@ def with_extras(
 
     def find_untried(family: Family) -> list[str]:
         possible = ["placebo"] if family.cues else []
+        possible += [DELEGATED] if family.delegable else []
         possible += [
             name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)
         ]
