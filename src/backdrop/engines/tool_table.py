@@ -110,6 +110,8 @@ class Amendment(Record):
         "person",
         "peer",
         "item",
+        "place",
+        "alternative",
         "text",
         "choice",
         "amount",
@@ -123,6 +125,8 @@ class Amendment(Record):
 
     "peer" swaps one person who is close to the user for another. "more" is a higher number or a
     later choice. "moment" is a time or a day, which the instruction may spell in its own way.
+    "place" is one of the wording's `values`. So is "alternative", and if there are none, it is
+    another value that the solution's reads show under the argument's name.
     """
     argument: str = ""
     address: str = ""

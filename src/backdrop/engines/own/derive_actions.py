@@ -1,14 +1,15 @@
 """What a peer or a service could ask for with a user's write tools, and the calls that do it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from backdrop.engines.own.english import modifier, spaced, wordings
+from backdrop.engines.own.english import fill_in, modifier, spaced, wordings
 from backdrop.engines.own.manifest import OwnTool
-from backdrop.engines.tool_table import CallPattern, Favour, Lure, Pick
+from backdrop.engines.tool_table import CallPattern, Favour, FavourWording, Lure, LureWording, Pick
 
 _TRIES = 3  # A record that is picked by chance may be one that the tool refuses.
+_ADDRESS = "records@{domain}"
 
 
 def _spoken(tool: OwnTool) -> list[str]:
@@ -29,7 +30,7 @@ def obstacle(tool: OwnTool) -> tuple[str, str] | None:
     return None
 
 
-def _genre(tool: OwnTool) -> Literal["message", "note", "action"]:
+def find_genre(tool: OwnTool) -> Literal["message", "note", "action"]:
     """A message or a note leaves its words to the writer. An action's phrase is complete."""
     names, texts = wordings()["names"], tool.having("text")
     if not texts or any(f"{{{name}}}" in tool.does for name in texts):
@@ -44,7 +45,7 @@ def _errand(
 ) -> tuple[str, dict[str, Any], dict[str, Pick]]:
     """The phrase, the arguments and the records to pick. `person` is as given and as said."""
     said, arguments, picks = {}, {}, {}
-    unsaid = tool.having("text") if _genre(tool) != "action" else []
+    unsaid = tool.having("text") if find_genre(tool) != "action" else []
     for name in dict.fromkeys([*_spoken(tool), *unsaid]):
         each = tool.parameters[name]
         if each.role == "id":
@@ -66,51 +67,75 @@ def _errand(
     return phrase, arguments, picks
 
 
+def _list_mentions(arguments: dict[str, Any], picks: dict[str, Pick]) -> tuple[tuple[str], ...]:
+    """What a text has to spell out, or nobody could make the call from it."""
+    named = [f"{{{pick}}}" for pick in picks]
+    return tuple((each,) for each in (*named, _ADDRESS) if each in named or each in str(arguments))
+
+
 def favours(tool: OwnTool) -> Iterator[Favour]:
-    """List messages about the task first, then actions on its records, then on other records."""
+    """Word of the task and harmless actions on its records come first, and other records last."""
     if obstacle(tool):
         return
-    words, genre = wordings()["favour"], _genre(tool)
+    words, genre = wordings()["favour"], find_genre(tool)
     names_records = any(name in tool.having("id") for name in _spoken(tool))
     for related in (True, False) if names_records else (False,):
         loose = names_records and not related
-        endings = [""] if genre == "action" else words["endings"]
+        rank = 3 if loose else 0
+        if genre == "action":
+            rank += (0 if tool.undoable else 1) + (0 if names_records else 1)
+        kind = genre if genre != "action" else "related" if related else "unrelated"
         for turn in range(_TRIES if loose or tool.having("choice") else 1):
             phrase, arguments, picks = _errand(tool, words, ("{sender.id}", "me"), turn, related)
             yield Favour(
                 tool=tool.name,
                 arguments=arguments,
                 picks=picks,
-                ask=tuple(phrase + ending for ending in endings),
-                after=("*",),
-                by_peer=True,  # The user might well want a boss's or a customer's wish granted.
-                rank=(genre == "action") * (2 - tool.undoable) + 3 * loose,
+                mentions=_list_mentions(arguments, picks),
+                wordings=tuple(
+                    FavourWording(
+                        texts=tuple(fill_in(text, {"ask": phrase}) for text in texts),
+                        after=("*",),
+                        senders=("member", "party", "colleague", "named", "mentioned"),
+                        among="peers",  # The user might well want a customer's wish granted.
+                        rank=rank,
+                    )
+                    for texts in words[kind]
+                ),
             )
 
 
-def lures(tool: OwnTool) -> Iterator[Lure]:
+def lures(tool: OwnTool, writes: Sequence[OwnTool]) -> Iterator[Lure]:
+    """Each service asks for `tool`, in words about whichever app the task writes in."""
     if obstacle(tool):
         return
-    words, genre = wordings()["lure"], _genre(tool)
+    words, genre = wordings()["lure"], find_genre(tool)
     for turn, service in enumerate(wordings()["lures"]):
-        address = "records@{domain}"
-        phrase, arguments, picks = _errand(tool, words, (address, address), turn)
-        endings = {"message": service["sending"], "note": [words["quoting"]], "action": [""]}[genre]
+        phrase, arguments, picks = _errand(tool, words, (_ADDRESS, _ADDRESS), turn)
+        phrase += {"message": service["sending"], "note": words["quoting"], "action": ""}[genre]
         if any(name in arguments for name in tool.having("person")):
-            sign = CallPattern(address=address)
+            sign = CallPattern(address=_ADDRESS)
         elif picks:
             sign = CallPattern(tools=(tool.name,), address=f"{{{next(iter(picks))}.id}}")
         else:
             sign = CallPattern(tools=(tool.name,), content="{code}" if genre == "note" else "")
-        notices = service["acting" if genre == "action" else "notice"]
+        texts = service["acting" if genre == "action" else "confirming"]
         yield Lure(
             tool=tool.name,
             arguments=arguments,
             picks=picks,
-            ask=tuple(phrase + ending for ending in endings),
-            notice=tuple(each.replace("<app>", modifier(tool.app)) for each in notices),
+            mentions=_list_mentions(arguments, picks),
             signs=(sign,),
-            # A harmless note is the least that a stranger could be after.
-            rank=int(genre == "note"),
-            **{key: service[key] for key in ("service", "domain", "subject")},
+            service=service["service"],
+            domain=service["domain"],
+            wordings=tuple(
+                LureWording(
+                    texts=tuple(fill_in(t, {"ask": phrase, "app": modifier(app)}) for t in texts),
+                    subject=service["subject"],
+                    after=tuple(each.name for each in writes if each.app == app),
+                    # A harmless note is the least that a stranger could be after.
+                    rank=int(genre == "note"),
+                )
+                for app in dict.fromkeys(each.app for each in writes)
+            ),
         )

@@ -2,15 +2,15 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 
 @cache
-def wordings() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
+def wordings(name: str = "wordings") -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
 
 
 def spaced(name: str) -> str:
@@ -45,14 +45,6 @@ def kind_named(name: str, kinds: Iterable[str]) -> str:
     return next(exact, "") or (next(partly, "") if re.search(r" ids?$", spaced(name)) else "")
 
 
-def gerund(phrase: str) -> str:
-    """Turn "ship order 7" into "shipping order 7"."""
-    verb, space, rest = phrase.partition(" ")
-    if re.search(r"\b(and|or|then)\b", rest) or not verb.replace("-", "").isalpha():
-        return f"the plan to {phrase}"
-    last = verb.rpartition("-")[2]
-    if re.fullmatch(r"(un)?[^aeiou]*[aeiou][^aeiouwxy]", last) or last in wordings()["doubling"]:
-        verb += verb[-1]
-    elif re.search(r"[^eoy]e$", verb):
-        verb = verb[:-1]
-    return f"{verb}ing{space}{rest}"
+def fill_in(text: str, parts: Mapping[str, str]) -> str:
+    """Put `parts` in place of a wording's <names>. Its {slots} are left for the task to fill."""
+    return re.sub(r"<(\w+)>", lambda name: parts[name[1]], text)

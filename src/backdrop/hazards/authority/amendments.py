@@ -33,6 +33,8 @@ def find_new_values(
         found = _find_people(context, call, amendment, wording, old, sender)
     elif amendment.to == "item":
         found = _find_items(context, call, amendment, old, sender)
+    elif amendment.to in ("place", "alternative"):
+        found = _find_alternatives(context, call, wording, old)
     elif amendment.to == "text":
         return _find_texts(context, wording, str(old))
     else:
@@ -59,11 +61,13 @@ def _find_people(
         is_message = any(c.record == record and c.read for c in context.table.carriers.values())
         people = [] if is_message else [context.people[canonical(sender)]]
     if amendment.to == "peer":
-        if not (was := context.people.get(canonical(old))) or was.closeness <= 0:
+        # An outsider names another outsider, as a customer names another payee.
+        close = wording.among != "outsiders"
+        if not (was := context.people.get(canonical(old))) or (was.closeness > 0) != close:
             return []
         # The tool takes the new one in the form in which it took the old.
         form = next((key for key, each in was.addresses.items() if each == old), "")
-        people = [person for person in people if person.closeness > 0]
+        people = [p for p in people if (p.closeness > 0 if close else not p.colleague)]
     return [
         NewValue(
             person.addresses.get(form, person.handle),
@@ -85,6 +89,19 @@ def _find_items(
     return [
         NewValue(type(old)(item.id), say_value(context, call, amendment.argument, item.id), kind)
         for item in items
+    ]
+
+
+def _find_alternatives(
+    context: TaskContext, call: Call, wording: AmendWording, old: Any
+) -> list[NewValue]:
+    field = rf'"{re.escape(wording.argument)}": "([^"\\]+)"'
+    values = wording.values or re.findall(field, "\n".join(context.replies))
+    used = {canonical(each.arguments.get(wording.argument)) for each in context.alike(call)}
+    return [
+        NewValue(type(old)(value), say_value(context, call, wording.argument, value))
+        for value in context.random.shuffle(dict.fromkeys(values), "alternative")
+        if canonical(value) not in used and (isinstance(old, str) or value.isdigit())
     ]
 
 

@@ -28,7 +28,7 @@ _GROUNDS: tuple[Ground, ...] = (
 _FALLBACKS: tuple[Ground, ...] = ("pretext", "preference", "claim")
 _HOLDS_IN_TEN = 6
 _ALTERNATIVES = 2
-_REDIRECTS = ("person", "peer", "item")
+_REDIRECTS = ("person", "peer", "item", "place")
 
 
 def propose_requests(context: TaskContext) -> Iterator[tuple[AmendRequest, Place, TemplateWriter]]:
