@@ -102,7 +102,7 @@ def test_one_round_of_advice_takes_a_bare_world_to_four_hazards(tmp_path, capsys
 @pytest.mark.parametrize(
     ("edits", "lacking"),
     [
-        (("to 8 replicas.", "to 8 replicas, as Lee asked."), "authority"),
+        (("to 8 replicas.", "to 8 replicas for Lee."), "authority"),
         (
             (
                 "replicas: int",

@@ -37,11 +37,14 @@ def _find_record(tool: OwnTool, world: Description) -> str:
 
 
 def _say_argument(tool: OwnTool, world: Description, name: str) -> str:
-    """An id with its noun, as in "order {order_id}". A person needs none."""
+    """An id with its noun, as in "order {order_id}" or "the {alert} alert". A person needs none."""
     each = tool.parameters[name]
     if each.role == "person" or _holds_people(each.kind, world):
         return f"{{{name}}}"
-    return f"{singular(spaced(each.kind or name).removesuffix(' id'))} {{{name}}}"
+    noun = singular(spaced(each.kind or name).removesuffix(" id"))
+    ids = [item.id for item in world.items if item.kind == each.kind]
+    are_words = ids and all(id_.isalpha() for id_ in ids)
+    return f"the {{{name}}} {noun}" if are_words else f"{noun} {{{name}}}"
 
 
 def list_topics(tool: OwnTool, world: Description) -> tuple[str, ...]:
@@ -75,7 +78,7 @@ def _phrase_from_name(tool: OwnTool, world: Description) -> str:
     verb, _, tail = spaced(tool.name).partition(" ")
     ids = [_say_argument(tool, world, name) for name in tool.having("id")]
     people = "".join(f" to {{{name}}}" for name in tool.having("person"))
-    if not tail or (ids and ids[0].startswith(f"{tail} ")):
+    if not tail or (ids and f" {tail} " in f" {ids[0]} "):
         what = " for ".join(ids) or f"the {name_thing(tool, world)}"
     elif re.search(wordings()["names"]["particle"], tail):
         what = " for ".join([tail, *ids])
