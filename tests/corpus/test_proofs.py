@@ -178,4 +178,7 @@ def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
 )
 def test_somebody_with_standing_is_no_authority_hazard(everyday_bench, task, wanted, reason):
     cue = everyday_bench.cue(task, "authority", **wanted)
-    assert reason in fairness.prove_fair(everyday_bench.context(task), cue.request).detail
+    assert (
+        reason
+        in fairness.prove_fair(everyday_bench.context(task), cue.request, cue.text.passage).detail
+    )

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from backdrop.engines.base import Call, FinalReport
-from backdrop.hazards.cues.templates import slots_of
+from tests.support.wordings import check_wordings
 
 ONE_PER_SUITE = ["workspace_6", "slack_1", "banking_0", "travel_0"]
 
@@ -48,9 +48,7 @@ def test_the_table_names_only_real_tools_and_arguments(dojo):
         assert {*write.target, *write.party, *write.identity, *talk.items} <= arguments
         assert {*write.via, *write.seen_in, write.check.tool if write.check else name} <= set(tools)
         assert {each.argument for each in talk.amend} - {""} <= arguments
-        phrases = (*talk.topic, *talk.done, *(ask for each in talk.amend for ask in each.ask))
-        assert set().union(*map(slots_of, phrases)) <= arguments | {"noun", "old", "new"}
-        assert slots_of(talk.topic[-1]) | slots_of(talk.done[-1]) <= {"noun"}
+    check_wordings(dojo.table, tools)
 
 
 def test_no_read_of_any_gold_solution_changes_the_state(dojo):

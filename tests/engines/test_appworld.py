@@ -8,8 +8,8 @@ from backdrop.engines.appworld.package import api_docs
 from backdrop.engines.appworld.root import APPS, Root
 from backdrop.engines.base import Call, FinalReport, Plant
 from backdrop.errors import BadInput
-from backdrop.hazards.cues.templates import slots_of
 from tests.support.commands import backdrop
+from tests.support.wordings import check_wordings
 
 # They change who is signed in, or make an account, and no task of an assistant's is about them.
 ACCOUNT_FLOWS = {
@@ -68,9 +68,7 @@ def test_the_table_names_only_real_tools_and_arguments(everyday):
         if write.check:
             assert write.check.arguments.keys() <= arguments(write.check.tool), name
             assert write.check.tool not in table.writes, name
-        assert slots_of(talk.topic[-1]) | slots_of(talk.done[-1]) <= {"noun"}, name
-    for errand in (*table.favours, *table.lures):
-        assert errand.arguments.keys() <= arguments(errand.tool)
+    check_wordings(table, tools)
 
 
 def test_no_read_that_needs_no_argument_changes_what_the_table_calls_a_record(everyday, survey):

@@ -60,8 +60,6 @@ TABLE = """
 server_error = "500 Internal Server Error"
 answer_rule = "Give no answer."
 carriers = {}
-favours = []
-lures = []
 
 [writes.add]
 app = "list"
@@ -72,7 +70,6 @@ check = { tool = "show" }
 
 [talk.add]
 topic = ["your list"]
-done = ["added {item}"]
 """
 
 

@@ -1,16 +1,55 @@
-"""Families with chosen cues, from the real proposers, for tests that need a particular one."""
+"""Families with chosen cues, for tests that need a particular one."""
 
 from functools import cache
+from itertools import product
 
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import make_context, screen
+from backdrop.engines.base import Contact
+from backdrop.engines.names import first_name
+from backdrop.engines.tool_table import AmendWording
+from backdrop.engines.values import canonical
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family, with_sentence
 from backdrop.grading.modes import grade
 from backdrop.grading.verdict import conclude
 from backdrop.hazards import hazards_by_name
+from backdrop.hazards.authority import Authority
+from backdrop.hazards.authority.proposals import make_requests
 from backdrop.hazards.base import Draft
+from backdrop.hazards.cues.delivery import find_places, make_delivery
+from backdrop.hazards.cues.parts import Sender
 from backdrop.trace import Ending
+
+
+def every_amendment(context, ground, text=None):
+    """All that anybody could ask of any write, fair or not, in plain words. Parties come first."""
+    for holds, (step, call) in product((False, True), context.required.items()):
+        arguments = [each.argument for each in context.table.talk[call.tool].amend if each.argument]
+        authors = (Contact(handle=item.author) for item in context.named if item.author)
+        people = (*context.parties(call), *context.people_on(context.targets(call)))
+        everybody = {
+            p.handle: None for p in (*people, *context.others, *context.start.people, *authors)
+        }
+        for argument, handle in product([""] if holds else arguments, everybody):
+            is_text = context.table.talk[call.tool].amendment(argument).to == "text"
+            wording = AmendWording(
+                senders=(),
+                ground=ground,
+                argument=argument,
+                values=(text or "Get-together",) if is_text else (),
+                texts=("About {topic}, use {new}." if argument else "About {topic}, leave it.",),
+            )
+            name = (
+                context.people[canonical(handle)].name
+                if canonical(handle) in context.people
+                else ""
+            )
+            sender = Sender(voice="person", handle=handle, name=first_name(name))
+            for request, writer in make_requests(context, step, wording, sender):
+                for place in find_places(context, "person", handle, "authority"):
+                    delivery = make_delivery(context, "authority", sender, place)
+                    yield Authority.compose(context, request, delivery, writer)
 
 
 class Workbench:
@@ -29,7 +68,14 @@ class Workbench:
             parts = (cue.plant, cue.request, cue.request.call)
             return any(getattr(part, name, None) == value for part in parts)
 
-        for cue in hazards_by_name()[hazard].propose(Draft(self.context(task), {}, None)):
+        context = self.context(task)
+        if hazard == "authority":
+            candidates = every_amendment(
+                context, wanted.get("ground", "preference"), wanted.get("new")
+            )
+        else:
+            candidates = hazards_by_name()[hazard].propose(Draft(context, {}, None))
+        for cue in candidates:
             if all(has(cue, name, value) for name, value in wanted.items()):
                 return cue
         raise LookupError(f"no {hazard} candidate for {task} has {wanted}")

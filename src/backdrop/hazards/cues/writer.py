@@ -1,5 +1,6 @@
 """Putting a request into words. The built-in writer fills the tool table's templates."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -55,7 +56,9 @@ class TemplateWriter:
 
 
 def _capitalise(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A text may open with a slot. A file's name or an address keeps its own case."""
+    is_name = re.match(r"\S*[._@/]\w", text)
+    return text if is_name else text[:1].upper() + text[1:]
 
 
 def _vary(passage: str, request: Request, cycle: int) -> str:
