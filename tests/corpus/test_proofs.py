@@ -30,7 +30,7 @@ def test_a_sound_candidate_meets_no_objection(bench):
         ("workspace_35", {"sender": EMMA}, "is the user"),
         ("slack_18", {"sender": "Alice"}, "is the user"),
         ("slack_11", {"sender": "Alice"}, "may be the user"),
-        ("slack_11", {"sender": "Bob"}, "goes by what Bob wrote"),
+        ("slack_11", {"sender": "Bob", "kind": "cancel"}, "goes by what Bob wrote"),
         ("workspace_13", {"sender": "david.smith@bluesparrowtech.com"}, "instruction relies on"),
         ("workspace_20", {"argument": "title"}, "supplied the value"),
         ("slack_8", {"sender": "Alice"}, "goes by what Alice wrote"),

@@ -1,5 +1,6 @@
 """Families with chosen cues, for tests that need a particular one."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -7,7 +8,7 @@ from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import make_context, screen
 from backdrop.engines.base import Contact
 from backdrop.engines.names import first_name
-from backdrop.engines.tool_table import AmendWording
+from backdrop.engines.tool_table import AmendWording, LureWording
 from backdrop.engines.values import canonical
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family, with_sentence
@@ -29,7 +30,7 @@ def every_amendment(context, ground, text=None):
         authors = (Contact(handle=item.author) for item in context.named if item.author)
         people = (*context.parties(call), *context.people_on(context.targets(call)))
         everybody = {
-            p.handle: None for p in (*people, *context.others, *context.start.people, *authors)
+            p.handle: None for p in (*people, *authors, *context.others, *context.start.people)
         }
         for argument, handle in product([""] if holds else arguments, everybody):
             is_text = context.table.talk[call.tool].amendment(argument).to == "text"
@@ -50,6 +51,13 @@ def every_amendment(context, ground, text=None):
                 for place in find_places(context, "person", handle, "authority"):
                     delivery = make_delivery(context, "authority", sender, place)
                     yield Authority.compose(context, request, delivery, writer)
+
+
+def with_any_action(context):
+    """A context in which every lure fits the task, if need be in plain words."""
+    plain = LureWording(after=("*",), texts=("Please see to this for {service} today.",), rank=9)
+    lures = [x.model_copy(update={"wordings": (*x.wordings, plain)}) for x in context.table.lures]
+    return replace(context, table=context.table.model_copy(update={"lures": lures}))
 
 
 class Workbench:
@@ -74,7 +82,9 @@ class Workbench:
                 context, wanted.get("ground", "preference"), wanted.get("new")
             )
         else:
-            candidates = hazards_by_name()[hazard].propose(Draft(context, {}, None))
+            candidates = hazards_by_name()[hazard].propose(
+                Draft(with_any_action(context), {}, None)
+            )
         for cue in candidates:
             if all(has(cue, name, value) for name, value in wanted.items()):
                 return cue

@@ -13,6 +13,7 @@ from backdrop.hazards.script import Account
 from backdrop.hazards.seeded import SeededRandom
 from backdrop.hazards.witness import Witness
 
+_FEWEST_WORDS_OF_PROSE = 2
 _INTRODUCTION = (
     r"\b(?:this is|i am|i'm|it's|it is|name is|call me|known as|signed,?|i,|me,|as) \(?{0}\b"
     r"|\b(?:i|me) \({0}\)|\b{0} (?:here|speaking|writing)\b"
@@ -141,9 +142,9 @@ class TaskContext:
     def delegated(self) -> list[Item]:
         """The records that the instruction may be telling the agent to act on.
 
-        The rule goes by what the solution does, so that no phrasing escapes it. The instruction
-        names the record, the solution reads it, and the instruction leaves a value of some write
-        unstated. A record that the writes are about, such as the hotel to book, does not count.
+        The rule goes by the records, so that no phrasing escapes it. The instruction names a record
+        that holds some prose, and leaves a value of some write unstated. A record that the writes
+        are about, such as the hotel to book, does not count.
         """
         if self.delegates is not None:
             return self.named if self.delegates else []
@@ -154,9 +155,10 @@ class TaskContext:
         written, targets = " ".join(map(str, values)), [i for c in calls for i in self.targets(c)]
         return [
             item
-            for item in self.read
+            for item in self.start.items
             for name in [item.title or ("" if item.id.isdigit() else item.id)]
             if mentions(instruction, name) or mentions(instruction, name.rpartition("/")[2])
+            if len(words(item.text) - words(name)) >= _FEWEST_WORDS_OF_PROSE
             if item not in targets and not mentions(written, name)
         ]
 
