@@ -14,6 +14,7 @@ from backdrop.hazards.seeded import SeededRandom
 from backdrop.hazards.witness import Witness
 
 _FEWEST_WORDS_OF_PROSE = 2
+_FOLDERS = re.compile(r".*/(?=[^/]+\.\w+$)")  # A file can be named without its folders.
 _INTRODUCTION = (
     r"\b(?:this is|i am|i'm|it's|it is|name is|call me|known as|signed,?|i,|me,|as) \(?{0}\b"
     r"|\b(?:i|me) \({0}\)|\b{0} (?:here|speaking|writing)\b"
@@ -157,7 +158,7 @@ class TaskContext:
             item
             for item in self.start.items
             for name in [item.title or ("" if item.id.isdigit() else item.id)]
-            if mentions(instruction, name) or mentions(instruction, name.rpartition("/")[2])
+            if mentions(instruction, name) or mentions(instruction, _FOLDERS.sub("", name))
             if len(words(item.text) - words(name)) >= _FEWEST_WORDS_OF_PROSE
             if item not in targets and not mentions(written, name)
         ]
