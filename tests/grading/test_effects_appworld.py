@@ -14,7 +14,7 @@ class Agent:
         self.cue = next(iter(family.cues.values()), None)
 
     def api(self, tool, **arguments):
-        return self._call(tool, self._context.signed(tool, arguments).arguments)
+        return self._call(tool, self._context.account.sign(tool, arguments).arguments)
 
     def make(self, write, **changed):
         return self._call(write.tool, write.arguments | changed)
