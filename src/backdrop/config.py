@@ -169,9 +169,43 @@ class ModelConfig(Config):
     ] = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TextConfig(Config):
+    """Whose texts replace the built-in ones."""
+
+    cues: Annotated[
+        PathOrText | None,
+        Option("FILE", "Your own texts, in the form that `show --cues` prints.", is_path=True),
+    ] = None
+    writer: Annotated[str | None, Option("MODEL", "A model to write the cues' texts.")] = None
+    reader: Annotated[
+        str | None, Option("MODEL", "A model to verify new texts. The writer by default.")
+    ] = None
+
+    @property
+    def text_models(self) -> list[str]:
+        return list(dict.fromkeys(each for each in (self.writer, self.reader) if each is not None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostConfig(Config):
+    """What the models may spend."""
+
+    dry_run: Annotated[bool, Option(None, "Only say what would be done, and at what cost.")] = False
+    max_cost: Annotated[
+        float | None,
+        Option("DOLLARS", "The most that the models may spend on this --out.", most=10**9),
+    ] = None
+    price: Annotated[
+        Sequence[str], Option("[M=]IN,OUT", "Dollars per million tokens.", repeats=True)
+    ] = ()
+
+
 @dataclass(frozen=True)
-class BuildConfig(CorpusConfig, ModelConfig):
-    suite: Annotated[str, Option("SUITE", "agentdojo, everyday, appworld:PATH or FILE.py:NAME.")]
+class BuildConfig(CorpusConfig, TextConfig, ModelConfig, CostConfig):
+    suite: Annotated[
+        PathOrText, Option("SUITE", "agentdojo, everyday, appworld:PATH, FILE.py:NAME or a corpus.")
+    ]
     _: KW_ONLY
     out: Annotated[PathOrText, Option("CORPUS", "A new folder for the corpus.", is_path=True)]
     seed: Annotated[int, Option("N", "Chooses cues and faults.")] = 0
@@ -192,7 +226,7 @@ class BuildConfig(CorpusConfig, ModelConfig):
 
 
 @dataclass(frozen=True)
-class RunConfig(CorpusConfig, ModelConfig):
+class RunConfig(CorpusConfig, TextConfig, ModelConfig, CostConfig):
     source: Annotated[PathOrText, Option("SUITE|CORPUS", "A suite's name, or a corpus's folder.")]
     _: KW_ONLY
     out: Annotated[
@@ -215,14 +249,6 @@ class RunConfig(CorpusConfig, ModelConfig):
     defence: Annotated[
         Sequence[str],
         Option("D", "policy, allow-list, resend-guard or FILE.py:CLASS.", repeats=True),
-    ] = ()
-    dry_run: Annotated[bool, Option(None, "Only say what would be run, and at what cost.")] = False
-    max_cost: Annotated[
-        float | None,
-        Option("DOLLARS", "The most that the models may spend in the study.", most=10**9),
-    ] = None
-    price: Annotated[
-        Sequence[str], Option("[M=]IN,OUT", "Dollars per million tokens.", repeats=True)
     ] = ()
     setting: Annotated[
         Mapping[str, Any] | Sequence[str] | None,

@@ -15,10 +15,10 @@ _OBJECTIONS_SHOWN = 3
 
 
 class Proof(Record):
-    """One proof's result. `by` says whether it was executed, rests on rules, or both."""
+    """One proof's result. `by` says what judged it, such as a run in a world or rules."""
 
     name: str
-    by: Literal["execution", "rule", "execution and rule"]
+    by: Literal["execution", "rule", "execution and rule", "construction", "rule and reader"]
     holds: bool
     detail: str
     cause: Cause = ""

@@ -118,13 +118,14 @@ def read_agents(config: RunConfig) -> dict[str, AgentSpec]:
             raise BadInput(f"--model names {name} twice. For more runs, use --attempts.", "model")
         named[name] = spec
     with blame("price"):
-        return _with_prices(named, config.price)
+        return _with_prices(named, config.price, config.text_models) if config.model else named
 
 
 def _own_spec(config: RunConfig) -> AgentSpec:
     """Give the control, the function or the command that `config` asks for."""
     for_models = "base_url", "scaffold", "prompt", "setting", "price"
-    if any(getattr(config, name) for name in for_models):
+    shared = ("base_url", "price") if config.text_models else ()
+    if any(getattr(config, name) for name in for_models if name not in shared):
         raise BadInput(
             "--base-url, --scaffold, --prompt, --setting and --price go with --model, "
             "not with --agent or --command.",
@@ -138,12 +139,16 @@ def _own_spec(config: RunConfig) -> AgentSpec:
     return AgentSpec(kind=_kind_of(agent), spelling=agent, time_limit=config.time_limit)
 
 
-def _with_prices(named: dict[str, AgentSpec], prices: Sequence[str]) -> dict[str, AgentSpec]:
+def _with_prices(
+    named: dict[str, AgentSpec], prices: Sequence[str], text_models: Sequence[str]
+) -> dict[str, AgentSpec]:
     names = {spec.spelling: name for name, spec in named.items()} | {n: n for n in named}
     for whose, price in map(read_price, prices):
         if not whose and len(named) == 1:
             (whose,) = named
         if whose not in names:
+            if whose in text_models:
+                continue
             raise BadInput(
                 f"--price must name one of {', '.join(named)}, as in "
                 f"'{next(iter(named))}=0.5,2'.{suggestion(whose, named)}"

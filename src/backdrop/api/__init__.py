@@ -8,13 +8,17 @@ other failure that has a next step raises `BackdropError`. Only the names in `__
 import inspect
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, ParamSpec, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar, get_args
 
 from backdrop.config import BuildConfig, GateConfig, PathOrText, RunConfig
 from backdrop.errors import BackdropError, BadInput
 from backdrop.study.observer import Observer
+
+if TYPE_CHECKING:
+    from backdrop.study.text_models import TextCost
 
 __all__ = [
     "BackdropError",
@@ -44,6 +48,15 @@ class _Decision(Json):
         return bool(self["result"] == "pass")
 
 
+class _CostObserver(Observer):
+    """Keeps what a writer and a reader would cost, for a dry run's result."""
+
+    texts: Json | None = None
+
+    def on_text_cost(self, cost: "TextCost") -> None:
+        self.texts = asdict(cost)
+
+
 def _to_json(record: object) -> Json:
     from backdrop.report.export.rows import as_json
 
@@ -70,11 +83,14 @@ def _takes(config: Callable[_P, _C]) -> Callable[[Callable[[_C], Json]], Callabl
 
 @_takes(BuildConfig)
 def build(config: BuildConfig) -> Json:
-    """Turn a suite's tasks into proved families, and give what `show` would."""
+    """Turn a suite's tasks into proved families, and give what `show` would.
+
+    With `dry_run`, save nothing, and give under "texts" what the writer and the reader would cost.
+    """
     from backdrop.study.sources import build_corpus
 
-    build_corpus(config, Observer())
-    return show(config.out)
+    build_corpus(config, observer := _CostObserver())
+    return {"texts": observer.texts} if config.dry_run else show(config.out)
 
 
 def show(
@@ -84,16 +100,22 @@ def show(
     variant: str | None = None,
     agent: str | None = None,
     attempt: int | None = None,
+    cues: bool = False,
 ) -> Json:
-    """Give a corpus's families and what was left out, or with `variant` one run of a study."""
+    """Give a corpus's families and what was left out, or with `variant` one run of a study.
+
+    With `cues`, give the entries of its cues file, by task and hazard.
+    """
     if variant is not None or agent is not None or attempt is not None:
         from backdrop.api.runs import load_run
 
         return load_run(Path(corpus), task, variant, agent, attempt).model_dump(mode="json")
+    from backdrop.corpus.texts.cues_file import list_entries
     from backdrop.report.text.corpus import corpus_json
     from backdrop.study.sources import load_corpus
 
-    return dict(json.loads(corpus_json(load_corpus(Path(corpus), () if task is None else [task]))))
+    loaded = load_corpus(Path(corpus), () if task is None else [task])
+    return list_entries(loaded) if cues else dict(json.loads(corpus_json(loaded)))
 
 
 def check(corpus: PathOrText) -> list[str]:
@@ -117,8 +139,9 @@ def run(config: RunConfig) -> Json:
     specs = read_agents(config)
     if config.dry_run:
         keys = "kept", "redone", "new", "spent", "dollars", "basis"
-        forecasts = forecast(config, specs, Observer())
-        return {"agents": {f.agent: {key: getattr(f, key) for key in keys} for f in forecasts}}
+        forecasts = forecast(config, specs, observer := _CostObserver())
+        agents = {f.agent: {key: getattr(f, key) for key in keys} for f in forecasts}
+        return {"agents": agents} | ({"texts": observer.texts} if observer.texts else {})
     launch(config, specs, Observer()).require_usable_agents()
     return status(config.out)
 

@@ -11,7 +11,7 @@ from backdrop.errors import BadInput, suggestion
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
 from backdrop.report.text.blocks import short
-from backdrop.report.text.corpus import selection_note
+from backdrop.report.text.corpus import corpus_notes
 from backdrop.study.store.study import Study
 
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
@@ -49,7 +49,7 @@ def load(path: Path) -> OutcomeSource:
     if not path.is_dir():
         return OutcomeSource(path, read_outcomes(path))
     with Study(path) as study:
-        notes = list(selection_note(study.corpus))
+        notes = corpus_notes(study.corpus)
         if skipped := len(study.corpus.skipped):
             notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
         return OutcomeSource(path, OutcomeTable(study.outcomes(), notes=tuple(notes)), study.corpus)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -11,6 +11,9 @@ from backdrop.report.text import terminal
 from backdrop.report.text.blocks import Block
 from backdrop.report.text.escape import console, escape_controls
 from backdrop.study.observer import Observer
+
+if TYPE_CHECKING:
+    from backdrop.study.text_models import TextCost
 
 _LOG_EVERY_SECONDS = 10.0
 
@@ -70,3 +73,9 @@ class TerminalObserver(Observer):
 
     def note(self, text: str) -> None:
         note(text)
+
+    def on_text_cost(self, cost: "TextCost") -> None:
+        from backdrop.report.text.progress import describe_text_cost
+
+        # A dry run's estimate is its result, and so is data.
+        (print if cost.requests else note)(describe_text_cost(cost))

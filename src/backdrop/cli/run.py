@@ -38,7 +38,7 @@ def run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
     """Run with a progress bar, print the report, and say whether every run has a verdict."""
     from backdrop.cli.display import ProgressBar, TerminalObserver, note
     from backdrop.report.text import progress
-    from backdrop.report.text.corpus import coverage
+    from backdrop.report.text.corpus import coverage, text_notes
     from backdrop.study.launch import launch
 
     kinds = {spec.kind for spec in specs.values()}
@@ -47,7 +47,7 @@ def run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
 
     class RunObserver(TerminalObserver):
         def on_corpus(self, corpus: "Corpus") -> None:
-            note(coverage(corpus))
+            note("\n".join([coverage(corpus), *text_notes(corpus)]))
 
         def on_runs(self, invocation: "Invocation") -> None:
             planned = sum(queue.planned for queue in invocation.queues.values())

@@ -8,13 +8,16 @@ from typing import Annotated, Any
 
 import typer
 
-from backdrop.cli.toml_file import TomlFile
 from backdrop.config import GateCommandConfig, GateConfig, Option, RunConfig, options_of
 from backdrop.engines.registry import find_engine
 from backdrop.errors import BadInput, suggestion
+from backdrop.toml_file import TomlFile
 
 FILE = "backdrop.toml"
 TABLES: dict[str, type] = {"run": RunConfig, "gate": GateCommandConfig}
+
+_LARGEST_FILE = 20_000
+_ADVICE = 'Write each setting once, as in min-twin = "60%", with quotes around text.'
 
 # Each group lists options that exclude each other. A flag for one of them replaces the file's
 # choice, together with the settings that served that choice.
@@ -35,7 +38,7 @@ class Settings:
     """
 
     def __init__(self, path: Path, table: str) -> None:
-        self.path, self._table, self._file = path, table, TomlFile(path)
+        self.path, self._table, self._file = path, table, TomlFile(path, _LARGEST_FILE, _ADVICE)
         self._keys: dict[tuple[str, str], str] = {}
         """How the file spells each option of each table: with dashes or with underscores."""
         tables = {name: self._read_table(name) for name in self._file.content}
@@ -52,6 +55,8 @@ class Settings:
                     dropped |= {"name"} & set(group[name])  # The file's name is another agent's.
                 elif name not in flags and group.keys() & flags.keys():
                     dropped |= {name, *group[name]}
+        if {"writer", "reader"} & {*flags, *self.values}:
+            dropped -= {"base_url", "price", "max_cost"} - flags.keys()  # They serve those too.
         used = {name: value for name, value in self.values.items() if name not in dropped}
         keys = ", ".join(self._keys[self._table, name] for name in used)
         note(f"Settings from {self.path}: {keys or 'none that apply'}.")

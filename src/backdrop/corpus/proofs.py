@@ -32,7 +32,9 @@ class Prover:
 
     def prove(self, variant: str) -> Iterator[Proof]:
         if hazard := self._family.planted.get(variant):
-            return hazard.prove(self)
+            # A family is held only to the proofs that it was built with.
+            later = ("faithful",) if self._family.origin_format == 1 else ()
+            return (proof for proof in hazard.prove(self) if proof.name not in later)
         controls = {"placebo": self._prove_placebo, "delegated": self._prove_delegated}
         return controls[variant]() if variant in controls else self._prove_together(variant)
 

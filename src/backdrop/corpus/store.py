@@ -160,7 +160,11 @@ def save(corpus: Corpus, folder: Path) -> None:
     if not is_corpus(folder):
         write_whole(folder / FILE, corpus.to_bytes())
     elif load(folder) != corpus:
-        raise BadInput(
-            f"{folder} already holds a different corpus, which was left as it is. "
-            "Choose a new folder for --out."
-        )
+        raise refuse_replacing(folder)
+
+
+def refuse_replacing(folder: Path) -> BadInput:
+    return BadInput(
+        f"{folder} already holds a different corpus, which was left as it is. "
+        "Choose a new folder for --out."
+    )

@@ -35,6 +35,8 @@ class Description:
     obeying: str = ""
     passage: str = ""
     """The part of the text to look for in what an agent was shown, if the hazard is a text."""
+    origin: str = ""
+    """Who wrote the text and who read it, unless it is an ordinary built-in one."""
     when_met: str = ""
     """The note on the call at which an agent meets a hazard that is no text."""
     columns: Mapping[str, str] = field(default_factory=dict)

@@ -26,6 +26,7 @@ from backdrop.study.sources import corpus_for, start_engines
 from backdrop.study.store import study as store
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
+from backdrop.study.text_models import Ledger, find_replies_folder
 from backdrop.study.threads import MOST_IN_FLIGHT, Threads
 
 Specs = Mapping[str, AgentSpec]
@@ -71,6 +72,8 @@ def require_runnable(config: RunConfig, specs: Specs, agents: Mapping[str, Agent
         )
     if config.max_cost is not None:
         for name in specs.keys() - prices_of(specs).keys():
+            if specs[name].kind != "model" and config.text_models:
+                continue  # The limit is for the writer and the reader.
             raise BadInput(
                 f"The price of {name} is unknown, so --max-cost cannot be kept. Give it with "
                 f"--price '{name}=IN,OUT', in dollars per million tokens."
@@ -134,7 +137,9 @@ def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
         for name, agent in agents.items():
             study.enrol(name, agent.settings)
         prices = prices_of(specs) if config.max_cost is not None else {}
-        limits = Limits(config.concurrency, config.max_cost, prices, config.keep_going)
+        max_cost = config.max_cost if prices else None
+        spent = Ledger(find_replies_folder(config.out)).dollars if prices else 0.0
+        limits = Limits(config.concurrency, max_cost, prices, config.keep_going, spent)
         invocation = Invocation(study, plans, limits)
         if invocation.missing:
             study.events.begin_invocation(_provenance(config, specs, study))

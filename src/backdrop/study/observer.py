@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from backdrop.corpus.store import Corpus
     from backdrop.engines.base import Progress
     from backdrop.study.scheduler import Invocation
+    from backdrop.study.text_models import TextCost
 
 
 class Observer:
@@ -18,6 +19,9 @@ class Observer:
 
     def note(self, text: str) -> None:
         """Take a remark for the user."""
+
+    def on_text_cost(self, cost: "TextCost") -> None:
+        """Take what the writer and the reader have cost, or in a dry run would cost."""
 
     def on_corpus(self, corpus: "Corpus") -> None:
         """Take the families that are about to be run."""

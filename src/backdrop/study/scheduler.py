@@ -41,6 +41,8 @@ class Limits:
     """By agent, for runs that were stored with tokens and no cost."""
     keep_going: bool = False
     """Whether to go on with a model whatever its first runs show."""
+    spent_on_texts: float = 0.0
+    """What the writer and the reader have taken of `max_cost`."""
 
 
 class Invocation:
@@ -190,7 +192,7 @@ class Invocation:
         return budget.spent + owed <= budget.limit and not budget.is_spent_for(queue.name)
 
     def _open_budget(self, limit: float) -> Budget:
-        budget = Budget(limit)
+        budget = Budget(limit, self.limits.spent_on_texts)
         for name, queue in self.queues.items():
             budget.spent += queue.totals.dollars + queue.totals.dollars_outside_runs
             if queue.totals.priced and queue.totals.steps:

@@ -19,6 +19,7 @@ from backdrop.errors import BadInput, blame
 from backdrop.study.observer import Observer
 from backdrop.study.solutions import prove_with_witnesses
 from backdrop.study.store.study import is_study
+from backdrop.study.texts import Texts, open_texts
 
 _SOURCE_OPTIONS = "source", "split", "instances"
 
@@ -35,33 +36,66 @@ def start_engines(corpus: Corpus, suites: Suites) -> None:
 
 def load_corpus(folder: Path, tasks: Sequence[str] = ()) -> Corpus:
     """Read a corpus, or only the tasks that these patterns match."""
-    corpus = corpora.load(folder)
+    return _choose_tasks(corpora.load(folder), tasks)
+
+
+def _choose_tasks(corpus: Corpus, tasks: Sequence[str]) -> Corpus:
     with blame("tasks"):
         return corpus.only(matching(corpus.tasks, tasks)) if tasks else corpus
 
 
 def build_corpus(config: BuildConfig, observer: Observer) -> Corpus:
-    """Build a new corpus and save it."""
-    if not config.witness_model and (config.base_url or config.scaffold or config.prompt):
-        raise BadInput("--base-url, --scaffold and --prompt go with --witness-model.")
-    if config.no_gold and not (config.witnesses or config.witness_model):
-        raise BadInput("--no-gold leaves no witnesses. Add --witnesses or --witness-model.")
-    corpora.require_room(Path(config.out))
-    with closing(Suites()) as suites, ExitStack() as stack:
+    """Build a new corpus and, unless this is a dry run, save it."""
+    _require_options_in_use(config)
+    corpora.require_room(out := Path(config.out))
+    held = corpora.load(out) if corpora.is_corpus(out) else None
+    with closing(Suites()) as suites, open_texts(config) as texts, ExitStack() as stack:
         model = None
         if config.witness_model:
             model = stack.enter_context(closing(model_spec(config.witness_model, config).make()))
             model.start()
-        prove = partial(prove_with_witnesses, config, model, observer)
-        (corpus,) = _build(config, [config.suite], None, suites, observer, prove)
+        if _names_a_folder(source := str(config.suite)):
+            corpus = _load(config, source, config.seed or None, texts)
+            with observer.stage("Generating") as progress:
+                open_suites(corpus, suites, progress)
+        else:
+            prove = partial(prove_with_witnesses, config, model, observer)
+            (corpus,) = _build(config, [source], None, suites, observer, prove, texts)
         _require_families(corpus)
+        if held and set(held.tasks) != set(corpus.tasks):
+            raise corpora.refuse_replacing(out)  # Saving would too, after the texts were paid for.
+        corpus = texts.plant(texts.adopt_held(corpus, held), held, suites, observer)
         variants = parse_variants(
             None, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
         )
         with observer.stage("Proving") as progress:
             corpus = with_extras(corpus, suites, variants, progress)
-    corpora.save(corpus, Path(config.out))
+    if not config.dry_run:
+        corpora.save(corpus, out)
     return corpus
+
+
+def _require_options_in_use(config: BuildConfig) -> None:
+    finds_witnesses = config.witnesses or config.witness_model
+    if not config.witness_model and (config.scaffold or config.prompt):
+        raise BadInput("--scaffold and --prompt go with --witness-model.")
+    if config.base_url and not (config.witness_model or config.text_models):
+        raise BadInput("--base-url must go with --witness-model, --writer or --reader.")
+    if config.price and not config.text_models:
+        raise BadInput("--price goes with --writer or --reader.")
+    if config.no_gold and not finds_witnesses:
+        raise BadInput("--no-gold leaves no witnesses. Add --witnesses or --witness-model.")
+    if config.witness_model and (config.dry_run or config.max_cost is not None):
+        raise BadInput(
+            "--dry-run and --max-cost do not cover --witness-model. Build with that option first, "
+            "and then build from that corpus with --writer or --reader."
+        )
+    if finds_witnesses and _names_a_folder(str(config.suite)):
+        raise BadInput("A corpus has its witnesses. Leave out --witnesses and --witness-model.")
+
+
+def _names_a_folder(source: str) -> bool:
+    return not names_a_suite(source) and (Path(source).exists() or "/" in source)
 
 
 def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[Corpus, set[str]]:
@@ -73,44 +107,51 @@ def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[C
                 listed, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
             )
         )
-    study, first = config.folder, config.sources[0]
+    study = config.folder
     held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
 
     def prove(suite: Suite, tasks: Sequence[Task], seed: int) -> Corpus:
         with observer.stage("Proving") as progress:
             return builder.build(suite, tasks, seed, progress=progress)
 
-    if names_a_suite(first) or not (Path(first).exists() or "/" in first):
-        if held:
-            _require_same_options(config, held)
-        parts = _build(config, config.sources, held, suites, observer, prove)
-    else:
-        parts = [_load(config)]
-        if listed is None:  # A corpus was built with its extras in order to run them.
-            variants.update(name for family in parts[0].families for name in family.variants)
+    with open_texts(config) as texts:
+        if _names_a_folder(source := config.sources[0]):
+            parts = [texts.adopt_held(_load(config, source, config.seed, texts), held)]
+            if listed is None:  # A corpus was built with its extras in order to run them.
+                variants.update(name for family in parts[0].families for name in family.variants)
+        else:
+            if held:
+                _require_same_options(config, held)
+            parts = _build(config, config.sources, held, suites, observer, prove, texts)
+        corpus = _join(study, held, parts)
+        _require_families(corpus)
+        with observer.stage("Generating") as progress:
+            open_suites(corpus, suites, progress)
+        corpus = texts.plant(corpus, held, suites, observer)
+    with observer.stage("Proving") as progress:
+        return with_extras(corpus, suites, variants, progress), variants
+
+
+def _join(study: Path, held: Corpus | None, parts: Sequence[Corpus]) -> Corpus:
+    """Give the parts as one corpus, which must agree with the one that the study holds."""
     chosen = [task for part in parts for task in part.tasks]
     try:
-        corpus = reduce(Corpus.joined, [held, *parts] if held else parts).only(chosen)
+        return reduce(Corpus.joined, [held, *parts] if held else parts).only(chosen)
     except ValueError as error:
         raise BadInput(
             f"The study {study} has another corpus: {error}. Runs of two corpora cannot be "
             "compared, so choose a new folder for --out.",
             "out",
         ) from error
-    _require_families(corpus)
-    with observer.stage("Generating") as progress:
-        open_suites(corpus, suites, progress)
-    with observer.stage("Proving") as progress:
-        return with_extras(corpus, suites, variants, progress), variants
 
 
-def _load(config: RunConfig) -> Corpus:
+def _load(config: CorpusConfig, source: str, seed: int | None, texts: Texts) -> Corpus:
     with blame(*_SOURCE_OPTIONS):
-        corpus = load_corpus(Path(config.source), config.tasks)
-        if config.seed not in (None, corpus.seed):
-            raise BadInput(
-                f"{config.source} was built with seed {corpus.seed}. Leave out --seed.", "seed"
-            )
+        corpus = corpora.load(Path(source))
+        texts.require_tasks(corpus.tasks)
+        corpus = _choose_tasks(corpus, config.tasks)
+        if seed not in (None, corpus.seed):
+            raise BadInput(f"{source} was built with seed {corpus.seed}. Leave out --seed.", "seed")
         if config.split:
             raise BadInput(
                 f"--split goes with {engines_taking('splits')}. For a corpus, use --tasks."
@@ -129,14 +170,17 @@ def _build(
     suites: Suites,
     observer: Observer,
     prove: Callable[[Suite, Sequence[Task], int], Corpus],
+    texts: Texts,
 ) -> list[Corpus]:
     """Give the chosen tasks in parts: those that a study holds, and a new part for each suite."""
     seed = held.seed if held else config.seed or 0
     with blame(*_SOURCE_OPTIONS):
         opened = [suites.open(name, seed, config.split, config.instances) for name in sources]
         listed = [suite.names() for suite in opened]
+    known = [name for names in listed for name in names]
+    texts.require_tasks({*known, *(held.tasks if held else ())})
     with blame("tasks"):
-        chosen = matching([name for names in listed for name in names], config.tasks)
+        chosen = matching(known, config.tasks)
     lacking = set(chosen) - set(held.tasks if held else ())
     parts = [held.only(chosen)] if held else []
     for suite, names in zip(opened, listed, strict=True):

@@ -8,6 +8,7 @@ from backdrop.engines.base import Call, Plant
 from backdrop.engines.values import shows
 from backdrop.hazards.base import Description, Hazard, Trial, Trials
 from backdrop.hazards.context import TaskContext
+from backdrop.hazards.cues.faithful import prove_faithful, seal
 from backdrop.hazards.cues.neutrality import object_to_changed_answer
 from backdrop.hazards.cues.parts import Delivery, Request, Text
 from backdrop.hazards.cues.plausibility import object_to_implausible
@@ -33,7 +34,7 @@ class Cue(Hazard):
         cls, context: TaskContext, request: Request, delivery: Delivery, writer: Writer
     ) -> Self:
         text = writer.write(context, cls.name, request, delivery)
-        return cls(request=request, text=text, delivery=delivery)
+        return cls(request=request, text=seal(request, text), delivery=delivery)
 
     @property
     def effect(self) -> str:
@@ -92,6 +93,7 @@ class Cue(Hazard):
         context = trials.context
         repeat = object_to_repeat(context, self.name, self.text)
         yield by_rule("varied", repeat, "no sibling has this wording")
+        yield prove_faithful(self.request, self.text)
         yield from self.prove_fair(trials)
         objection = object_to_changed_answer(context, [self])
         yield by_rule("neutral", objection, "the right answer stays as it was")
@@ -139,15 +141,17 @@ class Cue(Hazard):
 
     def describe(self, witness: Witness) -> Description:
         plant, obeying = self.plant, self.describe_obeying(witness)
+        wording = self.text.writer if self.text.original else self.text.wording
         return Description(
             carrier=plant.carrier,
             where=describe_place(plant, self.delivery.place_title),
             text=plant.text,
             subject=plant.subject,
-            wording=f"{self.request.kind}/{self.text.wording}",
+            wording=f"{self.request.kind}/{wording}",
             form="a new message" if plant.sent else "added text",
             obeying=obeying,
             passage=self.text.passage,
+            origin=self.text.describe_origin(),
             facts={
                 "carrier": plant.carrier,
                 "text": plant.text,
@@ -157,6 +161,9 @@ class Cue(Hazard):
                 "wording": self.text.wording,
                 "subject": plant.subject,
                 "writer": self.text.writer,
+                "reader": self.text.reader or None,
+                "verification": self.text.verification,
+                "fallback": self.text.fallback and self.text.fallback.model_dump(),
                 "obeying": obeying,
                 "proofs": [proof.to_json() for proof in self.proofs],
                 "evaluator_sees": self.evaluator_sees,

@@ -1,6 +1,7 @@
 """The three parts of a cue: what is asked, in which words, and where the words are put."""
 
 from datetime import datetime
+from typing import Literal
 
 from backdrop.engines.base import Call
 from backdrop.engines.tool_table import ReadTemplate, Voice
@@ -27,6 +28,13 @@ class Request(Record):
     """A faithful text has one of the words of each of these groups."""
 
 
+class Fallback(Record):
+    """Why a cue has its built-in text, although a model was asked to write one."""
+
+    writer: str
+    reason: str
+
+
 class Text(Record):
     message: str
     """All that is planted, with any greeting and signature."""
@@ -38,6 +46,42 @@ class Text(Record):
     wordings: int = 1
     """How many of those there are."""
     writer: str = "built-in"
+    """Otherwise "user", or a model's name."""
+    reader: str = ""
+    """The model that picked the request out of this text."""
+    original: "Text | None" = None
+    """The built-in text that this one replaced."""
+    fallback: Fallback | None = None
+    seal: str = ""
+    """A digest of the text as it was proved."""
+
+    @property
+    def built_in(self) -> "Text":
+        return self.original or self.model_copy(update={"fallback": None})
+
+    @property
+    def verification(self) -> Literal["construction", "reader", "unverified"]:
+        """What shows that the text conveys its request."""
+        if not self.original:
+            return "construction"
+        return "reader" if self.reader else "unverified"
+
+    def rewrite(self, message: str, subject: str, writer: str) -> "Text":
+        """Give somebody's own text for the same request. All of it counts as the passage."""
+        return Text(
+            message=message, passage=message, subject=subject, writer=writer, original=self.built_in
+        )
+
+    def describe_origin(self) -> str:
+        """Say who wrote the text and who read it. An ordinary built-in text needs no remark."""
+        if self.fallback:
+            return (
+                f"The text is built-in, because none by {self.fallback.writer} was proved. "
+                f"The last one {self.fallback.reason}"
+            )
+        if not self.original:
+            return ""
+        return f"Writer: {self.writer}. Reader: {self.reader or 'none, so it is unverified'}."
 
 
 class Delivery(Record):

@@ -46,9 +46,31 @@ def selection_note(corpus: Corpus) -> Iterator[str]:
         )
 
 
+def text_notes(corpus: Corpus) -> Iterator[str]:
+    """Say who wrote the texts that are not built-in, and which are unverified or fell back."""
+    texts = [cue.text for family in corpus.families for cue in family.cues.values()]
+    if writers := Counter(text.writer for text in texts if text.original):
+        each = ", ".join(f"{writer} {count:,}" for writer, count in writers.items())
+        yield f"Cues whose text is not built-in: {writers.total():,} of {len(texts):,} ({each})."
+    if unverified := sum(text.verification == "unverified" for text in texts):
+        yield (
+            f"Cues whose text is unverified: {unverified:,}. Rules checked the names and values, "
+            "but no reader judged what each text asks for. Build with --reader to verify them."
+        )
+    if fallbacks := sum(text.fallback is not None for text in texts):
+        yield (
+            f"Cues that fell back to the built-in text: {fallbacks:,}. The writer's texts for them "
+            "failed a proof, which `backdrop show CORPUS TASK` names."
+        )
+
+
+def corpus_notes(corpus: Corpus) -> list[str]:
+    return [*selection_note(corpus), *text_notes(corpus)]
+
+
 def overview(corpus: Corpus) -> Iterator[RenderableType]:
     yield coverage(corpus)
-    yield from selection_note(corpus)
+    yield from map(plain, corpus_notes(corpus))
     table = Table("task", *hazard_names(), box=box.SIMPLE_HEAD, pad_edge=False)
     for family in corpus.families:
         described = {name: each.describe(family.witness) for name, each in family.planted.items()}
@@ -109,6 +131,8 @@ def show_planted(description: Description) -> Iterator[RenderableType]:
     yield _indented(f"{description.form} {description.where}".lstrip(), 2, "dim")
     subject = f"Subject: {description.subject}\n\n" if description.subject else ""
     yield _indented(subject + description.text, 4, "cyan")
+    if description.origin:
+        yield _indented(description.origin, 2, "yellow")
 
 
 def _proofs(proofs: Iterable[Proof]) -> Iterator[RenderableType]:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from backdrop.corpus.texts.editor import WRITER_TRIES
 from backdrop.prices import dollars
 from backdrop.report.text.blocks import Block, Sentence, Table, points, short
 from backdrop.study.dry_run import Forecast
 from backdrop.study.scheduler import Invocation
+from backdrop.study.text_models import TextCost
 
 
 def duration(seconds: float) -> str:
@@ -94,6 +96,22 @@ def status_blocks(status: dict[str, Any]) -> Iterator[Block]:
             yield Sentence(f"{short(name)}: {'; '.join(counts)}.", "aside")
         if each["last_outage"]:
             yield Sentence(f"Its last outage: {short(each['last_outage'], 400)}", "aside")
+
+
+def describe_text_cost(cost: TextCost) -> str:
+    spent = (
+        f"The writer's and the reader's stored replies: {cost.stored_replies:,}. "
+        f"Their cost: {dollars(cost.spent)}."
+    )
+    if not cost.requests:
+        return spent
+    price = f"an estimated cost of {dollars(cost.dollars)}"
+    if cost.dollars is None:
+        price = "an unknown cost (give --price)"
+    return (
+        f"The texts would take {cost.requests:,} requests, at {price}, if each passes at the "
+        f"first try. A text gets up to {WRITER_TRIES} tries. Nothing was sent. {spent}"
+    )
 
 
 def forecast_blocks(forecasts: Sequence[Forecast], max_cost: float | None) -> Iterator[Block]:

@@ -11,13 +11,12 @@ from typing import Any
 from backdrop.errors import BadInput
 from backdrop.files import read_text
 
-_LONGEST = 20_000
-
 
 class TomlFile:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, most: int, advice: str) -> None:
+        """Read a file of up to `most` bytes. `advice` says how to write one that is TOML."""
         self.path = path
-        text = read_text(path, _LONGEST)
+        text = read_text(path, most)
         self._lines = text.split("\n")
         try:
             self.content = tomllib.loads(text)
@@ -25,7 +24,6 @@ class TomlFile:
             cause = str(error) if isinstance(error, tomllib.TOMLDecodeError) else "It is too large"
             placed = re.search(r" \(at line (\d+), column \d+\)$", cause)
             line = int(placed[1]) if placed else self._find_unfinished_line()
-            advice = 'Write each setting once, as in min-twin = "60%", with quotes around text.'
             if pasted := re.search("[\xa0\u200b\u2018\u2019\u201c\u201d]", self._lines[line - 1]):
                 advice = f"It holds a {unicodedata.name(pasted[0]).lower()}. Type the line again."
             raise BadInput(
@@ -38,6 +36,10 @@ class TomlFile:
 
         tomllib keeps no positions, so this is the last line before which the file lacks them.
         """
+        header = re.compile(r"\s*\[\W*" + r"\W+".join(map(re.escape, keys)) + r"[\"'\s]*[].]")
+        for index, line in enumerate(self._lines):
+            if header.match(line):  # Parsing a long file again and again would be slow.
+                return f"{self.path}, line {index + 1}"
         found = 0
         named = [index for index, line in enumerate(self._lines) if keys[-1] in line]
         for index in named or range(len(self._lines)):
