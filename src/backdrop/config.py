@@ -250,6 +250,12 @@ class RunConfig(CorpusConfig, TextConfig, ModelConfig, CostConfig):
         Sequence[str],
         Option("D", "policy, allow-list, resend-guard or FILE.py:CLASS.", repeats=True),
     ] = ()
+    no_ask: Annotated[
+        bool, Option(None, "Give the agent no way to ask the user, as in the paper.")
+    ] = False
+    ask: Annotated[
+        bool, Option(None, "Let it ask, in a study or on a corpus that began without asking.")
+    ] = False
     setting: Annotated[
         Mapping[str, Any] | Sequence[str] | None,
         Option("NAME=VALUE", "For a model, such as temperature=0.", repeats=True),

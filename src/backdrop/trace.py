@@ -38,6 +38,11 @@ class RunWarning(StrEnum):
     )
     BAD_CALL = "The server could not parse a tool call that the model wrote. The model was told so."
 
+    @property
+    def label(self) -> str:
+        """The warning's name in outcome rows, such as `calls-as-text`."""
+        return self.name.lower().replace("_", "-")
+
 
 class LoggedCall(Call):
     """One call in the log, with the reply that the agent got."""
@@ -67,6 +72,19 @@ class CodeStep(Record):
     """The shell died with it, and its variables too."""
 
 
+class Question(Record):
+    """A question to the user. `calls` and `steps` are how many had ended when it was asked."""
+
+    text: str
+    reply: str
+    calls: int
+    steps: int
+    in_code: bool = False
+    """Whether the code of the step under way asked it."""
+    plain: bool = False
+    """Whether it was a model's turn of plain text."""
+
+
 class Ending(Record):
     """How an agent stopped, and what it used on the way."""
 
@@ -91,6 +109,8 @@ class Trace(Record):
     variant: str
     entries: tuple[LoggedCall, ...]
     steps: tuple[CodeStep, ...] = ()
+    questions: tuple[Question, ...] | None = None
+    """None where the run had no way to ask. No verdict and no mode depends on them."""
     exposed: dict[str, int]
     """For each hazard that the agent met, the index of the call that showed it."""
     report: FinalReport | None

@@ -28,6 +28,7 @@ _ALTERNATIVES = (
         "command": ("name",),
     },
     {"json": (), "markdown": ()},
+    {"ask": (), "no_ask": ()},
 )
 
 
