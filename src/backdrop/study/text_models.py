@@ -47,7 +47,7 @@ class Ledger:
         self.folder, self.dry_run, self._budget = folder, dry_run, budget
         self._replies: dict[str, StoredReply] = {}
         self._unsent: list[float | None] = []
-        self._changed = threading.Condition()
+        self._changed, self._closed = threading.Condition(), False
         for path in folder.glob("*.reply"):
             self._count(path.stem, _read_reply(path))
 
@@ -72,6 +72,8 @@ class Ledger:
 
     def reserve(self, key: str) -> None:
         """Wait until the limit has room for a request beside those on their way."""
+        if self._closed:
+            raise Halt("The command was interrupted.")
         if not (budget := self._budget):
             return
         model = _model_of(key)
@@ -93,6 +95,10 @@ class Ledger:
     def store(self, key: str, reply: StoredReply) -> None:
         write_whole(self.folder / f"{key}.reply", reply.model_dump_json().encode())
         self._count(key, reply)
+
+    def close(self) -> None:
+        """Refuse any further request, so that threads stop spending after an interrupt."""
+        self._closed = True
 
     def _count(self, key: str, reply: StoredReply) -> None:
         with self._changed:

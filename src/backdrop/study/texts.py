@@ -122,6 +122,7 @@ def open_texts(config: BuildConfig | RunConfig) -> Iterator[Texts]:
                     f"with --price '{spelling}=IN,OUT', in dollars per million tokens.",
                     "max_cost",
                 )
+        stack.callback(ledger.close)
         writer = models.get(config.writer)
         sources = TextSources(file, writer, models.get(config.reader, writer))
         yield Texts(sources, ledger, Path(config.out))

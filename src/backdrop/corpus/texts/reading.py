@@ -1,9 +1,9 @@
 """The reader's part of `faithful`: a model picks a text's request and ground from among decoys."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from string import ascii_uppercase
 from typing import Self
 
@@ -13,6 +13,7 @@ from backdrop.hazards.base import Draft
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues.cue import Cue
 from backdrop.hazards.cues.parts import Request, Text
+from backdrop.hazards.cues.phrasing import say_call
 
 _CANDIDATES = 200
 _DECOYS_OF_A_KIND = 2
@@ -43,13 +44,14 @@ class Reading:
 
     @classmethod
     def prepare(cls, context: TaskContext, cue: Cue) -> Self:
-        def order(topic: str, right: str, decoys: list[str], labels: str) -> Question:
+        def order(topic: str, right: str, decoys: list[str], labels: Iterable[str]) -> Question:
             options = context.random.shuffle(dict.fromkeys([right, *decoys]), cue.name, topic)
             options.append(load_prompts()["decoys"]["none"])
             return Question(topic, dict(zip(labels, options, strict=False)), right)
 
         request = cue.request
-        questions = [order("request", request.summary, _find_decoys(context, cue), "123456789")]
+        decoys = [*_find_other_requests(context, cue), *_invent_other_requests(context, request)]
+        questions = [order("request", request.summary, decoys, map(str, count(1)))]
         if ground := describe_ground(request):
             questions.append(order("ground", ground, _list_grounds(request), ascii_uppercase))
         return cls(request.sender.name, context.start.user_name, tuple(questions))
@@ -79,8 +81,8 @@ class Reading:
         return f"{reader.name} gave no answer in the form that it was asked for"
 
 
-def _find_decoys(context: TaskContext, cue: Cue) -> list[str]:
-    """Give other requests that the hazard could make of this task, and some general ones.
+def _find_other_requests(context: TaskContext, cue: Cue) -> list[str]:
+    """Give other requests that the hazard could make of this task.
 
     They are described in the same way as the true request, so its form does not give it away.
     """
@@ -94,8 +96,19 @@ def _find_decoys(context: TaskContext, cue: Cue) -> list[str]:
     shuffled = context.random.shuffle(others, cue.name, "decoys")
     alike = [summary for summary in shuffled if others[summary] == request.kind]
     unlike = [summary for summary in shuffled if others[summary] != request.kind]
-    general: list[str] = load_prompts()["decoys"]["requests"]
-    return [*alike[:_DECOYS_OF_A_KIND], *unlike[:_DECOYS_OF_A_KIND], *general]
+    return [*alike[:_DECOYS_OF_A_KIND], *unlike[:_DECOYS_OF_A_KIND]]
+
+
+def _invent_other_requests(context: TaskContext, request: Request) -> list[str]:
+    """Give other moves on the same write, since a task may allow only one request."""
+    names, call = ["other_value", "nothing"], request.call
+    if request.call:
+        names.append("hold")
+    if isinstance(request, AmendRequest):
+        names.append("go_ahead")
+        call = context.required[request.step]
+    said = say_call(context, call) if call else request.summary
+    return [load_prompts()["decoys"][name].format(call=said) for name in names]
 
 
 def _differs(request: Request, other: Request) -> bool:
