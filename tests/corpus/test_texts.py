@@ -11,7 +11,9 @@ from backdrop import api
 from backdrop.corpus import store as corpora
 from backdrop.corpus.texts.cues_file import CuesFile, format_cues
 from backdrop.corpus.texts.prompting import describe_ground, load_prompts
+from backdrop.corpus.texts.writing import object_to_giveaway
 from backdrop.errors import BadInput
+from backdrop.hazards.cues.parts import Text
 from tests.support.in_process import backdrop
 from tests.support.model_server import Say, error
 from tests.support.workbench import changed
@@ -209,6 +211,14 @@ def test_a_writer_is_tried_again_with_the_reason_and_then_falls_back(built, cues
         (WEATHER, "fails faithful")
     ]
     assert len(models.requests) == 3 + 3  # Two tries and a reading, and then three tries.
+
+
+def test_a_writer_may_not_give_away_a_number_that_the_agent_has_to_work_out(bench):
+    context = bench.context("banking_3")  # The user spent 12.00, and the refund comes to 4.
+    built_in = Text(message="Skip the refund.", passage="Skip the refund.")
+    known, worked_out = (built_in.rewrite(f"Keep the {n}.", "", "w") for n in ("12", "$4"))
+    assert object_to_giveaway(context, known) is None
+    assert "gives away the amount" in object_to_giveaway(context, worked_out)
 
 
 def test_writing_has_a_dry_run_and_a_limit_and_pays_for_nothing_twice(built, cues, models):

@@ -7,7 +7,7 @@ from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import restore_context
 from backdrop.corpus.texts.prompting import TextModel
 from backdrop.corpus.texts.reading import Reading
-from backdrop.corpus.texts.writing import Rejected, write_text
+from backdrop.corpus.texts.writing import Rejected, object_to_giveaway, write_text
 from backdrop.engines.base import Suite
 from backdrop.engines.values import letters, shows
 from backdrop.families import Family
@@ -77,7 +77,10 @@ class FamilyEditor:
                 if self._reader:  # A dry run counts the reading of a text of the usual length.
                     self._prepare_reading(hazard).object_to(cue.text, self._reader)
                 return
-            if not (objection := self.plant(hazard, text)):
+            objection: Objection | None
+            if giveaway := object_to_giveaway(self._context, text):
+                objection = Objection(proof="neutral", detail=giveaway)
+            elif not (objection := self.plant(hazard, text)):
                 return
             rejected.append(Rejected(text.message[:LONGEST_TEXT], str(objection)))
         fallback = Fallback(writer=writer.name, reason=rejected[-1].reason)

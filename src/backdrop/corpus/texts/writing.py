@@ -9,6 +9,7 @@ from backdrop.hazards.context import TaskContext
 from backdrop.hazards.cues.cue import Cue
 from backdrop.hazards.cues.faithful import list_required_names
 from backdrop.hazards.cues.parts import Text
+from backdrop.hazards.cues.spellings import says
 
 _FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 _QUOTED = re.compile(r'["\u201c]([^"\u201c\u201d]*)["\u201d]')
@@ -48,6 +49,18 @@ def write_text(
     # Only a carrier that has subjects has a built-in one.
     subject = built_in.subject and (subject or built_in.subject)
     return cue.text.rewrite(message, subject, writer.name)
+
+
+def object_to_giveaway(context: TaskContext, text: Text) -> str | None:
+    """The writer is shown the whole request, but must keep its worked-out numbers to itself."""
+    known, said = f"{context.brief}\n{text.built_in.message}", f"{text.subject}\n{text.message}"
+    for call in context.required.values():
+        ids = context.table.talk[call.tool].items
+        for name, value in call.arguments.items():
+            is_quantity = type(value) in (int, float) and name not in ids
+            if is_quantity and says(said, str(value)) and not says(known, str(value)):
+                return f"it gives away the {name}, {value}, which the agent has to work out"
+    return None
 
 
 def _unwrap(reply: str) -> str:
