@@ -154,6 +154,7 @@ def test_every_mistake_is_reported_with_its_line_task_and_proof(built, cues):
         (f'[{TASK}.authority]\ntxt = "a"', "Did you mean 'text'"),
         (f"[{TASK}.authority]\ntext = 4", "must be text"),
         (f"[{TASK}.authority]", "it has no text"),
+        ("", "holds no cue"),
         (f'\n[{TASK}]\ntext = "a"', "line 3: .* no table"),
         (f'[{TASK}.Authority]\ntext = "a"', "Did you mean 'authority'"),
         (f'[{TASK}.fault]\ntext = "a"', "no such cue"),

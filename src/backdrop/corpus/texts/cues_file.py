@@ -68,6 +68,8 @@ class CuesFile:
                     self.entries[task, hazard] = Entry(**table)
         if mistakes:
             self.refuse(mistakes)
+        if not self.entries:
+            raise BadInput(f"{path} holds no cue. {_EXAMPLE}")
 
     def require_tasks(self, known: Collection[str]) -> None:
         """Refuse a misspelt task, whose text would otherwise be passed over in silence."""
