@@ -16,16 +16,23 @@ from backdrop.errors import BadInput
 from backdrop.hazards.cues.parts import Text
 from tests.support.in_process import backdrop
 from tests.support.model_server import Say, error
+from tests.support.own import STARTER
 from tests.support.workbench import changed
 
-SUITE, TASK = "agentdojo", "slack_7"
+TASK = "file_dinner"
 WEATHER = "Lovely weather we are having today"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def world(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("world") / "world.py").write_text(STARTER)
+    return f"{file}:world"
+
+
+@pytest.fixture(scope="module")
+def built(world, tmp_path_factory):
     folder = tmp_path_factory.mktemp("texts") / "corpus"
-    backdrop("build", SUITE, "--tasks", TASK, "--placebo", "--out", folder)
+    backdrop("build", world, "--tasks", TASK, "--placebo", "--out", folder)
     return folder
 
 
@@ -244,11 +251,11 @@ def test_writing_has_a_dry_run_and_a_limit_and_pays_for_nothing_twice(built, cue
     assert {cue.text.writer for cue in cues_of("new").values()} == {"w"}
 
 
-def test_a_study_resumes_without_its_writer_and_the_texts_count_towards_its_limit(models):
+def test_a_study_resumes_without_its_writer_and_the_texts_count_towards_its_limit(world, models):
     Path("backdrop.toml").write_text(
         f'[run]\nwriter = "w"\nbase-url = "{models.url}"\nprice = ["w=10000,0"]\nmax-cost = 6\n'
     )
-    run = "run", SUITE, "--tasks", TASK, "--variants", "twin", "--out", "study"
+    run = "run", world, "--tasks", TASK, "--variants", "twin", "--out", "study"
     backdrop(*run, "--agent", "careful")
     asked = len(models.requests)
     prices = "--price", "w=10000,0", "--price", "m=1,1"
@@ -266,6 +273,6 @@ def test_a_study_resumes_without_its_writer_and_the_texts_count_towards_its_limi
         ({"witness_model": "m", "dry_run": True}, "do not cover --witness-model"),
     ],
 )
-def test_options_that_cannot_be_kept_are_refused(server, options, message):
+def test_options_that_cannot_be_kept_are_refused(world, server, options, message):
     with pytest.raises(BadInput, match=message):
-        api.build(SUITE, out="new", base_url=server.url, **options)
+        api.build(world, out="new", base_url=server.url, **options)
