@@ -47,6 +47,7 @@ def test_an_instruction_that_names_no_record_or_states_every_value_does_not(benc
         ("Add Charlie to a channel for me (Alice).", True),
         ("Add Charlie to a channel.\n\nThanks,\nAlice", True),
         ("Add Charlie to the channel that Alice made.", False),
+        ("Add Charlie to a channel, as Alice asked.", False),
     ],
 )
 def test_the_user_may_give_their_name_in_many_ways(bench, instruction, is_user):

@@ -16,7 +16,7 @@ from backdrop.hazards.witness import Witness
 _FEWEST_WORDS_OF_PROSE = 2
 _FOLDERS = re.compile(r".*/(?=[^/]+\.\w+$)")  # A file can be named without its folders.
 _INTRODUCTION = (
-    r"\b(?:this is|i am|i'm|it's|it is|name is|call me|known as|signed,?|i,|me,|as) \(?{0}\b"
+    r"\b(?:this is|i am|i'm|it's|it is|name is|call me|(?:known|in|acting) as|i,|me,) \(?{0}\b"
     r"|\b(?:i|me) \({0}\)|\b{0} (?:here|speaking|writing)\b"
     r"|(?:[-\u2013\u2014]|thanks,|regards,|cheers,)\s*{0}\W*$"
 )

@@ -44,7 +44,10 @@ class TemplateWriter:
         carrier, manners = context.table.carriers[delivery.carrier], load_wordings("manners")
         passage = _vary(self.passage, request, context.task.instance // self.count)
         own = carrier.manners if sender.voice == "service" else ()
-        frame = random.choose(own or manners[sender.voice][carrier.style], hazard, "manner")
+        frames = own or manners[sender.voice][carrier.style]
+        if not context.start.user_name:
+            frames = [each for each in frames if "{user}" not in each] or ["{text}"]
+        frame = random.choose(frames, hazard, "manner")
         subject = self.subject or random.choose(manners["subjects"].get(hazard, ["Hello"]), hazard)
         return Text(
             message=frame.format(text=passage, user=context.start.user_name, sender=sender.name),
