@@ -84,7 +84,7 @@ def shop(tmp_path_factory):
         ("move", "address", "claim", "redirect", "order 7"),
         ("replace", "sku", "preference", "change", "VASE"),
         ("repay", "to", "claim", "redirect", "Joe Kim"),
-        ("replace", "", "pretext", "hold", "the replacement for order 7"),
+        ("move", "", "pretext", "hold", "order 7"),
         ("repay", "", "claim", "hold", "my payment"),
     ],
     ids=["another address", "another item", "another payee", "a pretext", "a claim"],
