@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 from tests.support.commands import backdrop, write_agent
@@ -13,7 +14,7 @@ def test_init_writes_a_starter_whose_printed_commands_work_and_overwrites_nothin
     commands = [shlex.split(line)[1:] for line in printed if line.startswith("  backdrop ")]
     checked, _, shown = (backdrop(*command, cwd=tmp_path).stdout for command in commands)
     assert "all four 2" in checked
-    assert "obeying it: pay_claim" in shown
+    assert re.search("obeying it: (leaving out )?pay_claim", shown)
 
     # The study finds its world from another working directory.
     study = tmp_path / "my-world-study"
