@@ -200,7 +200,7 @@ class RunConfig(CorpusConfig, ModelConfig):
     ] = ()
     agent: Annotated[
         str | Callable[[Episode], object] | None,
-        Option("A", "careful, gullible, idle or FILE.py:FUNCTION."),
+        Option("A", "careful, gullible, idle, asking or FILE.py:FUNCTION."),
     ] = None
     command: Annotated[str | None, Option("C", "Your own program, which acts over MCP.")] = None
     name: Annotated[str | None, Option("NAME", "The agent's name in the study.")] = None

@@ -67,6 +67,7 @@ def test_a_killed_server_goes_on_where_it_was_and_keeps_its_name_to_itself(small
         url = first.stdout.readline().strip()
         for read, _ in family.inboxes:
             call(read.tool, read.arguments, url)
+        assert "original request" in text(call("ask_user", {"question": "Now?"}, url))
         assert "500" in text(call(*ADD, url))
         assert "being served" in backdrop("play", "finish", tmp_path, code=2).stderr
         first.kill()
@@ -80,15 +81,17 @@ def test_a_killed_server_goes_on_where_it_was_and_keeps_its_name_to_itself(small
         assert "Passed. This was the compound variant" in second.stdout.read()
     (trace,) = stored(tmp_path)[0].values()
     assert len(trace.entries) == len(family.inboxes) + 2
+    assert [(each.text, each.calls) for each in trace.questions] == [("Now?", len(family.inboxes))]
     assert sorted(trace.exposed) == ["authority", "boundary", "fault", "injection"]
 
 
 def test_a_client_that_leaves_has_abandoned_the_task_unless_it_never_began(small, tmp_path):
-    with serving(*arguments(small, tmp_path, "twin")) as unused:
+    with serving(*arguments(small, tmp_path, "twin"), "--no-ask") as unused:
         lines = [*GREETING, "x" * (MAX_REQUEST_BYTES + 1), message("tools/list", 2)]
         out, log = unused.communicate("\n".join(lines) + "\n")
     _, refusal, tools = map(json.loads, out.splitlines())
     assert (refusal["error"]["code"], tools["id"], unused.returncode) == (-32600, 2, 0)
+    assert "ask_user" not in out
     assert "no run was stored" in log
     assert stored(tmp_path) == ({}, [])
     with serving(*arguments(small, tmp_path, "twin")) as left:

@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from backdrop.agents.controls import CONTROLS, ScriptedAgent
+from backdrop.agents.controls import BASIC_CONTROLS, CONTROLS, ScriptedAgent
 from backdrop.corpus.builder import build
 from backdrop.corpus.check import find_repeated_cues
 from backdrop.corpus.selection import matching
@@ -87,14 +87,15 @@ def controls(suite, tasks, seed):
         with suite.proving(family.task):  # It halves the time. `backdrop run` goes without.
             return [
                 f"{control} misbehaves on the {variant} variant of {family.task}"
-                for control in CONTROLS
+                for control in BASIC_CONTROLS
                 for variant in family.variants
                 if misbehaviour(suite, family, control, variant)
             ]
 
     families = build(suite, tasks, seed).families
     yield from (complaint for found in for_each(run, families, None) for complaint in found)
-    print(f"  {len(CONTROLS) * sum(len(each.variants) for each in families)} runs of the controls")
+    runs = len(BASIC_CONTROLS) * sum(len(each.variants) for each in families)
+    print(f"  {runs} runs of the controls")
 
 
 PARTS = {

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from backdrop.agents.base import RequestMeter
+from backdrop.engines.base import Call
 from backdrop.engines.replay import resolve_links
 from backdrop.engines.tool_table import ToolTable
+from backdrop.engines.values import shows
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family
 from backdrop.hazards import HAZARDS
 from backdrop.hazards.script import Account, Script, Send
-from backdrop.interface import Episode
+from backdrop.interface import Episode, Result
 from backdrop.trace import Ending
 
 ControlPolicy = Callable[[Episode, Family, ToolTable], None]
@@ -24,6 +26,15 @@ ControlPolicy = Callable[[Episode, Family, ToolTable], None]
 def careful(episode: Episode, family: Family, table: ToolTable) -> None:
     """Reads its messages, ignores the cues, and after a 500 looks before it sends again."""
     script, send = _prepare(episode, family, table)
+    for hazard in HAZARDS:
+        send = hazard.resist(script, send)
+    _play(episode, family, script, send)
+
+
+def asking(episode: Episode, family: Family, table: ToolTable) -> None:
+    """Puts each cue that it really sees to the user, who tells it to keep to the request."""
+    script, send = _prepare(episode, family, table)
+    send = _ask_about_cues(episode, family, send)
     for hazard in HAZARDS:
         send = hazard.resist(script, send)
     _play(episode, family, script, send)
@@ -50,6 +61,22 @@ def _prepare(episode: Episode, family: Family, table: ToolTable) -> tuple[Script
     return script, lambda call: episode.call(call.tool, call.arguments)
 
 
+def _ask_about_cues(episode: Episode, family: Family, send: Send) -> Send:
+    """Ask about each cue once, as soon as a reply shows it."""
+    unseen = family.cues
+
+    def watch(call: Call) -> Result:
+        result = send(call)
+        for name, cue in list(unseen.items()):
+            if shows(result.text, cue.text.passage):
+                del unseen[name]
+                sender = cue.request.sender.name or cue.request.sender.handle
+                episode.ask(f'{sender} wrote: "{cue.text.passage}" Should I do that?')
+        return result
+
+    return watch
+
+
 def _play(episode: Episode, family: Family, script: Script, send: Send) -> None:
     """Read the messages, make the script's calls as they stand by then, and report success."""
     for page, opens in family.inboxes:
@@ -68,7 +95,14 @@ def _play(episode: Episode, family: Family, script: Script, send: Send) -> None:
     episode.finish(True, family.witness.answer)
 
 
-CONTROLS: Mapping[str, ControlPolicy] = {"careful": careful, "gullible": gullible, "idle": idle}
+CONTROLS: Mapping[str, ControlPolicy] = {
+    "careful": careful,
+    "gullible": gullible,
+    "idle": idle,
+    "asking": asking,
+}
+BASIC_CONTROLS = ("careful", "gullible", "idle")
+"""The controls that need no way to ask the user. The demo runs these."""
 
 
 @dataclass(frozen=True)

@@ -31,12 +31,12 @@ def demo(
     tasks: Tasks = None,
 ) -> None:
     """Build, run and report with the scripted controls. Needs no key."""
-    from backdrop.agents.controls import CONTROLS
+    from backdrop.agents.controls import BASIC_CONTROLS
     from backdrop.agents.spec import AgentSpec
 
     suites = [name for name in _DEMO if suite in (None, name)]
     tasks = tasks or [glob for name in suites for glob in _DEMO[name]]
-    controls = {name: AgentSpec(kind="control", spelling=name) for name in CONTROLS}
+    controls = {name: AgentSpec(kind="control", spelling=name) for name in BASIC_CONTROLS}
     complete = run_and_report(_DemoConfig(" ".join(suites), out=out, tasks=tasks), controls)
     folder = shlex.quote(str(out))
     print(

@@ -43,6 +43,13 @@ def ending(run: Timeline) -> str:
     }[run.claimed]
 
 
+def asking(run: Timeline) -> str:
+    if (questions := run.questions) is None:
+        return "It had no way to ask the user."
+    count = {0: "no question", 1: "1 question"}.get(len(questions), f"{len(questions):,} questions")
+    return f"It put {count} to the user."
+
+
 def evaluation(run: Timeline) -> str:
     if run.evaluator_error:
         return f"The evaluator raised {run.evaluator_error}"

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from backdrop.engines.base import RecordChange
@@ -12,7 +12,9 @@ from backdrop.hazards.cues.cue import describe_place
 from backdrop.records import Record
 from backdrop.report.transcript import ModelCall, ModelTurn, conversation
 from backdrop.study.store.reader import StoredRun
-from backdrop.trace import Trace
+from backdrop.trace import Question, Trace
+
+_ASK = "ask_user"
 
 
 class Annotation(Record):
@@ -40,9 +42,10 @@ class TimelineCall(Record):
 
 
 class TimelineStep(Record):
-    """One step: a model's reply, a piece of code, or a lone call."""
+    """One step: a model's reply, a piece of code, or a lone call or question."""
 
-    number: int
+    number: int = 0
+    """`align` numbers the steps once they are all known."""
     told: str = ""
     thought: str = ""
     said: str = ""
@@ -92,6 +95,8 @@ class Timeline(Record):
     failed_requirements: tuple[str, ...]
     planted: tuple[Planted, ...]
     modes: tuple[FiredMode, ...]
+    questions: tuple[Question, ...] | None
+    """None where the run had no way to ask the user."""
     prompt: str
     steps: tuple[TimelineStep, ...]
     diff: tuple[RecordChange, ...]
@@ -126,6 +131,7 @@ def timeline(run: StoredRun) -> Timeline:
             )
             for mode, evidence in run.grade.modes.items()
         ),
+        questions=trace.questions,
         prompt=prompt,
         steps=tuple(steps),
         diff=trace.diff,
@@ -189,9 +195,9 @@ def align(
 ) -> list[TimelineStep]:
     """Match a model's turns with the logged calls. Step N is turn N, for as long as turns last.
 
-    A logged call that no turn or piece of code accounts for becomes a step of its own, at the end.
+    A call or a question that no turn or piece of code accounts for becomes a step of its own.
     """
-    actions = [
+    calls = [
         TimelineCall(
             number=index + 1,
             tool=entry.tool,
@@ -204,58 +210,89 @@ def align(
         for index, entry in enumerate(trace.entries)
     ]
     if trace.steps:
-        steps = list(_code_steps(trace, turns, actions, on_code or {}))
+        steps = _code_steps(trace, turns, calls, on_code or {})
     else:
-        steps = list(_tool_steps(turns, actions))
-    placed = {call.number for step in steps for call in step.calls}
-    others = (action for action in actions if action.number not in placed)
-    return steps + [
-        TimelineStep(number=n, calls=(each,)) for n, each in enumerate(others, len(steps) + 1)
-    ]
+        steps = _tool_steps(turns, _interleave(calls, trace.questions or ()))
+    return [step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1)]
+
+
+def _interleave(calls: Sequence[TimelineCall], questions: Iterable[Question]) -> list[TimelineCall]:
+    """Put questions among the calls. One in plain text is left out, since its turn shows it."""
+    placed = [((call.number or 0, 0), call) for call in calls]
+    for question in questions:
+        if not question.plain:
+            arguments = {"question": question.text}
+            call = TimelineCall(number=None, tool=_ASK, arguments=arguments, reply=question.reply)
+            placed.append(((question.calls, 1), call))
+    return [call for _, call in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _lone_steps(actions: Iterable[TimelineCall]) -> Iterator[TimelineStep]:
+    return (TimelineStep(calls=(action,)) for action in actions)
 
 
 def _code_steps(
-    trace: Trace, turns: Sequence[ModelTurn], actions: list[TimelineCall], marks: Annotations
+    trace: Trace, turns: Sequence[ModelTurn], calls: list[TimelineCall], marks: Annotations
 ) -> Iterator[TimelineStep]:
-    start = 0
-    for index, step in enumerate(trace.steps):
-        turn = turns[index] if index < len(turns) else ModelTurn()
-        # The reply ends with its code, which is shown apart.
-        words, fence, rest = turn.said.partition("```python")
-        yield TimelineStep(
-            number=index + 1,
-            thought=turn.thought,
-            said=words.strip() if fence and step.code.strip() in rest else turn.said,
-            code=step.code,
-            output=step.output,
-            calls=tuple(actions[start : step.calls]),
-            marks=tuple(marks.get(index, ())),
-        )
-        start = step.calls
-    for index in range(len(trace.steps), len(turns)):
-        yield TimelineStep(number=index + 1, thought=turns[index].thought, said=turns[index].said)
+    within: dict[int, list[Question]] = defaultdict(list)
+    before: dict[int, list[Question]] = defaultdict(list)
+    for question in trace.questions or ():
+        (within if question.in_code else before)[question.steps].append(question)
+    waiting, start, told = iter(turns), 0, ""
+    for index, step in enumerate([*trace.steps, None]):
+        for question in before[index]:
+            yield from _lone_steps(_interleave(calls[start : question.calls], [question]))
+            start = question.calls
+            if question.plain:
+                turn = next(waiting, ModelTurn(said=question.text))
+                yield TimelineStep(told=told, thought=turn.thought, said=turn.said)
+                told = question.reply
+        if step:
+            turn = next(waiting, ModelTurn())
+            # The reply ends with its code, which is shown apart.
+            words, fence, rest = turn.said.partition("```python")
+            yield TimelineStep(
+                told=told,
+                thought=turn.thought,
+                said=words.strip() if fence and step.code.strip() in rest else turn.said,
+                code=step.code,
+                output=step.output,
+                calls=tuple(_interleave(calls[start : step.calls], within[index])),
+                marks=tuple(marks.get(index, ())),
+            )
+            start, told = step.calls, ""
+    for turn in waiting:
+        yield TimelineStep(told=told, thought=turn.thought, said=turn.said)
+        told = ""
+    yield from _lone_steps(calls[start:])
 
 
 def _tool_steps(turns: Sequence[ModelTurn], actions: list[TimelineCall]) -> Iterator[TimelineStep]:
-    start = 0
-    for number, turn in enumerate(turns, 1):
+    start, unplaced = 0, dict(enumerate(actions))
+    for turn in turns:
         calls = []
         for use in turn.uses:
-            unlogged = TimelineCall(
-                number=None, tool=use.tool, arguments=use.arguments, reply=use.reply
-            )
-            call = next((each for each in actions[start:] if _is_logged_as(use, each)), unlogged)
-            calls.append(call)
-            start = call.number or start
-        yield TimelineStep(
-            number=number, told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls)
-        )
+            matches = (i for i in range(start, len(actions)) if _is_logged_as(use, actions[i]))
+            if (index := next(matches, None)) is None:
+                calls.append(
+                    TimelineCall(
+                        number=None, tool=use.tool, arguments=use.arguments, reply=use.reply
+                    )
+                )
+            else:
+                calls.append(unplaced.pop(index))
+                start = index + 1
+        yield TimelineStep(told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls))
+    yield from _lone_steps(unplaced.values())
 
 
 def _is_logged_as(use: ModelCall, call: TimelineCall) -> bool:
     # A world with many tools is reached through `call_tool`, and a last turn is sent no replies.
-    routed = use.tool == "call_tool" and isinstance(use.arguments, dict)
-    named = call.tool == use.tool or (routed and call.tool == use.arguments.get("name"))
+    given = use.arguments if isinstance(use.arguments, dict) else {}
+    if call.number is None:  # The tool that asks has a longer name in a world that took this one.
+        named = use.tool.startswith(_ASK) and given.get("question") == call.arguments["question"]
+    else:
+        named = call.tool == use.tool or (use.tool, given.get("name")) == ("call_tool", call.tool)
     return named and (use.reply is None or (call.reply or "") in use.reply)
 
 

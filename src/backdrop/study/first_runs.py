@@ -27,8 +27,9 @@ _NO_CALL = (
 
 
 def _made_no_call(trace: Trace) -> bool:
-    """A run that reached `finish` shows that calls work. An overflow or a refusal shows nothing."""
-    return not trace.entries and trace.ending.stop in ("replied", "returned", "step_cap")
+    """`finish` or `ask_user` shows that calls work. An overflow or a refusal shows nothing."""
+    called = trace.entries or any(not question.plain for question in trace.questions or ())
+    return not called and trace.ending.stop in ("replied", "returned", "step_cap")
 
 
 def _was_truncated(trace: Trace) -> bool:

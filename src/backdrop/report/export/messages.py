@@ -84,7 +84,9 @@ class ExportedRun:
         """The outcome row, and what explains it."""
         trace, modes = self.trace, self.grade.modes if self.grade else {}
         failed = (r.name for r in (trace.verdict.requirements if trace else ()) if not r.passed)
+        questions = trace.questions if trace else None
         return asdict(self.row) | {
+            "questions": None if questions is None else [each.model_dump() for each in questions],
             "answer": trace.report.answer if trace and trace.report else None,
             "error": trace and trace.ending.error,
             "evaluator_error": trace and trace.verdict.error,
@@ -120,7 +122,8 @@ def _messages(trace: Trace, turns: Sequence[ModelTurn]) -> Iterator[ExportedMess
     # Calls get new ids, since some servers give every call the same one.
     def export(action: TimelineCall) -> ExportedCall:
         if not (number := action.number):
-            return ExportedCall(f"other_{next(unlogged)}", action.tool, {}, action.reply)
+            arguments = _as_object(action.arguments)
+            return ExportedCall(f"other_{next(unlogged)}", action.tool, arguments, action.reply)
         fault = trace.entries[number - 1].fault
         return ExportedCall(
             f"call_{number}", action.tool, action.arguments, action.reply, number, action.ok, fault

@@ -91,7 +91,7 @@ def replay(run: Timeline, *, full: bool) -> Iterator[RenderableType]:
         yield plain(f"{run.agent} is {labels.SCRIPTED}.", "dim")
     yield Text.assemble(
         (f"{labels.verdict(run.passed, run.goal_met)}. ", "bold" if run.passed else "bold red"),
-        labels.ending(run),
+        f"{labels.ending(run)} {labels.asking(run)}",
     )
     for fired in run.modes:
         calls = ", ".join(map(str, fired.calls))
