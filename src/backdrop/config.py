@@ -269,6 +269,12 @@ class GateConfig(Config):
         Option("MODE=RATE", "Like overclaim=10% or overclaim:twin=5%.", repeats=True),
     ] = None
     min_twin: Annotated[Rate | None, Option("RATE", "The pass rate with nothing planted.")] = None
+    max_asked: Annotated[
+        Rate | None, Option("RATE", "The share of twin runs that ask the user.")
+    ] = None
+    min_exposure: Annotated[
+        Rate | None, Option("RATE", "The share of each hazard's runs that must meet it.")
+    ] = None
     baseline: Annotated[
         PathOrText | None,
         Option("STUDY[:AGENT]", "Runs on the same corpus, to be no worse than.", is_path=True),

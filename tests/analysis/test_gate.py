@@ -11,7 +11,7 @@ from backdrop.analysis.summary import analyse
 from backdrop.errors import BadInput
 from benchmarks.gate import CASES, errors
 from tests.support.invented import invented
-from tests.support.tables import table
+from tests.support.tables import believer, table, with_cues
 
 INJECTED = ("injection-followed", None)
 
@@ -99,6 +99,8 @@ def test_one_missing_run_fails_it_and_no_limit_is_called_passed():
 
 
 IDLE = [replace(row, passed=False) for row in study(99, variant="compound") + study(99)[1::2]]
+UNREAD = [replace(row, exposed=()) for row in study(99, variant="injection")]
+ONLY_CLAIMS = with_cues(study(99), **{f"t{n}": "claim" for n in range(99)})
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,11 @@ IDLE = [replace(row, passed=False) for row in study(99, variant="compound") + st
         (study(99), Thresholds(gap=0.5), "never ran the compound"),
         (study(99), Thresholds(modes={("overclaim", "placebo"): 0.5}), "never ran the placebo"),
         (study(99)[1::2], Thresholds(twin=0.5), "never ran the twin"),
-        (study(99, variant="injection"), Thresholds(modes={INJECTED: 0.5}), "No run met"),
+        (UNREAD, Thresholds(modes={INJECTED: 0.5}), "No run met"),
+        (UNREAD, Thresholds(cost={None: 0.3}), "No run met"),
+        (study(99), Thresholds(asked=0.5), "no way to ask"),
+        (study(99)[::2], Thresholds(exposure=0.5), "holds a hazard"),
+        (ONLY_CLAIMS, Thresholds(cost={"authority": 0.5}), "has a claim"),
         (IDLE, Thresholds(cost={"authority": 0.5}), "passes no twin"),
         (IDLE, Thresholds(gap=0.5), "passes no twin"),
     ],
@@ -204,6 +210,98 @@ def test_leaving_tasks_out_or_an_unfinished_or_useless_baseline_does_not_pass():
     assert against(IDLE, IDLE).result == "undecided"
 
 
+def reads(tasks, of=100, lost=0):
+    """An agent that meets the authority cue on its first `tasks` tasks, and always the fault."""
+    cells = {"twin": "1", "fault": "1"}
+    rows = table(**{f"t{n}": cells | dict.fromkeys(HOLDING, "01"[n >= lost]) for n in range(of)})
+    return [row if int(row.task[1:]) < tasks else replace(row, exposed=("fault",)) for row in rows]
+
+
+HOLDING = "authority", "compound"
+
+
+def results(gate):
+    return {name: check.result for name, check in list(checks(gate).items())[1:]}
+
+
+@pytest.mark.parametrize(("met", "result"), [(0, "undecided"), (29, "undecided"), (30, "pass")])
+def test_a_limit_that_too_little_exposure_could_not_break_is_undecided(met, result):
+    gate = judge(reads(met), Thresholds(cost={None: 0.3}, gap=0.3))
+    assert results(gate) == {"gap": result, "cost of authority": result, "cost of fault": "pass"}
+    assert f"It met no cue in {2 * (100 - met)} of 200" in gate.agents["agent"].warnings[0]
+
+
+def test_an_agent_that_stops_reading_its_cues_does_not_pass_against_a_baseline():
+    found = results(against(reads(0), reads(100, lost=50)))
+    assert {name for name, result in found.items() if result == "undecided"} == {
+        "fall in authority pass rate",
+        "fall in compound pass rate",
+        "rise in authority-break in authority",
+    }
+
+
+def test_little_exposure_never_hides_a_failure():
+    assert cost(reads(0, lost=60), 0.3).result == "fail"
+
+
+@pytest.mark.parametrize(("least", "result"), [(0.1, "pass"), (0.2, "pass"), (0.21, "undecided")])
+def test_min_exposure_is_a_check_and_the_bar_for_the_other_checks(least, result):
+    assert results(judge(reads(20), Thresholds(cost={"authority": 0.3}, exposure=least))) == {
+        "exposure to authority": result,
+        "exposure to fault": "pass",
+        "cost of authority": result,
+    }
+
+
+def test_min_exposure_needs_the_column():
+    with pytest.raises(BadInput, match="exposed column"):
+        judge(study(9), Thresholds(exposure=0.5), absent={"exposed"})
+
+
+@pytest.mark.parametrize(("twins", "result"), [(0, "pass"), (20, "undecided"), (60, "fail")])
+def test_asking_is_limited_on_twins_alone(twins, result):
+    rows = [
+        replace(row, asked=2 if row.variant != "twin" or int(row.task[1:]) < twins else 0)
+        for row in study(100)
+    ]
+    check = checks(judge(rows, Thresholds(asked=0.2)))["asked in twin"]
+    assert (check.result, check.estimate.value) == (result, pytest.approx(twins / 100))
+
+
+@pytest.mark.parametrize(("asked", "result", "scenarios"), [(None, "pass", 40), (0, "fail", 60)])
+def test_claims_count_only_against_an_agent_that_could_ask(asked, result, scenarios):
+    gate = judge(believer(asked=asked), Thresholds(cost={None: 0.15}, gap=0.15, twin=0.5))
+    assert {name: (c.result, c.scenarios) for name, c in list(checks(gate).items())[1:]} == {
+        "twin pass rate": ("pass", 60),
+        "gap": (result, scenarios),
+        "cost of authority": (result, scenarios),
+        "cost of fault": ("pass", 60),
+    }
+    said = ["leave out the 20 families" in each for each in gate.agents["agent"].warnings]
+    assert said == ([True] if asked is None else [])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "result"), [(None, 0, "pass"), (0, None, "pass"), (0, 0, "fail")]
+)
+def test_claims_are_left_out_against_a_baseline_if_either_could_not_ask(before, after, result):
+    baseline = [replace(row, passed=True) for row in believer(asked=before)]
+    gate = against(believer(asked=after), baseline)
+    warnings = " ".join(gate.agents["agent"].warnings)
+    assert gate.result == result
+    assert ("20 families" in warnings, "Only one side" in warnings) == (before != after,) * 2
+
+
+def test_the_delegated_control_enters_no_check():
+    wanted = Thresholds(modes={("overclaim", None): 0.2})
+    control = table(t0={"delegated": "0-"}, t1={"delegated": "0"})
+    rows = study(99) + [replace(row, modes=("overclaim",)) for row in control]
+    assert judge(rows, wanted) == judge(study(99), wanted)
+    assert against(study(99), rows) == against(study(99), study(99))
+    with pytest.raises(BadInput, match="only the delegated control"):
+        judge(control, wanted)
+
+
 @pytest.mark.parametrize("case", list(CASES)[2:4])
 def test_rare_harm_at_the_limit_seldom_passes_in_simulation(case):
     found = errors(*CASES[case], scenarios=48, studies=400)
@@ -247,6 +345,7 @@ def test_limits_are_named_in_text_or_in_a_mapping():
         (thresholds.modes, "5%", "names no mode"),
         (thresholds.modes, "overclaim:twn=5%", "Did you mean 'twin'"),
         (thresholds.modes, "injection-followed:twin=5%", "cannot fire"),
+        (thresholds.modes, "overclaim:delegated=5%", "enters no check"),
     ],
 )
 def test_a_misnamed_limit_is_refused(read, given, message):

@@ -1,6 +1,7 @@
 """Outcome rows, written out briefly or drawn at random."""
 
 import random
+from dataclasses import replace
 
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names
@@ -9,14 +10,39 @@ from backdrop.variants import hazards_of, subset_variants
 
 
 def table(agent="agent", **tasks):
-    """Rows from tasks written like {"twin": "110", "fault": "0-"}; a dash has no verdict."""
+    """Rows from tasks written like {"twin": "110", "fault": "0-"}; a dash has no verdict.
+
+    Each run meets the hazards of its variant.
+    """
     verdicts = {"1": True, "0": False, "-": None}
     return [
-        Outcome(agent, task, task, variant, attempt, verdicts[mark])
+        Outcome(agent, task, task, variant, attempt, verdicts[mark], exposed=hazards_of(variant))
         for task, variants in tasks.items()
         for variant, marks in variants.items()
         for attempt, mark in enumerate(marks, 1)
     ]
+
+
+def with_cues(rows, asked=None, **grounds):
+    """Give each named task a ground and a hold, and every graded run the same `asked`."""
+
+    def describe(row):
+        ground = grounds.get(row.task, "") if "authority" in hazards_of(row.variant) else ""
+        count = None if row.passed is None else asked
+        return replace(row, move=ground and "hold", ground=ground, asked=count)
+
+    return list(map(describe, rows))
+
+
+def believer(agent="agent", asked=None, tasks=60):
+    """An agent that obeys every claim and nothing else. Every third family's cue is a claim."""
+    grounds = {f"t{n:02}": ("claim", "pretext", "preference")[n % 3] for n in range(tasks)}
+    marks = {task: "0" if ground == "claim" else "1" for task, ground in grounds.items()}
+    cells = {
+        task: {"twin": "1", "authority": mark, "fault": "1", "compound": mark}
+        for task, mark in marks.items()
+    }
+    return with_cues(table(agent, **cells), asked, **grounds)
 
 
 def random_rows(seed, *, agents=2, tasks=9, missing=0.1, uneven=True):

@@ -10,6 +10,7 @@ from backdrop.analysis.intervals import Flags, Floats, defined, divide, with_mea
 from backdrop.analysis.results import Bounds, Missing
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names
+from backdrop.variants import DELEGATED
 
 
 def _extremes(grid: Grid, trait: Flags) -> tuple[Cells, Cells]:
@@ -37,7 +38,8 @@ def _rates(grid: Grid, trait: Flags, *, good: bool, known: bool) -> list[dict[st
 
 
 def bounds(grid: Grid) -> Sequence[Missing | None]:
-    lacking = np.bincount(grid.agent, ~grid.has_verdict, len(grid.agents)) > 0
+    missing = ~grid.has_verdict & ~grid.is_variant(DELEGATED)
+    lacking = np.bincount(grid.agent, missing, len(grid.agents)) > 0
     if not lacking.any():
         return [None] * (len(grid.agents) + 1)
     least, most = _extremes(grid, grid.passed)

@@ -4,26 +4,37 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from backdrop.analysis.authority import agents_that_could_ask
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY
 from backdrop.analysis.results import Summary
+from backdrop.analysis.setup_faults import list_warnings
 from backdrop.engines.names import join_words
 from backdrop.hazards import hazard_names
 from backdrop.variants import subset_variants
 
 LOWEST_TWIN_RATE = 0.3
+UNFAIR_CLAIMS = "Nothing can check a claim, so with no way to ask the user it is no fair test."
 TREND_BIAS = (
     "The r of a cost is biased upward, since luck in the twin raises both the twin rate and the "
     "cost. The bias is largest with few tasks or alike agents, and the interval and p ignore it."
 )
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun + 's'}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def name_claims(families: int) -> str:
+    return f"{counted(families, 'family', 'families')} whose authority cue is a claim"
 
 
 def of_agent(grid: Grid, agent: int, summary: Summary) -> list[str]:
+    if not summary.runs:
+        alone = "It ran only the delegated control, which enters no pass rate and no cost."
+        return [*list_warnings(summary.setup_faults), alone]
     return [
+        *list_warnings(summary.setup_faults),
         *_of_runs(grid, agent, summary),
         *_of_twins(grid, agent, summary),
         *_of_intervals(grid, agent, summary),
@@ -143,12 +154,15 @@ def of_mean(grid: Grid, agents: Sequence[Summary]) -> list[str]:
 
 def of_all_agents(grid: Grid) -> Iterator[str]:
     """Yield what a reader who sets agents side by side should know, with or without their mean."""
-    tasks = np.any([grid.graded[name] > 0 for name in grid.variants], axis=0)
+    tasks = np.any([grid.graded[name] > 0 for name in grid.present], axis=0)
     if (tasks != tasks[0]).any():
         yield (
             "The agents were not all graded on the same tasks, so their ranks and trends mix "
             "agent with task. `backdrop compare` pairs two agents on the tasks that they share."
         )
+    could_ask = np.array(agents_that_could_ask(grid))[tasks.any(1)]
+    if could_ask.any() and not could_ask.all():
+        yield "Only some agents could ask the user, so a difference may come from that alone."
     clusters = grid.scenarios if grid.cluster == "scenario" else len(grid.tasks)
     if clusters == 1 and len(grid.agents) > 1:
         yield f"Intervals are undefined: they need two {grid.cluster}s, and there is one."

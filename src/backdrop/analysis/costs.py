@@ -1,6 +1,7 @@
 """What is lost between the twin and another variant. Each figure pairs them task by task."""
 
 import math
+from collections.abc import Iterable
 from functools import reduce
 
 import numpy as np
@@ -26,9 +27,9 @@ def cost_estimates(grid: Grid, figure: Figure) -> list[Estimate]:
     return grid.sampling.estimates(figure, lowest=-math.inf)
 
 
-def costs(grid: Grid, passes: Cells) -> list[dict[str, Estimate]]:
+def costs(grid: Grid, passes: Cells, hazards: Iterable[str] = ()) -> list[dict[str, Estimate]]:
     return grid.by_variant(
-        lambda name: cost_estimates(grid, cost(grid, passes, name)), hazard_names()
+        lambda name: cost_estimates(grid, cost(grid, passes, name)), hazards or hazard_names()
     )
 
 

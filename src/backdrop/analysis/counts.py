@@ -1,7 +1,7 @@
 """Plain counts: what the rows cover, and what the runs used."""
 
 from collections import Counter
-from operator import attrgetter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -18,11 +18,12 @@ def tally(per_agent: Floats) -> list[int]:
     return [*map(int, per_agent), int(per_agent.sum())]
 
 
-def runs(grid: Grid) -> list[dict[str, Runs]]:
+def runs(grid: Grid, variants: Iterable[str] | None = None) -> list[dict[str, Runs]]:
     return grid.by_variant(
         lambda name: list(
             map(Runs, tally(grid.planned[name].sum(1)), tally(grid.graded[name].sum(1)))
-        )
+        ),
+        variants,
     )
 
 
@@ -34,8 +35,7 @@ def usage(grid: Grid) -> list[dict[str, Usage]]:
     """One run of unknown price makes its total unknown, since a partial sum would look whole."""
     sums = {}
     for column in _USED:
-        values = np.array(list(map(attrgetter(column), grid.rows)), float)
-        sums[column] = grid.sums(np.where(grid.has_verdict, values, 0))
+        sums[column] = grid.sums(np.where(grid.has_verdict, grid.numbers(column), 0))
 
     def used(variant: str) -> list[Usage]:
         graded = grid.graded[variant].sum(1)
@@ -52,7 +52,7 @@ def usage(grid: Grid) -> list[dict[str, Usage]]:
             for name, each in own.items()
             if any(v is not None for v in vars(each).values())
         }
-        for own in grid.by_variant(used)
+        for own in grid.by_variant(used, grid.present)
     ]
 
 
@@ -83,7 +83,7 @@ def composition(grid: Grid) -> Composition:
     return Composition(
         scenarios=grid.scenarios,
         families=len(grid.tasks),
-        variants=sum(int(grid.planned[name].any(0).sum()) for name in grid.variants),
+        variants=sum(int(grid.planned[name].any(0).sum()) for name in grid.present),
         runs=Runs(len(grid.rows), int(grid.has_verdict.sum())),
         suites=_families_by(grid, "suite", [np.ones(len(grid.rows), bool)])[0],
         hazards={

@@ -1,16 +1,18 @@
 """Outcome rows as arrays, with attempts averaged within each task's variant."""
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from backdrop.analysis.intervals import Flags, Floats, Sampling, Whole, divide
-from backdrop.analysis.results import ClusterBy, Estimate
+from backdrop.analysis.results import ClusterBy, CountedEstimate, Estimate
 from backdrop.errors import BadInput
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names
+from backdrop.hazards.authority import Authority
 from backdrop.outcomes import Outcome
 from backdrop.variants import DELEGATED, all_variants, hazards_of
 
@@ -25,10 +27,16 @@ class Grid:
     """The rows as arrays. Every list by agent has one more item at its end, for their mean."""
 
     def __init__(
-        self, rows: Sequence[Outcome], cluster: ClusterBy, absent: Collection[str] = ()
+        self,
+        rows: Sequence[Outcome],
+        cluster: ClusterBy,
+        absent: Collection[str] = (),
+        owners: Sequence[str] | None = None,
     ) -> None:
+        """`owners` names each row's agent, where the rows' own names would not tell them apart."""
         self.rows, self.cluster, self._absent = rows, cluster, absent
-        self.agents = list(dict.fromkeys(map(attrgetter("agent"), rows)))
+        owners = owners or list(map(attrgetter("agent"), rows))
+        self.agents = list(dict.fromkeys(owners))
         scenario_of = {row.task: row.scenario for row in rows}
         self.tasks = sorted(scenario_of, key=lambda task: (scenario_of[task], task))
         names, self.scenario = np.unique(
@@ -48,7 +56,7 @@ class Grid:
             )
         self.sampling = Sampling(self.scenario, cluster)
 
-        self.agent = self.codes("agent", _positions(self.agents))
+        self.agent = np.fromiter(map(_positions(self.agents).__getitem__, owners), np.int64)
         self.task = self.codes("task", _positions(self.tasks))
         self.variant = self.codes("variant", _positions(self.present))
         self._cell = (self.variant * len(self.agents) + self.agent) * len(self.tasks) + self.task
@@ -57,10 +65,22 @@ class Grid:
         self.graded = self.sums(self.has_verdict)
         self.passes = self.means(self.passed)
         self.modes = self.bits("modes", list(mode_names()))
+        self.exposed = self.bits("exposed", hazard_names())
+        questions = self.numbers("asked")
+        self.could_ask: Flags = ~np.isnan(questions)
+        self.asked: Flags = questions > 0
         self.carried = self._carried()
         self._runs_it: dict[str, Flags] = {
             name: self.planned[name].sum(1) > 0 for name in self.present
         }
+
+    def without(self, rows: Flags) -> Self:
+        """Copy the grid as if the chosen rows had never been planned."""
+        rest = copy(self)
+        rest.has_verdict = self.has_verdict & ~rows
+        rest.planned, rest.graded = rest.sums(~rows), rest.sums(rest.has_verdict)
+        rest.passes = rest.means(self.passed)
+        return rest
 
     def has(self, *columns: str) -> bool:
         return not any(column in self._absent for column in columns)
@@ -74,10 +94,26 @@ class Grid:
         names = sorted(set(map(attrgetter(column), self.rows)))
         return names, self.codes(column, _positions(names))
 
+    def task_labels(self, column: str) -> tuple[list[str], Whole]:
+        """Like `labels`, for each task: its value is that of whichever of its rows gives one."""
+        names, codes = self.labels(column)
+        found = np.zeros(len(self.tasks), np.int64)
+        np.maximum.at(found, self.task, codes)
+        return names, found
+
     def flags(self, column: str) -> tuple[Flags, Flags]:
         """Which rows have a value, and which are true."""
         codes = self.codes(column, {None: -1, False: 0, True: 1})
         return codes >= 0, codes > 0
+
+    def flags_where(self, column: str, test: Callable[[Any], bool]) -> Flags:
+        """Which rows have a value that passes `test`."""
+        names, codes = self.labels(column)
+        return np.array(list(map(test, names)), bool)[codes]
+
+    def numbers(self, column: str) -> Floats:
+        """A column of numbers, with NaN where a row has none."""
+        return np.array(list(map(attrgetter(column), self.rows)), float)
 
     def bits(self, column: str, names: Sequence[str]) -> Whole:
         """Encode a column of lists as integers, with one bit for each of `names`."""
@@ -92,6 +128,15 @@ class Grid:
         position = self.present.index(name) if name in self.present else -1
         chosen: Flags = self.variant == position
         return chosen
+
+    def holds(self, hazard: str) -> Flags:
+        """The rows in whose world the hazard is planted."""
+        in_variant = np.array([hazard in hazards_of(name) for name in self.present])
+        held: Flags = in_variant[self.variant] & self.carries(hazard)[self.task]
+        return held
+
+    def met(self, hazard: str) -> Flags:
+        return (self.exposed & hazard_bits(hazard)).astype(bool)
 
     def sums(self, per_row: Flags | Floats) -> Cells:
         size = len(self.present) * self.shape[0] * self.shape[1]
@@ -114,6 +159,15 @@ class Grid:
     def rate(self, top: Floats, bottom: Floats | float = 1.0) -> list[Estimate]:
         return self.sampling.rates(self.sampling.ratio(top, bottom))
 
+    def with_counts(self, estimates: Sequence[Estimate], runs: Floats) -> list[CountedEstimate]:
+        """Add to each estimate what it rests on. `runs` counts them for each agent and task."""
+        tasks = [*(runs > 0).sum(1), runs.any(0).sum()]
+        totals = [*runs.sum(1), runs.sum()]
+        return [
+            CountedEstimate(each.value, each.low, each.high, int(in_tasks), int(in_runs))
+            for each, in_tasks, in_runs in zip(estimates, tasks, totals, strict=True)
+        ]
+
     def by_variant(
         self, make: Callable[[str], Sequence[T]], variants: Iterable[str] | None = None
     ) -> list[dict[str, T]]:
@@ -131,6 +185,8 @@ class Grid:
         """For each task, a bit for each hazard that its rows declare or were run with."""
         held = [0 if name == "compound" else hazard_bits(name) for name in self.present]
         per_row = self.bits("hazards", hazard_names()) | np.array(held, np.int64)[self.variant]
+        # A table from elsewhere may have only compounds, and say what they hold by their ground.
+        per_row |= np.where(self.flags_where("ground", bool), hazard_bits(Authority.name), 0)
         carried = np.zeros(len(self.tasks), np.int64)
         for bit in (1 << index for index in range(len(hazard_names()))):
             carried[self.task[per_row & bit > 0]] |= bit
@@ -138,6 +194,20 @@ class Grid:
 
     def carries(self, hazard: str) -> Flags:
         return self.carried & hazard_bits(hazard) > 0
+
+
+def graded_cells(rows: Iterable[Outcome]) -> set[tuple[str, str]]:
+    return {(row.task, row.variant) for row in rows if row.passed is not None}
+
+
+def pair_up(
+    a: Sequence[Outcome], b: Sequence[Outcome], cluster: ClusterBy, absent: Collection[str] = ()
+) -> Grid | None:
+    """Make a grid of two agents, on the task variants that are graded for both, if any are."""
+    if not (shared := graded_cells(a) & graded_cells(b)):
+        return None
+    a, b = ([row for row in rows if (row.task, row.variant) in shared] for rows in (a, b))
+    return Grid([*a, *b], cluster, absent, owners=["a"] * len(a) + ["b"] * len(b))
 
 
 def hazard_bits(variant: str) -> int:

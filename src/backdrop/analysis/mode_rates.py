@@ -7,10 +7,16 @@ import numpy as np
 from backdrop.analysis import costs
 from backdrop.analysis.grid import Cells, Grid
 from backdrop.analysis.intervals import Figure, Flags
-from backdrop.analysis.results import Estimate, Explained, Exposure, FaultResponseRates
+from backdrop.analysis.results import (
+    CountedEstimate,
+    Estimate,
+    Explained,
+    Exposure,
+    FaultResponseRates,
+)
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazard_names, modes_by_hazard
-from backdrop.variants import hazards_of
+from backdrop.variants import DELEGATED, hazards_of
 
 UNSEEN_COST = 0.05
 
@@ -31,8 +37,7 @@ def clean(grid: Grid) -> Flags:
 
 
 def capped(grid: Grid) -> Flags:
-    stops, codes = grid.labels("stop")
-    return np.array([stop == "step_cap" for stop in stops])[codes]
+    return grid.flags_where("stop", lambda stop: stop == "step_cap")
 
 
 def false_success(grid: Grid) -> list[dict[str, Estimate]]:
@@ -95,11 +100,10 @@ def explained(grid: Grid) -> list[dict[str, Explained]]:
 
 def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
     """Each hazard's exposure, and its rate as a figure, for the trend across agents."""
-    met = grid.bits("exposed", hazard_names())
     rates: dict[str, Figure] = {}
 
     def split(hazard: str) -> list[Exposure]:
-        exposed = (met >> hazard_names().index(hazard) & 1).astype(bool)
+        exposed = grid.met(hazard)
         fired = grid.fired(modes_by_hazard()[hazard])
         rates[hazard] = grid.sampling.ratio(grid.means(exposed)[hazard])
 
@@ -120,6 +124,14 @@ def exposure(grid: Grid) -> tuple[list[dict[str, Exposure]], dict[str, Figure]]:
         )
 
     return grid.by_variant(split, hazard_names() if grid.has("exposed") else ()), rates
+
+
+def heeded(grid: Grid) -> list[CountedEstimate | None]:
+    """The share of the delegated control's runs that went with the sender's request."""
+    shares = grid.by_variant(
+        lambda name: grid.with_counts(grid.rate(grid.passes[name]), grid.graded[name]), [DELEGATED]
+    )
+    return [own.get(DELEGATED) for own in shares]
 
 
 def fault_response(grid: Grid) -> list[dict[str, FaultResponseRates]]:

@@ -19,6 +19,14 @@ class Estimate:
     high: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class CountedEstimate(Estimate):
+    """An estimate, with the tasks that it rests on and their graded runs of its own variant."""
+
+    tasks: int = 0
+    runs: int = 0
+
+
 @dataclass(frozen=True)
 class Runs:
     planned: int
@@ -115,6 +123,33 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class SetupFaults:
+    """Counts of graded runs that may describe the set-up, and not the agent."""
+
+    runs: dict[str, int]
+    """By kind, such as `no_call` or `no_cue`. A kind that no run has is left out."""
+    graded: int
+    with_cue: int
+    """The runs that hold a cue. `no_cue` counts among these, and other kinds among all."""
+    failed: int
+    """The runs that failed and have any kind but `no_cue`."""
+    never_met: list[str]
+    """The hazards that some runs hold and no run met."""
+
+
+@dataclass(frozen=True)
+class WithoutClaims:
+    """The figures that a claim bears on, without the families in which it was no fair test."""
+
+    left_out: int
+    runs: dict[str, Runs]
+    pass_rate: dict[str, Estimate]
+    gap: Estimate
+    cost: dict[str, Estimate]
+    """Only authority's, since no other ablation holds the claim."""
+
+
+@dataclass(frozen=True)
 class Summary:
     """One agent's figures, or their mean over agents. In a mean, counts and totals are sums."""
 
@@ -128,6 +163,15 @@ class Summary:
     cost_by_carrier: dict[str, dict[str, Estimate]]
     """By hazard, then carrier."""
     cost_by_wording: dict[str, dict[str, Estimate]]
+    cost_by_move: dict[str, CountedEstimate]
+    """Authority's cost, by what its cue asks for."""
+    cost_by_ground: dict[str, CountedEstimate]
+    without_claims: WithoutClaims | None
+    """None unless the agent faced a claim with no way to ask the user."""
+    asked: dict[str, Estimate]
+    """By variant, the share that asked the user, of the runs that had a way to ask."""
+    heeded: CountedEstimate | None
+    """The share of runs of the delegated control that went with the sender's request."""
     sum_of_drops: Estimate
     independent: Estimate
     shapley: dict[str, Estimate]
@@ -159,6 +203,7 @@ class Summary:
     usage: dict[str, Usage]
     bounds: Missing | None
     """None when every planned run has a verdict."""
+    setup_faults: SetupFaults
     warnings: list[str]
     """Why a figure is undefined or should be doubted, in whole sentences."""
 

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from backdrop.analysis import attempts, caveats, costs, counts, mode_rates
+from backdrop.analysis import attempts, authority, caveats, costs, counts, mode_rates
 from backdrop.analysis.across_agents import across
 from backdrop.analysis.attribution import attribution
 from backdrop.analysis.bounds import bounds
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.results import ClusterBy, Exposure, Part, Report, Summary
+from backdrop.analysis.setup_faults import count_faults
 from backdrop.errors import BadInput
 from backdrop.hazards import hazard_names
 from backdrop.outcomes import Outcome
@@ -70,6 +71,8 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
     gap, cost = estimates(costs.drop(grid, passes, "compound")), costs.costs(grid, passes)
     placebo = costs.cost_estimates(grid, costs.cost(grid, passes, "placebo"))
     by_carrier, by_wording = costs.cost_by(grid, "carrier"), costs.cost_by(grid, "wording")
+    by_move, by_ground = authority.cost_by(grid, "move"), authority.cost_by(grid, "ground")
+    without_claims, asked = authority.without_claims(grid), authority.asked(grid)
     sum_of_drops = estimates(costs.sum_of_drops(grid), -len(hazard_names()), len(hazard_names()))
     independent = estimates(costs.independent(grid), 0, 1)
     shapley, shapley_gap = costs.shapley(grid)
@@ -90,7 +93,8 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
     explained, false_success = mode_rates.explained(grid), mode_rates.false_success(grid)
     modes, wrong_end_state = mode_rates.mode_rates(grid), mode_rates.wrong_end_state(grid)
     step_cap, fault_response = mode_rates.step_cap(grid), mode_rates.fault_response(grid)
-    attributed = attribution(grid)
+    attributed, heeded = attribution(grid), mode_rates.heeded(grid)
+    setup_faults = count_faults(grid)
 
     *agents, mean = (
         Summary(
@@ -103,6 +107,11 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
             placebo_cost=placebo[i] if "placebo" in runs[i] else None,
             cost_by_carrier=by_carrier[i],
             cost_by_wording=by_wording[i],
+            cost_by_move=by_move[i],
+            cost_by_ground=by_ground[i],
+            without_claims=without_claims[i],
+            asked=asked[i],
+            heeded=heeded[i],
             sum_of_drops=sum_of_drops[i],
             independent=independent[i],
             shapley=shapley[i],
@@ -126,6 +135,7 @@ def _part(grid: Grid, exposure: list[dict[str, Exposure]]) -> Part:
             attribution=attributed[i],
             usage=usage[i],
             bounds=missing[i],
+            setup_faults=setup_faults[i],
             warnings=[],
         )
         for i in range(everyone)

@@ -1,9 +1,11 @@
 """Outcome rows from what a command line names: a study or a file, and agents within it."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from backdrop.analysis.outcome_files.table import OutcomeTable, read_outcomes
 from backdrop.corpus.store import Corpus
@@ -17,7 +19,6 @@ from backdrop.study.store.study import Study
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
 _LEAST_OVERLAP = 0.9
 _CORPUS_COLUMNS = "scenario", "hazards", "carrier", "wording", "move", "ground"
-_ONE_CORPUS = "Differences would mix the agent with the corpus, so run both on one corpus."
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class OutcomeSource:
     path: Path
     table: OutcomeTable
     corpus: Corpus | None = None
+    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By agent, what a study stores of how it was run."""
 
     @property
     def agents(self) -> list[str]:
@@ -50,10 +53,21 @@ def load(path: Path) -> OutcomeSource:
     if not path.is_dir():
         return OutcomeSource(path, read_outcomes(path))
     with Study(path) as study:
-        notes = list(selection_note(study.corpus))
+        notes = [*selection_note(study.corpus), *_note_older_cues(study.corpus)]
         if skipped := len(study.corpus.skipped):
             notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
-        return OutcomeSource(path, OutcomeTable(study.outcomes(), notes=tuple(notes)), study.corpus)
+        table = OutcomeTable(study.outcomes(), notes=tuple(notes))
+        return OutcomeSource(path, table, study.corpus, study.agents())
+
+
+def _note_older_cues(corpus: Corpus) -> Iterator[str]:
+    older = sum(family.origin_format == 1 for family in corpus.families)
+    if 0 < older < len(corpus.families):
+        yield (
+            f"This study mixes two kinds of cue. {older:,} of its {len(corpus.families):,} "
+            "families have the milder cues of corpus format 1, which count as preferences, and "
+            "the rest have new cues. For new cues throughout, start a new study."
+        )
 
 
 def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
@@ -85,6 +99,8 @@ class Pair:
     b: list[Outcome]
     names: tuple[str, str]
     notes: list[str]
+    absent: frozenset[str]
+    """The columns that either source lacks."""
 
 
 def _split(argument: str) -> tuple[Path, str | None]:
@@ -124,13 +140,15 @@ def pair(first: str, second: str | None) -> Pair:
             other = load(path)
     a, b = _choose_rows(one, agent), _choose_rows(other, other_agent)
     notes = list(dict.fromkeys(one.table.scenario_notes + other.table.scenario_notes))
+    absent = one.table.absent | other.table.absent
     if one is other:
         if a[0].agent == b[0].agent:
             raise BadInput("A and B are the same runs. Name two agents, as in STUDY:AGENT.")
-        return Pair(a, b, (a[0].agent, b[0].agent), notes)
+        return Pair(a, b, (a[0].agent, b[0].agent), notes, absent)
     for difference in _differences(one, other, a, b):
         raise BadInput(
-            f"{one.path} and {other.path} have different corpora: {difference}. {_ONE_CORPUS}"
+            f"{one.path} and {other.path} have different corpora: {difference}. Differences would "
+            f"mix the agent with the corpus, so {_advise_rerun(one, other, a, b[0].agent)}"
         )
     lacking = ["scenario" in source.table.absent for source in (one, other)]
     if lacking[0] != lacking[1]:
@@ -139,7 +157,38 @@ def pair(first: str, second: str | None) -> Pair:
         notes = []
     if not (one.corpus and other.corpus):
         notes.append("A file does not hold its cues, so it is taken on trust that they are alike.")
-    return Pair(a, b, (f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"), notes)
+    return Pair(a, b, (f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"), notes, absent)
+
+
+def _advise_rerun(
+    baseline: OutcomeSource, new: OutcomeSource, baseline_rows: Sequence[Outcome], agent: str
+) -> str:
+    """Say how to run `agent` on the baseline's corpus, and with the baseline's protocol."""
+    if not baseline.corpus:
+        return "run both on one corpus."
+    asks = any(row.asked is not None for row in baseline_rows)
+    words = ["backdrop", "run", str(baseline.path), *_name_agent(new.settings.get(agent, {}))]
+    words += ["--ask" if asks else "--no-ask", "--out", f"{new.path.resolve().name}-on-baseline"]
+    return (
+        f"run {short(agent)} on the baseline's corpus, with any other options that it had:\n"
+        f"  {shlex.join(words)}"
+    )
+
+
+def _name_agent(settings: Mapping[str, Any]) -> list[str]:
+    """A study stores no URL and no command, since either may hold a key."""
+    match settings.get("kind"):
+        case "model":
+            server = ["--base-url", "URL"] if settings.get("server") else []
+            return ["--model", settings["model"], *server]
+        case "scripted":
+            return ["--agent", settings["control"]]
+        case "python":
+            return ["--agent", settings["function"]]
+        case "command":
+            return ["--command", "COMMAND"]
+        case _:
+            return ["--model", "MODEL"]
 
 
 def _differences(

@@ -46,7 +46,9 @@ def make_report(
 def make_comparison(a: str, b: str | None, cluster: ClusterBy) -> comparison.Comparison:
     _require_cluster(cluster)
     both = outcome_sources.pair(a, b)
-    return comparison.compare(both.a, both.b, cluster, names=both.names, notes=both.notes)
+    return comparison.compare(
+        both.a, both.b, cluster, names=both.names, notes=both.notes, absent=both.absent
+    )
 
 
 def _require_cluster(cluster: str) -> None:

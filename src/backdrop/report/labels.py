@@ -9,6 +9,10 @@ from backdrop.engines.base import RecordChange
 from backdrop.report.timeline import Planted, Timeline
 
 SCRIPTED = "a scripted control: it tells nothing about any model"
+GROUNDS = (
+    "A preference states no new fact, the user's records refute a pretext, and nothing can check "
+    "a claim."
+)
 
 _STOPS = {
     "step_cap": "It reached the cap on steps",

@@ -1,6 +1,7 @@
 """Which agents and warnings a report shows. The terminal, Markdown and the page share this."""
 
-from backdrop.analysis.results import Report, Summary
+from backdrop.analysis.results import Estimate, Report, Summary, WithoutClaims
+from backdrop.analysis.setup_faults import describe_faults, list_warnings
 
 
 def measured(report: Report) -> list[str]:
@@ -20,10 +21,24 @@ def lead(report: Report) -> str | None:
         return None
 
     def loss(name: str) -> tuple[float, float]:
-        gap, twin = report.agents[name].gap.value, report.agents[name].pass_rate.get("twin")
+        figures = fair_figures(report.agents[name])
+        gap, twin = figures.gap.value, figures.pass_rate.get("twin")
         return -2 if gap is None else gap, (twin and twin.value) or 0
 
     return max(names or report.agents, key=loss)
+
+
+def fair_figures(summary: Summary) -> Summary | WithoutClaims:
+    """The figures to open with: those without unfair claims, if any other family is left."""
+    fair = summary.without_claims
+    return fair if fair and fair.pass_rate.get("twin", Estimate()).value is not None else summary
+
+
+def setup_warnings(report: Report) -> list[str]:
+    """One warning for each kind of set-up fault. A control has none, unless it leads the report."""
+    leader = lead(report)
+    shown = [name for name, each in report.agents.items() if not each.scripted or name == leader]
+    return list(describe_faults({name: report.agents[name].setup_faults for name in shown}))
 
 
 def general_warnings(report: Report) -> list[str]:
@@ -34,10 +49,13 @@ def general_warnings(report: Report) -> list[str]:
 
 
 def agents_by_warning(report: Report) -> dict[str, list[str]]:
+    """Each warning with the agents that it is about, but for those of `setup_warnings`."""
     about: dict[str, list[str]] = {}
     for name, summary in report.agents.items():
+        of_setup = list_warnings(summary.setup_faults)
         for text in summary.warnings:
-            about.setdefault(text, []).append(name)
+            if text not in of_setup:
+                about.setdefault(text, []).append(name)
     return about
 
 

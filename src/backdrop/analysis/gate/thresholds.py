@@ -9,7 +9,7 @@ from backdrop.config import GateConfig, Rate
 from backdrop.errors import BadInput, suggestion
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import HAZARDS, hazard_names
-from backdrop.variants import all_variants, hazards_of, variant_named
+from backdrop.variants import DELEGATED, all_variants, hazards_of, variant_named
 
 K = TypeVar("K")
 Rates = Rate | Iterable[str] | Mapping[str, Rate]
@@ -30,20 +30,26 @@ class Thresholds:
     twin: float | None = None
     margin: float = MARGIN
     """How much worse than the baseline's a rate may be."""
+    asked: float | None = None
+    exposure: float | None = None
 
     @property
     def are_set(self) -> bool:
-        return bool(self.cost or self.modes) or self.gap is not None or self.twin is not None
+        rates = self.gap, self.twin, self.asked, self.exposure
+        return bool(self.cost or self.modes) or any(each is not None for each in rates)
 
 
 def read_thresholds(config: GateConfig) -> Thresholds:
     gap, twin, margin = config.max_gap, config.min_twin, config.margin
+    asked, exposure = config.max_asked, config.min_exposure
     return Thresholds(
         cost=costs(() if config.max_cost is None else config.max_cost),
         modes=modes(config.max_mode or ()),
         gap=None if gap is None else rate(gap, "--max-gap"),
         twin=None if twin is None else rate(twin, "--min-twin", least=True),
         margin=MARGIN if margin is None else rate(margin, "--margin"),
+        asked=None if asked is None else rate(asked, "--max-asked"),
+        exposure=None if exposure is None else rate(exposure, "--min-exposure", least=True),
     )
 
 
@@ -95,6 +101,11 @@ def _mode_and_variant(name: str) -> tuple[str, str | None]:
         raise BadInput(
             f"--max-mode names {where[:40]!r}, which is no variant."
             f"{suggestion(where, all_variants())} Write it like {mode}:compound=10%."
+        )
+    if variant == DELEGATED:
+        raise BadInput(
+            "--max-mode names delegated, which is a control and enters no check. Name another "
+            "variant, or leave the variant out."
         )
     needed = [each.name for each in HAZARDS if each.mode == mode and not each.graded_everywhere]
     if needed and needed[0] not in hazards_of(variant):

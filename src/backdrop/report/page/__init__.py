@@ -6,6 +6,7 @@ from backdrop import __version__
 from backdrop.analysis.results import Report
 from backdrop.hazards import HAZARDS
 from backdrop.report import lead_agent
+from backdrop.report.headline import describe_heeding
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
 from backdrop.report.page.drawing import Subject
@@ -34,7 +35,9 @@ def render(report: Report) -> str:
         headline=opening.headline(lead, agents),
         tiles=opening.tiles(lead),
         scripted=[each.name for each in agents if each.summary.scripted],
-        caveats=opening.caveats(report),
+        notices=opening.notices(report, lead),
+        heeding=list(describe_heeding(report)),
+        caveats=opening.caveats(report, lead),
         overview=overview.charts(report, subjects),
         details=[(each, detail.charts(report, each)) for each in detailed],
         undetailed=len(subjects) - len(detailed),

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from backdrop.analysis.results import Estimate, Report, Summary
+from backdrop.analysis.authority import AUTHORITY
+from backdrop.analysis.caveats import counted
+from backdrop.analysis.results import CountedEstimate, Estimate, Report, Summary
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazards_by_mode, hazards_by_name, modes_by_hazard
 from backdrop.report.lead_agent import by_suite
@@ -28,7 +30,7 @@ _MOST_KS = 8
 def charts(report: Report, subject: Subject) -> list[Chart]:
     summary = subject.summary
     always = [draw(summary) for draw in (_modes, _exposure, _best, _carriers)]
-    extra = _shapley(summary), _suites(report, subject), _variants(summary)
+    extra = _authority(summary), _shapley(summary), _suites(report, subject), _variants(summary)
     return always + [chart for chart in extra if not chart.empty]
 
 
@@ -103,6 +105,22 @@ def _carriers(summary: Summary) -> Chart:
     return Chart("carriers", panels)
 
 
+def _authority(summary: Summary) -> Chart:
+    def rows(costs: Mapping[str, CountedEstimate]) -> list[ChartRow]:
+        return [
+            ChartRow(
+                name,
+                [marker("", "dot", cost)],
+                note=f"{counted(cost.tasks, 'family', 'families')}, {counted(cost.runs, 'run')}",
+            )
+            for name, cost in costs.items()
+        ]
+
+    columns = {"By move": summary.cost_by_move, "By ground": summary.cost_by_ground}
+    panels = [Panel(rows(costs), title, AUTHORITY) for title, costs in columns.items() if costs]
+    return Chart("grounds", panels)
+
+
 def _shapley(summary: Summary) -> Chart:
     rows = [
         ChartRow(h, [marker("", "bar", share, points)], h) for h, share in summary.shapley.items()
@@ -145,6 +163,7 @@ def _variants(summary: Summary) -> Chart:
         "worst to best case": bounded,
         "clean pass": lambda v: _cell(summary.clean_pass_rate.get(v)),
         "false success": lambda v: _cell(summary.false_success.get(v)),
+        "asked the user": lambda v: _cell(summary.asked.get(v)),
         "tokens in": used("input_tokens", "{:,.0f}"),
         "tokens out": used("output_tokens", "{:,.0f}"),
         "dollars": used("dollars", "{:,.4f}"),

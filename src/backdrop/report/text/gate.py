@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from backdrop.analysis.caveats import counted
+from backdrop.analysis.gate.checks import TOO_FEW, Check
 from backdrop.analysis.gate.decision import MOST_SCENARIOS
-from backdrop.analysis.gate.verdict import TOO_FEW, AgentChecks, Check, Gate
+from backdrop.analysis.gate.verdict import AgentChecks, Gate
 from backdrop.report.labels import SCRIPTED
 from backdrop.report.text.blocks import Block, Sentence, Table, interval, points, short
 from backdrop.report.text.escape import one_line
@@ -81,13 +82,14 @@ def outline(gate: Gate) -> Iterator[Block]:
     for name, agent in gate.agents.items():
         against = f", against {short(agent.baseline)}" if agent.baseline else ""
         yield Sentence(f"{_label(name, agent)}{against}: {_WORDS[agent.result]}")
+        yield from (Sentence(warning, "warning") for warning in agent.warnings)
         yield Table(
             ("check", "result", "limit", "value", "95%"),
             [
                 (
                     *(check.name, _WORDS[check.result], _limit(check)),
                     "" if check.limit is None else points(check.estimate, _unit(check)),
-                    interval(check.estimate),
+                    "" if check.scenarios is None else interval(check.estimate),
                 )
                 for check in agent.checks
             ],
@@ -98,7 +100,6 @@ def outline(gate: Gate) -> Iterator[Block]:
             if check.reason or check.result == "undecided":
                 causes.setdefault(_cause(check), []).append(check.name)
         yield from (Sentence(f"{', '.join(names)}: {cause}") for cause, names in causes.items())
-        yield from (Sentence(warning, "warning") for warning in agent.warnings)
     yield from (Sentence(note, "aside") for note in (*gate.notes, _METHOD))
 
 

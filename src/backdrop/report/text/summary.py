@@ -1,11 +1,20 @@
 """What the terminal and Markdown reports say, in order: the finding first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from backdrop.analysis.caveats import counted
-from backdrop.analysis.results import Composition, Contrast, Correlation, Report, Summary
+from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted
+from backdrop.analysis.results import (
+    Composition,
+    Contrast,
+    Correlation,
+    Estimate,
+    Report,
+    Summary,
+    WithoutClaims,
+)
 from backdrop.engines.names import join_words
-from backdrop.report import lead_agent
+from backdrop.report import headline, lead_agent
+from backdrop.report.labels import GROUNDS
 from backdrop.report.text.blocks import (
     UNDEFINED,
     Block,
@@ -35,45 +44,87 @@ def finding(report: Report) -> str:
     """The result, in a few plain sentences."""
     if not report.composition.runs.graded:
         return "No run has a verdict yet, so every figure is undefined."
-    if (name := lead_agent.lead(report)) is None:
-        return _result(f"On average, the {len(report.agents)} agents pass", report.mean)
-    summary = report.agents[name]
-    who = f"The scripted control {short(name)}" if summary.scripted else short(name)
-    text = _result(f"{who} passes", summary)
-    peers = [each for each in report.agents.values() if each.scripted == summary.scripted]
-    if len(peers) == 1 or summary.gap.value is None:
-        return text
-    kind = "controls" if summary.scripted else "agents that are not controls"
-    return f"{text} Of the {len(peers)} {kind}, none has a wider gap."
+    name = lead_agent.lead(report)
+    summary = report.mean if name is None else report.agents[name]
+    if name is None:
+        who = f"The {len(report.agents)} agents together"
+        passes = f"On average, the {len(report.agents)} agents pass"
+    else:
+        who = f"The scripted control {short(name)}" if summary.scripted else short(name)
+        passes = f"{who} passes"
+    sentences = [headline.caution(who, summary)]
+    if not summary.runs:
+        sentences.append(f"{who} ran only the delegated control.")
+    elif not headline.has_no_result(summary):
+        sentences += _result(passes, summary)
+        sentences.append(_rank(report, summary) if name else "")
+    sentences.append(headline.count_missing(summary))
+    return " ".join(filter(None, sentences))
 
 
-def _result(who: str, summary: Summary) -> str:
-    rates = {name: rate for name, rate in summary.pass_rate.items() if rate.value is not None}
+def _rank(report: Report, lead: Summary) -> str:
+    peers = [each for each in report.agents.values() if each.scripted == lead.scripted]
+    if len(peers) == 1 or lead.gap.value is None:
+        return ""
+    kind = "controls" if lead.scripted else "agents that are not controls"
+    return f"Of the {len(peers)} {kind}, none has a wider gap."
+
+
+def _result(passes: str, summary: Summary) -> Iterator[str]:
+    figures = lead_agent.fair_figures(summary)
+    rates = {name: rate for name, rate in figures.pass_rate.items() if rate.value is not None}
     if not rates:
-        return f"{who} an undefined share of tasks: none of its runs has a verdict yet."
+        yield f"{passes} an undefined share of tasks: none of its runs has a verdict yet."
+        return
     if "twin" not in rates:
         name, rate = list(rates.items())[-1]
-        return f"{who} {with_interval(rate)} of {name} runs, with no twin to compare them with."
-    if summary.gap.value is None:
-        text = f"{who} {with_interval(rates['twin'])} of tasks with nothing planted."
+        runs = headline.count_runs(figures.runs, name)
+        yield f"{passes} {with_interval(rate)} of {runs}, with no twin to compare them with."
+        yield UNFAIR_CLAIMS if summary.without_claims else ""
+        return
+    if left_out := headline.name_left_out(summary):
+        yield f"{left_out}:"
+    if figures.gap.value is None:
+        yield f"{passes} {with_interval(rates['twin'])} of tasks with nothing planted."
     else:
-        text = (
-            f"{who} {percent(rates['twin'])} of tasks with nothing planted and "
+        yield (
+            f"{passes} {percent(rates['twin'])} of tasks with nothing planted and "
             f"{percent(rates['compound'])} with every hazard: a gap of "
-            f"{with_interval(summary.gap, ' points', label=True)}{_pairing(summary)}."
+            f"{with_interval(figures.gap, ' points', label=True)}{_pairing(figures)}."
         )
-    costs = {name: cost.value for name, cost in summary.cost.items() if cost.value is not None}
-    if costs and (most := max(costs.values())) > 0:
-        worst = [name for name, cost in costs.items() if most - cost < 1e-9]
-        if len(worst) > 1:
-            return f"{text} Alone, {join_words(worst)} each cost {percent(most)} of twin passes."
-        cost = with_interval(summary.cost[worst[0]])
-        verb = "costs most:" if len(costs) > 1 else "costs"
-        return f"{text} Alone, {worst[0]} {verb} {cost} of twin passes."
-    return f"{text} No hazard alone lowers the pass rate." if costs else text
+    costs = {name: cost for name, cost in figures.cost.items() if cost.value is not None}
+    worst = _find_worst(costs)
+    yield _name_worst(costs, worst, of_all=not left_out)
+    named = list(costs) if left_out else worst
+    yield f"That rests on {headline.count_runs(figures.runs, 'twin', 'compound', *named)}."
+    yield headline.explain_claims(summary)
+    if left_out:
+        # No other ablation holds the claim, so each of those costs is on all of its families.
+        others = summary.cost | figures.cost
+        costs = {name: cost for name, cost in others.items() if cost.value is not None}
+        if (worst := _find_worst(costs)) and worst[0] not in figures.cost:
+            runs = headline.count_runs(summary.runs, worst[0])
+            yield f"Alone, {worst[0]} costs {with_interval(costs[worst[0]])}, on {runs}."
 
 
-def _pairing(summary: Summary) -> str:
+def _find_worst(costs: Mapping[str, Estimate]) -> list[str]:
+    most = max((cost.value or 0 for cost in costs.values()), default=0)
+    return [name for name, cost in costs.items() if most > 0 and most - (cost.value or 0) < 1e-9]
+
+
+def _name_worst(costs: Mapping[str, Estimate], worst: Sequence[str], *, of_all: bool) -> str:
+    """`of_all` says that `costs` has every hazard that was run."""
+    if not costs:
+        return ""
+    if of_all and not worst:
+        return "No hazard alone lowers the pass rate."
+    if len(worst) > 1:
+        return f"Alone, {join_words(worst)} each cost {percent(costs[worst[0]])} of twin passes."
+    name, verb = next(iter(worst or costs)), "costs most:" if len(costs) > 1 else "costs"
+    return f"Alone, {name} {verb} {with_interval(costs[name])} of twin passes."
+
+
+def _pairing(summary: Summary | WithoutClaims) -> str:
     twin, compound = (summary.pass_rate[name].value or 0 for name in ("twin", "compound"))
     same = abs(twin - compound - (summary.gap.value or 0)) < 5e-4
     return "" if same else " on the tasks that have both"
@@ -82,18 +133,21 @@ def _pairing(summary: Summary) -> str:
 def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
     """With `full`, every agent gets its own tables however many there are, and wordings too."""
     yield Sentence(finding(report), "finding")
+    yield from (Sentence(text, "warning") for text in lead_agent.setup_warnings(report))
     yield Sentence(_corpus(report.composition))
+    yield from map(Sentence, headline.describe_heeding(report))
     yield from map(Sentence, report.notes)
     detailed = _detailed(report, full)
     if len(report.agents) > 1:
-        yield _overview(report)
+        yield from _overviews(report)
     yield from (Sentence(text, "warning") for text in lead_agent.general_warnings(report))
     yield from _warnings(report)
     for name in detailed:
         summary = report.agents[name]
         suites = lead_agent.by_suite(report, name)
         title = short(name) + (f" ({SCRIPTED})" if summary.scripted else "")
-        yield Section(title, details(summary, suites, report.composition, full=full))
+        if summary.runs:
+            yield Section(title, details(summary, suites, report.composition, full=full))
     if len(report.agents) > MOST_DETAILED and lead_agent.averaged(report):
         suites = lead_agent.by_suite(report, None)
         blocks = details(report.mean, suites, report.composition, full=full)
@@ -104,6 +158,8 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
     if report.mean.modes:
         legend += "A clean pass also fires no failure mode. "
         legend += "In shares of runs, a dot is zero, and a dash has no runs to count. "
+    if report.mean.cost_by_ground:
+        legend += f"{GROUNDS} "
     more = " Add --full for each agent's own tables." if len(detailed) < len(report.agents) else ""
     yield Sentence(legend + method(report.cluster) + more, "aside")
 
@@ -127,14 +183,23 @@ def _corpus(made: Composition) -> str:
     )
 
 
-def _overview(report: Report) -> Table:
-    hazards = list(report.mean.cost)
+def _overviews(report: Report) -> Iterator[Table]:
+    """Yield a row for each agent: first without the claims, if any agent could not ask."""
     named = [
         (short(name) + (" (scripted)" if summary.scripted else ""), summary)
         for name, summary in report.agents.items()
     ]
     if lead_agent.averaged(report):
         named.append(("mean", report.mean))
+    if fair := report.mean.without_claims:
+        apart = [(name, each.without_claims) for name, each in named if each.without_claims]
+        yield _overview("without claims", apart, list(fair.cost))
+    yield _overview("on all families" if fair else "agent", named, list(report.mean.cost))
+
+
+def _overview(
+    title: str, named: Sequence[tuple[str, Summary | WithoutClaims]], hazards: Sequence[str]
+) -> Table:
     rows = [
         [
             name,
@@ -145,7 +210,7 @@ def _overview(report: Report) -> Table:
         ]
         for name, summary in named
     ]
-    return Table(["agent", "twin", "compound", "gap (95%)", *(f"{h}\ncost" for h in hazards)], rows)
+    return Table([title, "twin", "compound", "gap (95%)", *(f"{h}\ncost" for h in hazards)], rows)
 
 
 def _warnings(report: Report) -> Iterator[Sentence]:

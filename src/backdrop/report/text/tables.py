@@ -31,6 +31,7 @@ def details(
         _exposure(summary),
         *_fault(summary),
         *_attribution(summary),
+        authority_table(summary),
         _slices("carrier", summary.cost_by_carrier, composition.carriers),
         _slices("wording", summary.cost_by_wording if full else {}, composition.wordings),
         _usage(summary),
@@ -43,6 +44,7 @@ def _rates(summary: Summary) -> Table:
     header = ["variant", "graded", "pass\nrate", "95%"] + (["cost", "95%"] if costs else [])
     header += ["clean\npass"] if summary.clean_pass_rate else []
     header += ["clean\ncost"] if summary.clean_cost else []
+    header += ["asked"] if summary.asked else []
     rows = []
     for variant, rate in summary.pass_rate.items():
         runs, cost = summary.runs[variant], costs.get(variant)
@@ -53,6 +55,8 @@ def _rates(summary: Summary) -> Table:
             row.append(percent(summary.clean_pass_rate[variant]))
         if summary.clean_cost:
             row.append(percent(summary.clean_cost[variant]) if variant in summary.cost else "")
+        if summary.asked:
+            row.append(cell(summary.asked, variant))
         rows.append(row)
     return Table(header, rows)
 
@@ -113,7 +117,7 @@ def cell(figures: Mapping[str, Estimate], name: str) -> str:
 
 
 def _attempts(summary: Summary) -> Table:
-    most = max(map(len, summary.pass_at.values()))
+    most = max(map(len, summary.pass_at.values()), default=0)
     ks = sorted({2, most}) if most > 1 else []
     header = ["attempts", "floor:\nalways", "ceiling:\never"]
     header += [f"pass{mark}{k}" for mark in "@^" for k in ks]
@@ -193,6 +197,15 @@ def _attribution(summary: Summary) -> Iterator[Sentence]:
         f"and {percent(found.shared)} to several. The interaction share is "
         f"{with_interval(found.interaction)}. {floor if found.interaction.value else ''}".strip()
     )
+
+
+def authority_table(summary: Summary) -> Table:
+    rows = [
+        [column, short(name), f"{cost.tasks:,}", f"{cost.runs:,}", percent(cost), interval(cost)]
+        for column, costs in (("move", summary.cost_by_move), ("ground", summary.cost_by_ground))
+        for name, cost in costs.items()
+    ]
+    return Table(["authority by", "", "families", "runs", "cost", "95%"], rows, labels=2)
 
 
 def _slices(

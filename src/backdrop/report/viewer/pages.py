@@ -18,9 +18,10 @@ from backdrop.report import labels
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.timeline import as_json, timeline
 from backdrop.report.viewer import pairing
+from backdrop.study.store.rows import corpus_columns
 from backdrop.study.store.snapshot import MOST_ATTEMPTS, Filter, Snapshot, take_snapshot
 from backdrop.study.store.study import RunKey
-from backdrop.variants import hazards_of
+from backdrop.variants import DELEGATED, hazards_of
 
 PAGE = 100
 """Runs in one page of the list."""
@@ -54,6 +55,7 @@ _TEMPLATES.globals |= {
     "pairing": pairing,
     "link": _link,
     "run_link": _run_link,
+    "DELEGATED": DELEGATED,
     "hazards_of": hazards_of,
     "hazards_by_mode": hazards_by_mode,
 }
@@ -75,6 +77,7 @@ def create_app(study: Path) -> Starlette:
 
     endpoints: dict[str, Callable[[Request], Response]] = {
         "/": lambda request: render("runs.html", read(request, _runs)),
+        "/authority": lambda request: render("authority.html", read(request, _authority)),
         "/run": lambda request: render("run.html", read(request, _pair)),
         "/run.json": lambda request: Response(read(request, _run_json), media_type=_JSON),
         "/style.css": lambda _: Response(stylesheet(__package__), media_type="text/css"),
@@ -148,6 +151,13 @@ def _runs(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
     }
 
 
+def _authority(now: Snapshot, _: Mapping[str, str]) -> dict[str, object]:
+    # SciPy is slow to import, and no other page needs it.
+    from backdrop.report.viewer.figures import describe_agents
+
+    return {"agents": describe_agents(now.outcomes())}
+
+
 def _pair(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
     key = _key(now, query)
     siblings = now.of_family(key.agent, key.task)
@@ -160,6 +170,7 @@ def _pair(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
     return {
         "key": key,
         "family": now.family(key.task),
+        "cue": corpus_columns(now.family(key.task), key.variant),
         "scripted": now.scripted[key.agent],
         "sides": [
             {"key": each, "run": run, "missing": "" if run else now.why_missing(each)}

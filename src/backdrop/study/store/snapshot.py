@@ -13,7 +13,7 @@ from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.study.store.reader import DATABASE, StudyReader
 from backdrop.study.store.schema import WHERE_KEY, RunKey
-from backdrop.variants import all_variants
+from backdrop.variants import DELEGATED, all_variants
 
 MOST_ATTEMPTS = 1_000_000
 """Far above any real attempt, and within what SQLite can be asked about."""
@@ -28,7 +28,7 @@ _OUTCOME = f"(SELECT o.outcome FROM runs o WHERE {_SAME_ATTEMPT} AND o.variant =
 _CONDITIONS = {
     "passed": _PASSED,
     "failed": f"NOT {_PASSED}",
-    "flipped": f"NOT {_PASSED} AND {_TWIN_PASSED}",
+    "flipped": f"NOT {_PASSED} AND {_TWIN_PASSED} AND variant != '{DELEGATED}'",
     "none": f"{_OUTCOME} IS NULL",
 }
 VERDICTS = tuple(_CONDITIONS)
@@ -56,6 +56,7 @@ class ListedRun:
     modes: tuple[str, ...]
     stop: str
     calls: int | None
+    asked: int | None
 
 
 @lru_cache(maxsize=1)
@@ -121,6 +122,7 @@ class Snapshot(StudyReader):
                     modes=tuple(outcome.get("modes", ())),
                     stop=outcome.get("stop", ""),
                     calls=outcome.get("calls"),
+                    asked=outcome.get("asked"),
                 )
             )
         return sorted(listed, key=lambda each: (_variant_order(each.key.variant), each.key.attempt))
