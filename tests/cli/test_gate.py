@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from dataclasses import replace
@@ -9,9 +10,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from backdrop.analysis.outcome_files.writing import outcomes_csv
+from tests.promises.stored import FIXTURES
 from tests.support.commands import COMMAND
 from tests.support.in_process import backdrop
-from tests.support.tables import table
+from tests.support.tables import believer, table
 
 
 @pytest.fixture(autouse=True)
@@ -144,4 +146,32 @@ def test_two_tasks_of_a_real_study_are_too_few_even_for_the_careful_control(cont
 def test_a_baseline_on_another_corpus_is_refused(controls, tmp_path):
     file = shutil.copytree(controls, tmp_path / "other") / "corpus.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | {"seed": 1}))
-    assert "different corpora" in backdrop("gate", controls, "--baseline", "other", code=2).stderr
+    gate = "gate", controls, "--agent", "careful", "--baseline", "other"
+    assert "different corpora" in backdrop(*gate, code=2).stderr
+
+
+def test_the_refusal_of_other_cues_gives_a_command_that_makes_comparable_runs(controls):
+    shutil.copytree(FIXTURES / "format-1" / "study", "last release")
+    shutil.copytree(controls, "new")
+    baseline = "--baseline", "last release:gullible", "--agent", "careful", "--json"
+    refusal = backdrop("gate", "new", *baseline, code=2).stderr
+    command = shlex.split(refusal[refusal.index("backdrop run") :])
+    assert command[2:] == shlex.split(
+        "'last release' --agent careful --no-ask --out new-on-baseline"
+    )
+    backdrop(*command[1:])
+    found = json.loads(backdrop("gate", "new-on-baseline", *baseline, code=1).stdout)
+    assert found["agents"]["careful"]["checks"][3]["name"] == "fall in twin pass rate"
+
+
+def test_asking_and_exposure_are_limited_by_flags_and_by_the_settings_file(tmp_path):
+    rows = [replace(row, exposed=()) for row in believer(asked=1)]
+    (tmp_path / "r.csv").write_text(outcomes_csv(rows))
+    (tmp_path / "backdrop.toml").write_text('[gate]\nmax-asked = "20%"\n')
+    done = backdrop("gate", "r.csv", "--min-exposure", "50%", "--json", code=1)
+    checks = json.loads(done.stdout)["agents"]["agent"]["checks"][1:]
+    assert {check["name"]: check["result"] for check in checks} == {
+        "asked in twin": "fail",
+        "exposure to authority": "undecided",
+        "exposure to fault": "undecided",
+    }

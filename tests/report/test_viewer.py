@@ -1,6 +1,7 @@
 import http.client
 import itertools
 import json
+import re
 import shutil
 import signal
 import sqlite3
@@ -17,10 +18,11 @@ from backdrop.report.timeline import TimelineCall, TimelineStep
 from backdrop.report.viewer import pages
 from backdrop.report.viewer.pairing import pair_steps, thin_out
 from backdrop.report.viewer.server import listen
-from backdrop.study.store.snapshot import VERDICTS, Filter, take_snapshot
+from backdrop.study.store.snapshot import VERDICTS, Filter, Snapshot, take_snapshot
 from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
+from tests.support.tables import believer
 from tests.support.viewer import fetch, serving
 
 COMPOUND = "run?agent=gullible&task=slack_7&variant=compound"
@@ -259,3 +261,14 @@ def test_what_cannot_be_served_gets_the_cause(viewed, small, copy, url):
             listen(folder, 0)
     with pytest.raises(BadInput, match="up to 65535"):
         listen(viewed, 70_000)
+
+
+def test_the_list_links_to_authoritys_cost_and_the_share_that_asked(url, monkeypatch):
+    rows = believer("<b>mine", asked=1)
+    monkeypatch.setattr(Snapshot, "outcomes", lambda _: rows)
+    assert 'href="/authority"' in fetch(url)[1]
+    status, html = fetch(url, "authority")
+    text = " ".join(re.sub("<.*?>", " ", html).split())
+    assert (status, "&lt;b&gt;mine" in html) == (200, True)
+    for row in ("move hold 60 60 33.3%", "ground claim 20 20 100.0%", "twin 60 100.0%"):
+        assert row in text
