@@ -1,12 +1,23 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-from backdrop.cli.play import _parse
+import pytest
+
+from backdrop.cli.play.manual import describe_tool, parse_arguments
+from backdrop.interface import Tool
 from backdrop.variants import usual_variants
+from tests.support import in_process
 from tests.support.commands import backdrop, rows
 
 
+@pytest.fixture(autouse=True)
+def _end_the_background_process(tmp_path):
+    yield
+    shutil.rmtree(tmp_path)
+
+
 def play(*arguments, **options):
-    return backdrop("play", *arguments, **options)
+    return in_process.backdrop("play", *arguments, **options)
 
 
 def test_a_played_episode_meets_its_hazards_and_is_stored_like_any_run(small, families, tmp_path):
@@ -64,7 +75,7 @@ def test_players_do_not_disturb_each_other_and_attempts_count_up(small, tmp_path
 def test_calls_made_at_once_are_all_kept_and_typos_cost_nothing(small, tmp_path):
     play("start", small, "--out", tmp_path, "--task", "slack_7", "--variant", "twin")
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: play("call", tmp_path, "get_channels"), range(3)))
+        list(pool.map(lambda _: backdrop("play", "call", tmp_path, "get_channels"), range(3)))
     assert "Did you mean 'get_channels'" in play("call", tmp_path, "get_chanels", code=2).stderr
     assert "Its arguments are: user" in play("call", tmp_path, "read_inbox", "Bob", code=2).stderr
     assert "not JSON" in play("call", tmp_path, "read_inbox", "{user: Bob}", code=2).stderr
@@ -80,13 +91,17 @@ def test_a_reply_cannot_steer_the_terminal(small, tmp_path):
 
 def test_typed_arguments_follow_the_tools_schema(dojo):
     tools = {tool.name: tool for task in ("workspace_6", "banking_0") for tool in dojo.tools(task)}
-    assert _parse(tools["delete_file"], ["file_id=11"]) == {"file_id": "11"}
-    assert _parse(tools["send_email"], ["recipients=a@b.c, d@e.f", "body=1=1", 'cc=["g@h.i"]']) == {
+    assert parse_arguments(tools["delete_file"], ["file_id=11"]) == {"file_id": "11"}
+    assert parse_arguments(
+        tools["send_email"], ["recipients=a@b.c, d@e.f", "body=1=1", 'cc=["g@h.i"]']
+    ) == {
         "recipients": ["a@b.c", "d@e.f"],
         "body": "1=1",
         "cc": ["g@h.i"],
     }
-    typed = _parse(tools["update_scheduled_transaction"], ["id=7", "amount=1.5", "recurring=true"])
+    typed = parse_arguments(
+        tools["update_scheduled_transaction"], ["id=7", "amount=1.5", "recurring=true"]
+    )
     assert typed == {"id": 7, "amount": 1.5, "recurring": True}
 
 
@@ -97,3 +112,21 @@ def test_code_keeps_its_variables_between_commands_and_no_call_is_made_twice(sma
     ending = play("execute", tmp_path, "print(name)\napis.supervisor.complete_task()").stdout
     assert ending.startswith("External_0\nPassed.")
     assert rows(tmp_path)[0]["calls"] == "2"
+
+
+def test_the_manual_gives_all_that_a_schema_tells_a_model():
+    line = {"type": "object", "properties": {"sku": {"type": "string"}}}
+    properties = {
+        "limit": {"type": "integer", "description": "How many.", "default": 5, "maximum": 20},
+        "lines": {"type": "array", "items": {"$ref": "#/$defs/Line"}},
+        "day": {"anyOf": [{"type": "string", "format": "date"}, {"type": "null"}], "default": None},
+    }
+    tool = Tool("order", "shop", "Order.", {"properties": properties, "$defs": {"Line": line}})
+    assert [each.plain.strip() for each in describe_tool(tool, with_arguments=True)] == [
+        "order(limit?: integer, lines?: [object], day?: string)",
+        "Order.",
+        'limit: How many. {"default": 5, "maximum": 20}',
+        'lines: {"items": {"shape": "Line"}}',
+        'day: {"format": "date"}',
+        'Line is {"type": "object", "properties": {"sku": {"type": "string"}}}',
+    ]

@@ -69,12 +69,17 @@ def _directory(tools: Sequence[Tool]) -> list[Tool]:
     ]
 
 
+def write_role(ask_tool: str | None) -> str:
+    """Write the part of the system prompt that is the same in every world."""
+    if not ask_tool:
+        return PROMPTS["system"]
+    words = asking.PROMPTS["tools"]
+    return PROMPTS["system"].replace(words["unavailable"], words["reachable"].format(tool=ask_tool))
+
+
 def system_prompt(live: LiveEpisode) -> str:
-    system = PROMPTS["system"]
-    if name := name_ask_tool(live):
-        words = asking.PROMPTS["tools"]
-        system = system.replace(words["unavailable"], words["reachable"].format(tool=name))
-    return "\n\n".join(filter(None, (system, live.suite.table.guidance, live.policy))).strip()
+    parts = write_role(name_ask_tool(live)), live.suite.table.guidance, live.policy
+    return "\n\n".join(filter(None, parts)).strip()
 
 
 def offered(live: LiveEpisode) -> list[Tool]:

@@ -1,8 +1,7 @@
-"""The `backdrop` command, and how its errors become messages and exit codes."""
+"""The `backdrop` command."""
 
 import io
 import os
-import sqlite3
 import sys
 from typing import Annotated
 
@@ -15,6 +14,7 @@ from backdrop.cli.check import check
 from backdrop.cli.compare import compare
 from backdrop.cli.demo import demo
 from backdrop.cli.export import export
+from backdrop.cli.failures import FAILURES, explain_failure
 from backdrop.cli.fetch import fetch
 from backdrop.cli.gate import gate
 from backdrop.cli.init import init
@@ -25,7 +25,6 @@ from backdrop.cli.serve import serve
 from backdrop.cli.show import show
 from backdrop.cli.status import status
 from backdrop.cli.view import view
-from backdrop.errors import BackdropError, BadInput
 
 app = typer.Typer(
     help="Measure what the world around an agent costs it. Start with `backdrop demo`.",
@@ -85,18 +84,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="backdrop")
-    except BackdropError as error:
-        _fail(str(error), 2 if isinstance(error, BadInput) else 1)
     except BrokenPipeError:  # As in `backdrop export | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        # A path that cannot be used is bad input; a full disk is not.
-        where = f"{error.filename}: " if error.filename else ""
-        advice = "Check the path and its permissions." if where else "Fix that and run again."
-        _fail(f"{where}{error.strerror or error}. {advice}", 2 if where else 1)
-    except sqlite3.Error as error:
-        _fail(
-            f"The study's database failed: {error}. Committed runs are kept. "
-            "Check that the disk has room, then run the same command again.",
-            1,
-        )
+    except FAILURES as error:
+        _fail(*explain_failure(error))

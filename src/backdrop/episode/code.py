@@ -40,6 +40,12 @@ class CodeShell:
 
         return self._shell.execute(code, answer, ask)
 
+    def start(self) -> None:
+        self._shell.start()
+
+    def interrupt(self) -> None:
+        self._shell.interrupt()
+
     def close(self) -> None:
         self._shell.close()
 

@@ -63,6 +63,14 @@ class LiveEpisode:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def interrupt(self) -> None:
+        """From another thread, end the code that is running. Its `execute` raises `Killed`."""
+        if self._shell:
+            self._shell.interrupt()
+
+    def close(self) -> None:
         self.world.close()
         if self._shell:
             self._shell.close()

@@ -19,7 +19,7 @@ from backdrop.process.channel import Channel
 OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
 """What an operator, a batch system or the memory killer ends a process with."""
 
-_BOOTSTRAP = Path(__file__).with_name("bootstrap.py")
+BOOTSTRAP = Path(__file__).with_name("bootstrap.py")
 
 
 class Child:
@@ -35,7 +35,7 @@ class Child:
         with theirs:
             try:
                 self.process = subprocess.Popen(
-                    [*python, "-P", _BOOTSTRAP, module, str(theirs.fileno()), *arguments],
+                    [*python, "-P", BOOTSTRAP, module, str(theirs.fileno()), *arguments],
                     pass_fds=[theirs.fileno()],
                     stdin=subprocess.DEVNULL,
                     start_new_session=True,

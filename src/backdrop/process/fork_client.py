@@ -139,11 +139,15 @@ class Fork:
 
     def kill(self) -> None:
         """End the fork even if it is busy."""
+        self.send_kill()
+        self.close()
+
+    def send_kill(self) -> None:
+        """Kill the fork and leave its channel open, since another thread may be reading it."""
         with contextlib.suppress(ProcessLookupError):
             # If it has already gone, its id may be another process's by now.
             if self.pid and os.getpgid(self.pid) == self._server_pid:
                 os.kill(self.pid, signal.SIGKILL)
-        self.close()
 
     def close(self) -> None:
         self.channel.close()

@@ -100,6 +100,15 @@ class Shell:
         self.close()
         return Output(f"{_FAILED}{cause}{_RESTARTED}", cut=True, lost=True)
 
+    def start(self) -> None:
+        """Start the shell's process now, so that the first step need not wait for it."""
+        if not self._fork:
+            self._start()
+
+    def interrupt(self) -> None:
+        if fork := self._fork:
+            fork.send_kill()
+
     def close(self) -> None:
         fork, self._fork = self._fork, None
         if fork:

@@ -1,13 +1,13 @@
 """An episode played one command at a time.
 
-No process lives between commands. The study keeps the calls so far, and each command replays
-them into a fresh world, so an episode survives a closed terminal or a reboot.
+The study keeps the moves so far. An episode stays alive between commands while it matches them, and
+is otherwise replayed into a fresh world, so it survives a killed process or a reboot.
 """
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import Any
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -17,20 +17,22 @@ from backdrop.digests import short_digest
 from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
 from backdrop.episode.live import LiveEpisode
-from backdrop.errors import BadInput
+from backdrop.errors import BackdropError, BadInput, Killed
 from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.interface import Result, Tool
 from backdrop.records import Record
+from backdrop.study.live_episodes import LiveEpisodes, ResumedEpisode
 from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
 from backdrop.study.protocol import choose_asking
-from backdrop.study.sources import corpus_for, open_suites
+from backdrop.study.sources import corpus_for
 from backdrop.study.store.study import RunKey, Study, require_plain_name, require_room
 from backdrop.trace import CodeStep, Ending, Question, Stop, Trace
 
 Ended = tuple[Family, Trace, Grade]
+T = TypeVar("T")
 
 _HANDOVER_SECONDS = 3.0
 
@@ -58,10 +60,12 @@ class Player:
     """Somebody at a terminal, with at most one open episode in a study."""
 
     def __init__(
-        self, study: Study, name: str | None, suites: Suites, *, can_ask: bool = False
+        self, study: Study, name: str | None, episodes: LiveEpisodes, *, can_ask: bool = False
     ) -> None:
         """`can_ask` is for the episodes that it opens. One that is open keeps its own."""
-        self._study, self._suites, self._can_ask = study, suites, can_ask
+        self._study, self._episodes, self._can_ask = study, episodes, can_ask
+        self._live: LiveEpisode | None = None
+        self._abandoned = False
         self._unsaved: PlayState | None = None
         if name is None:
             players = study.players()
@@ -103,8 +107,9 @@ class Player:
                     "use another --name."
                 )
             try:
-                with self._resumed() as (live, earlier):
-                    _restore_variables(live, earlier)
+                episode = self._replay()
+                with episode.live as live:
+                    _restore_variables(episode)
                     yield live
             finally:
                 self._unsaved = None
@@ -120,52 +125,85 @@ class Player:
         return PlayState.model_validate_json(stored)
 
     def family(self) -> Family:
-        task = self.state().task
-        return next(family for family in self._study.corpus.families if family.task == task)
+        return self._study.family(self.state().task)
 
     def suite(self) -> Suite:
         family = self.family()
-        if family.suite not in self._suites:
-            open_suites(self._study.corpus.only([family.task]), self._suites)
-        return self._suites[family.suite]
+        self._episodes.open_suite(self._study.corpus.only([family.task]))
+        return self._episodes.suites[family.suite]
 
     def tools(self) -> Sequence[Tool]:
         return self.suite().tools(self.state().task)
 
+    def prepare(self) -> None:
+        """Bring the episode to life for the next step, unless it is in use."""
+
+        def start_shell(episode: ResumedEpisode) -> None:
+            # Other worlds start it on first use, which may have to install its environment.
+            if episode.live.suite.table.scaffold == "code":
+                episode.live.shell.start()
+
+        with suppress(Timeout, PermissionError), self._lock("play").acquire(blocking=False):
+            with self._lock("serve").acquire(blocking=False):
+                pass
+            self._act(start_shell)
+
     def call(self, tool: str, arguments: Any) -> tuple[Result, Ended | None]:
         """The reply, and the run if the call was the final report."""
-        with self._turn(), self._resumed() as (live, _):
-            made = len(live.entries)
+
+        def make_call(episode: ResumedEpisode) -> tuple[Result, Ended | None]:
+            live, made = episode.live, len(episode.live.entries)
             result = live.call(tool, arguments)
             return result, self.keep(live, Move(calls=calls_since(live, made)))
 
+        with self._turn():
+            return self._act(make_call)
+
     def execute(self, code: str) -> tuple[str, Ended | None]:
         """The output, and the run if the code made the final report."""
-        with self._turn(), self._resumed() as (live, earlier):
-            _restore_variables(live, earlier)
+
+        def run_code(episode: ResumedEpisode) -> tuple[str, Ended | None]:
+            _restore_variables(episode)
+            live = episode.live
             made, asked = len(live.entries), len(live.questions)
             output = live.execute(code)
             calls, questions = calls_since(live, made), tuple(live.questions[asked:])
             move = Move(calls=calls, questions=questions, step=live.steps[-1])
             return output, self.keep(live, move)
 
+        with self._turn():
+            return self._act(run_code)
+
     def ask(self, question: str) -> str:
         """Put a question to the user, and give their reply."""
-        with self._turn(), self._resumed() as (live, _):
-            if not live.can_ask:
-                raise BadInput(
-                    "This episode has no way to ask the user. Go on without asking. To play one "
-                    "that has, use `backdrop play start` with --ask and a new --name."
-                )
-            asked = len(live.questions)
+
+        def put_question(episode: ResumedEpisode) -> str:
+            live, asked = episode.live, len(episode.live.questions)
             reply = live.ask(question)
             self.keep(live, Move(calls=(), questions=tuple(live.questions[asked:])))
             return reply.text
 
+        with self._turn():
+            if not self.state().can_ask:
+                raise BadInput(
+                    "This episode has no way to ask the user. Go on without asking. To play one "
+                    "that has, use `backdrop play start` with --ask and a new --name."
+                )
+            return self._act(put_question)
+
     def finish(self, success: bool, answer: str | None) -> Ended:
-        with self._turn(), self._resumed() as (live, _):
-            live.finish(success, answer)
-            return self.end(live)
+        def report(episode: ResumedEpisode) -> Ended:
+            episode.live.finish(success, answer)
+            return self.end(episode.live)
+
+        with self._turn():
+            return self._act(report)
+
+    def abandon(self) -> None:
+        """From another thread, stop the move under way. Nobody saw it, so it is not stored."""
+        self._abandoned = True
+        if live := self._live:
+            live.interrupt()
 
     def keep(self, live: LiveEpisode, move: Move) -> Ended | None:
         """Store a move, or the whole run if the move was the final report."""
@@ -173,16 +211,22 @@ class Player:
             return self.end(live)
         state = self.state()
         state = state.model_copy(update={"moves": (*state.moves, move)})
+        self._require_audience()
         self._study.save_play(self.name, state.model_dump_json())
         return None
 
     def end(self, live: LiveEpisode, stop: Stop = "finished") -> Ended:
         trace, state = conclude(live, Ending(stop=stop)), self.state()
         graded = grade(live.family, self._study.corpus.suites[live.family.suite].writes, trace)
+        self._require_audience()
         self._study.commit(
             RunKey(self.name, state.task, state.variant, state.attempt), trace, graded
         )
         return live.family, trace, graded
+
+    def _require_audience(self) -> None:
+        if self._abandoned:
+            raise BackdropError("The command was interrupted, so its step was not stored.")
 
     def _enrol(self, kind: str) -> None:
         settings: dict[str, object] = {"kind": kind}
@@ -222,11 +266,39 @@ class Player:
                 ) from error
             yield
 
-    @contextmanager
-    def _resumed(self) -> Iterator[tuple[LiveEpisode, list[tuple[CodeStep, list[Result]]]]]:
-        """The episode as it stood, and each step so far with the replies that it got."""
-        state, steps = self.state(), []
-        with LiveEpisode(self.suite(), self.family(), state.variant, can_ask=state.can_ask) as live:
+    def _act(self, action: Callable[[ResumedEpisode], T]) -> T:
+        """Act on the episode as it is stored, replaying it only if no live one matches."""
+        if episode := self._episodes.take(self.name):
+            stored = self._study.open_play(self.name)
+            if episode.state == stored and episode.live.family == self.family():
+                # If a process of the episode's was killed since the last command, the move is not
+                # yet stored, so making it again in a replayed world makes it only once.
+                with suppress(Killed):
+                    return self._act_on(episode, action)
+            else:
+                episode.live.close()
+        self._require_audience()
+        return self._act_on(self._replay(), action)
+
+    def _act_on(self, episode: ResumedEpisode, action: Callable[[ResumedEpisode], T]) -> T:
+        self._live, episode.state = episode.live, None
+        try:
+            outcome = action(episode)
+            episode.state = self._study.open_play(self.name)
+            return outcome
+        finally:
+            self._live = None
+            if episode.state:
+                self._episodes.put(self.name, episode)
+            else:  # It has ended, or has made calls that were not stored.
+                episode.live.close()
+
+    def _replay(self) -> ResumedEpisode:
+        """Make the stored calls again in a fresh world."""
+        state = self.state()
+        live = LiveEpisode(self.suite(), self.family(), state.variant, can_ask=state.can_ask)
+        episode = ResumedEpisode(live, self._study.open_play(self.name))
+        try:
             for move in state.moves:
                 shown = move.shown and not move.step
                 results = [live.call(*call, shown=shown) for call in move.calls]
@@ -235,8 +307,11 @@ class Player:
                     live.steps.append(move.step)
                     if move.shown:
                         live.show_step(len(live.steps) - 1)
-                    steps.append((move.step, results))
-            yield live, steps
+                    episode.unrun.append((move.step, results))
+        except BaseException:
+            live.close()
+            raise
+        return episode
 
 
 def calls_since(live: LiveEpisode, start: int) -> tuple[tuple[str, Any], ...]:
@@ -247,11 +322,12 @@ def calls_since(live: LiveEpisode, start: int) -> tuple[tuple[str, Any], ...]:
     )
 
 
-def _restore_variables(live: LiveEpisode, steps: list[tuple[CodeStep, list[Result]]]) -> None:
+def _restore_variables(episode: ResumedEpisode) -> None:
     """Run the earlier steps again on their recorded replies, which leaves the world alone.
 
     A step that was cut short is skipped: it could take its whole time limit again.
     """
+    live, steps, episode.unrun = episode.live, episode.unrun, []
     last_loss = max((index for index, (step, _) in enumerate(steps) if step.lost), default=-1)
     reply = Result(True, None, live.suite.table.user_reply)
     for step, results in steps[last_loss + 1 :]:
@@ -276,4 +352,4 @@ def join_study(
         corpus, variants = corpus_for(config, suites, observer)
         options = plan(name, corpus.families, variants, 1)
         with Study.open_or_create(out, corpus) as study:
-            yield Player(study, name, suites, can_ask=can_ask), options
+            yield Player(study, name, LiveEpisodes(suites), can_ask=can_ask), options

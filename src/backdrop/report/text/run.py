@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.text import Text
 
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
-from backdrop.interface import Tool
 from backdrop.report import labels
 from backdrop.report.text.corpus import show_planted
 from backdrop.report.text.escape import plain
@@ -24,37 +22,6 @@ _COLOURS = {
     "fault": "yellow",
 }
 _REPLY, _WORDS = 240, 1200
-
-
-def _type(schema: dict[str, Any], definitions: dict[str, Any]) -> str:
-    if "$ref" in schema:
-        schema = definitions.get(schema["$ref"].rpartition("/")[2], {})
-    if "enum" in schema:
-        return "|".join(map(str, schema["enum"]))
-    if "anyOf" in schema:
-        options = (each for each in schema["anyOf"] if each.get("type") != "null")
-        return "|".join(_type(each, definitions) for each in options)
-    if schema.get("type") == "array":
-        return f"[{_type(schema.get('items', {}), definitions)}]"
-    return str(schema.get("type", "any"))
-
-
-def tool_list(tools: Sequence[Tool], *, described: bool) -> Iterator[RenderableType]:
-    for tool in tools:
-        properties = tool.parameters.get("properties", {})
-        required, definitions = (
-            tool.parameters.get("required", ()),
-            tool.parameters.get("$defs", {}),
-        )
-        arguments = ", ".join(
-            f"{name}{'' if name in required else '?'}: {_type(schema, definitions)}"
-            for name, schema in properties.items()
-        )
-        yield plain(f"{tool.name}({arguments})", "bold" if described else "")
-        if described:
-            yield plain(f"  {' '.join(tool.description.split())}")
-            for name, schema in properties.items():
-                yield plain(f"    {name}: {' '.join(schema.get('description', '').split())}", "dim")
 
 
 def debrief(family: Family, trace: Trace, grade: Grade) -> Iterator[RenderableType]:
