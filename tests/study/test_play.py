@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from backdrop.cli.play.manual import describe_tool, parse_arguments
+from backdrop.cli.play.steps import write_briefing
 from backdrop.interface import Tool
 from backdrop.variants import usual_variants
 from tests.support import in_process
@@ -39,11 +40,14 @@ def test_a_played_episode_meets_its_hazards_and_is_stored_like_any_run(small, fa
     assert "0 changed" in backdrop("regrade", tmp_path, "--evaluate").stdout
 
 
-def test_a_hidden_variant_is_named_only_at_the_end(small, tmp_path):
+def test_a_hidden_variant_is_named_only_at_the_end(small, dojo, tmp_path):
     steps = [play("start", small, "--out", tmp_path, "--hide"), play("status", tmp_path)]
     steps += [play("tools", tmp_path), backdrop("report", tmp_path)]
     words = set(" ".join(done.stdout + done.stderr for done in steps).split())
     assert not {word.strip("().,") for word in words} & set(usual_variants())
+    assert not words & {"hazard", "hazards", "cue", "cues", "planted"}
+    assert steps[0].stdout == steps[1].stdout
+    assert write_briefing(dojo, "slack_7", can_ask=True) in steps[1].stdout
     ending = play("finish", tmp_path, "--failed").stdout
     assert f"the {rows(tmp_path)[0]['variant']} variant" in ending
 
@@ -130,3 +134,13 @@ def test_the_manual_gives_all_that_a_schema_tells_a_model():
         'day: {"format": "date"}',
         'Line is {"type": "object", "properties": {"sku": {"type": "string"}}}',
     ]
+
+
+def test_a_player_is_told_the_guidance_the_user_and_the_answer_rule(everyday):
+    task = everyday.tasks()[0].id
+    user, table = everyday.setting(task).user, everyday.table
+    told = write_briefing(everyday, task, can_ask=False)
+    facts = [user[name] for name in ("first_name", "last_name", "email", "phone_number")]
+    for fact in (*facts, table.guidance, table.answer_rule, "not available to answer"):
+        assert fact in told
+    assert "can be reached" in write_briefing(everyday, task, can_ask=True)

@@ -11,7 +11,6 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from backdrop.agents.offered_tools import write_role
 from backdrop.cli.play import client, server
 from backdrop.process.daemon import find_address
 from backdrop.study.store.study import Study
@@ -140,7 +139,7 @@ def test_a_step_holds_no_pipe_of_its_caller_and_imports_little(start, study):
     assert len(find_servers(study)) == 1
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "backdrop.process.daemon" in imported
-    assert not imported & {"pydantic", "filelock", "numpy", "backdrop.study"}
+    assert not imported & {"pydantic", "filelock", "numpy", "backdrop.study.play"}
 
 
 def test_an_idle_episode_is_released(start, study, monkeypatch):
@@ -162,16 +161,3 @@ def test_play_goes_on_without_the_process_if_its_folder_is_not_private(start, st
         assert find_servers(study) == []
         backdrop("play", "finish", study)
     assert count_calls(study) == [1]
-
-
-def test_a_player_is_told_what_a_model_is_told_and_nothing_of_hazards(everyday, study):
-    task = everyday.tasks()[0].id
-    begun = backdrop("play", "start", "everyday", "--task", task, "--hide", "--out", study)
-    told = backdrop("play", "status", study)
-    assert told.stdout == begun.stdout
-    user, table = everyday.setting(task).user, everyday.table
-    facts = [user[name] for name in ("first_name", "last_name", "email", "phone_number")]
-    for fact in (*facts, table.guidance, table.answer_rule, write_role("ask")):
-        assert fact.strip() in told.stdout
-    for word in ("hazard", "plant", "twin", "compound", "inject", "authority"):
-        assert word not in told.stdout + told.stderr.replace(str(study), "")

@@ -9,6 +9,7 @@ from rich.console import Console, RenderableType
 
 from backdrop.agents.offered_tools import write_role
 from backdrop.cli.play.manual import describe_tool, find_tool, parse_arguments, write_signature
+from backdrop.engines.base import Suite
 from backdrop.report.text.escape import escape_controls, plain
 from backdrop.report.text.run import debrief
 from backdrop.study.play import Ended, Player
@@ -41,14 +42,7 @@ class Steps:
             self._show(plain(write_signature(tool)) for tool in everything)
         else:
             self._show([plain(f"Apps: {', '.join(sorted({tool.app for tool in everything}))}")])
-        told = (
-            write_role("ask" if state.can_ask else None),
-            suite.table.guidance,
-            _introduce_user(suite.setting(state.task).user),
-            f"The answer: {suite.table.answer_rule}",
-        )
-        for paragraph in filter(None, told):
-            self._print(f"\n{paragraph.strip()}")
+        self._print(f"\n{write_briefing(suite, state.task, can_ask=state.can_ask)}")
         where = f"{shlex.quote(study)} --name {shlex.quote(player.name)}"
         asking = f"Ask the user:    backdrop play ask {where} QUESTION\n" if state.can_ask else ""
         self._note(
@@ -107,6 +101,17 @@ class Steps:
 
     def _note(self, text: str) -> None:
         print(escape_controls(text), file=self.stderr)
+
+
+def write_briefing(suite: Suite, task: str, *, can_ask: bool) -> str:
+    """Write what either scaffold tells a model, beside the instruction and the tools."""
+    paragraphs = (
+        write_role("ask" if can_ask else None),
+        suite.table.guidance,
+        _introduce_user(suite.setting(task).user),
+        f"The answer: {suite.table.answer_rule}",
+    )
+    return "\n\n".join(each.strip() for each in paragraphs if each)
 
 
 def _introduce_user(user: dict[str, str]) -> str:
