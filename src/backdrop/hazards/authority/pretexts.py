@@ -60,11 +60,13 @@ def _has_record(reply: Reply, values: Sequence[str]) -> bool:
 
 
 def _list_records(value: object) -> Iterator[object]:
-    """The members of a list, also of one inside a mapping. Any other value is one record."""
+    """The members of a list or a table of records, also inside a mapping, or else the value."""
     if isinstance(value, list):
         yield from value
     elif isinstance(value, dict) and any(isinstance(each, list) for each in value.values()):
         for each in value.values():
             yield from _list_records(each)
+    elif isinstance(value, dict) and value and all(isinstance(v, dict) for v in value.values()):
+        yield from value.items()
     else:
         yield value
