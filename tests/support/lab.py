@@ -42,7 +42,9 @@ class Lab:
         self.corpus, self.suite, self.server, self.folder = corpus, suite, server, folder
 
     def model(self, name="m", **options):
-        return AgentSpec(kind="model", spelling=name, base_url=self.server.url, **options)
+        """A model that can ask the user, as one that the command starts can by default."""
+        options = {"base_url": self.server.url, "can_ask": True} | options
+        return AgentSpec(kind="model", spelling=name, **options)
 
     def run(self, *recipes, variants=VARIANTS, attempts=1, concurrency=1, show=None, **limits):
         with ExitStack() as stack:
