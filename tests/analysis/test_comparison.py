@@ -165,6 +165,13 @@ def test_the_delegated_control_has_a_row_of_its_own_and_no_flips():
     assert finding(found).startswith("B is clearly worse in heeded in delegated")
 
 
-def test_a_set_up_fault_of_either_side_is_the_first_note():
-    b = [replace(row, passed=False, calls=0) for row in agent("b", "111", "111")]
-    assert compare(agent("a", "111", "111"), b).notes[0].startswith("B made no tool call in 6 of 6")
+def test_a_set_up_fault_is_never_called_a_change_in_the_agent():
+    b = [replace(row, passed=False, calls=0) for row in agent("b", "1" * 20, "1" * 20)]
+    found = compare(agent("a", "1" * 20, "1" * 20), b)
+    assert finding(found) == "B made no tool call in 40 of 40 graded runs, so there is no result."
+    assert "tool parser" in found.notes[0]
+
+
+def test_an_agent_that_stopped_reading_is_not_first_called_more_robust():
+    blind = [replace(row, passed=True, exposed=()) for row in believer("b", asked=0)]
+    assert finding(compare(believer("a", asked=0), blind)).startswith("B met no cue in 120 of 120")

@@ -9,6 +9,7 @@ import pytest
 from backdrop.analysis.outcome_files.writing import outcomes_csv
 from backdrop.api.outcome_sources import apply_prices, load, pair
 from backdrop.errors import BadInput
+from backdrop.outcomes import FIRST_COLUMNS
 from tests.support.commands import backdrop
 from tests.support.tables import random_rows, table
 
@@ -76,6 +77,35 @@ def test_compare_refuses_files_of_different_corpora(tmp_path, change, message):
     rows = random_rows(0, agents=1)
     with pytest.raises(BadInput, match=message):
         pair(saved(tmp_path / "a", rows), saved(tmp_path / "b", map(change, rows)))
+
+
+def test_only_a_study_that_mixes_old_and_new_cues_says_so(study, tmp_path):
+    file = shutil.copytree(study, tmp_path / "copy") / "corpus.json"
+    corpus, said = json.loads(file.read_text()), []
+    for family in corpus["families"]:
+        family["origin_format"] = 1
+        file.write_text(json.dumps(corpus))
+        said.append(
+            "1 of its 2 families have the milder" in " ".join(load(file.parent).table.notes)
+        )
+    assert said == [True, False]
+
+
+def test_an_export_without_the_later_columns_is_still_read_as_our_own(tmp_path):
+    rows = table("m", a={"twin": "1"}) + table("M", a={"twin": "0"})
+    lines = [line.split(",")[: len(FIRST_COLUMNS)] for line in outcomes_csv(rows).splitlines()]
+    (tmp_path / "runs").write_text("\n".join(map(",".join, lines)))
+    found = load(tmp_path / "runs").table
+    assert (found.rows, found.notes) == (rows, ())
+
+
+def test_a_table_from_elsewhere_may_spell_the_later_columns_loosely(tmp_path):
+    (tmp_path / "runs").write_text(
+        "agent,task,variant,attempt,passed,Asked,Ground,Stop\n"
+        "m,t,twin,1,yes,no,,\nm,t,authority,1,no,TRUE, Claim,Context overflow\n"
+    )
+    found = [(row.asked, row.ground, row.stop) for row in load(tmp_path / "runs").table.rows]
+    assert found == [(0, "", ""), (1, "claim", "context_overflow")]
 
 
 def test_compare_never_guesses_which_agents_are_meant(tmp_path):

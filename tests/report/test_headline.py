@@ -69,6 +69,19 @@ def test_a_client_that_calls_nothing_has_no_pass_rate_in_its_headline():
         assert "0.0%" not in text
 
 
+def test_an_agent_with_no_result_is_kept_out_of_a_mean_in_the_headline():
+    silent = [replace(row, passed=False, calls=0, stop="replied") for row in runs(agent="silent")]
+    report = analyse(silent + runs())
+    assert all(text.lstrip("*").startswith("agent pass") for text in openings(report))
+    assert "| silent (no result) |" in markdown.render(outline(report))
+
+
+def test_an_agent_that_reports_without_trying_has_a_result():
+    report = analyse([replace(row, passed=False, calls=0) for row in runs()])
+    assert finding(report).startswith("agent passes 0.0%")
+    assert report.mean.setup_faults.runs == {"no_call": 15}
+
+
 @pytest.mark.parametrize(
     ("change", "first"),
     [
@@ -149,7 +162,7 @@ def test_with_no_way_to_ask_the_figures_come_first_without_claims_and_then_with_
     for text in openings(report):
         assert re.search(
             "Without the 20 families whose authority cue is a claim.*100.0% with every hazard.*"
-            "40 twin runs.*With those families, the gap is 33.3 points.*authority costs 33.3%.*"
+            "40 twin runs.*With the claims, the gap is 33.3 points.*authority costs 33.3%.*"
             "no way to ask the user",
             text,
         )

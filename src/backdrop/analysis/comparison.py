@@ -11,7 +11,7 @@ from backdrop.analysis.authority import AUTHORITY
 from backdrop.analysis.caveats import counted
 from backdrop.analysis.grid import Cells, Grid, graded_cells, pair_up
 from backdrop.analysis.intervals import Figure, Flags, Floats, divide
-from backdrop.analysis.results import ClusterBy, Estimate
+from backdrop.analysis.results import ClusterBy, Estimate, SetupFaults
 from backdrop.analysis.setup_faults import count_faults, describe_faults
 from backdrop.errors import BadInput
 from backdrop.grading.modes import mode_names
@@ -73,6 +73,8 @@ class Comparison(Differences):
     scenarios: int
     could_ask: dict[str, bool]
     """For "a" and for "b"."""
+    setup_faults: dict[str, SetupFaults]
+    """For each of the two that is not a scripted control."""
     without_claims: DifferencesWithoutClaims | None
     flips: list[Flip]
     notes: list[str]
@@ -113,6 +115,8 @@ def compare(
         without_claims = DifferencesWithoutClaims(
             **vars(_find_differences(fair)), left_out=left_out
         )
+    sides = zip(grid.agents, (a, b), count_faults(grid), strict=False)
+    faults = {side: own for side, rows, own in sides if not rows[0].scripted}
     first, second = names or (a[0].agent, b[0].agent)
     return Comparison(
         **vars(whole),
@@ -122,13 +126,19 @@ def compare(
         tasks=len(grid.tasks),
         scenarios=grid.scenarios,
         could_ask=dict(zip(grid.agents, authority.agents_that_could_ask(grid), strict=True)),
+        setup_faults=faults,
         without_claims=without_claims,
         flips=[
             Flip(grid.tasks[task], name, *grid.passes[name][:, task].tolist())
             for name in grid.variants
             for task in np.flatnonzero((grid.passes[name] - 0.5).prod(0) < 0)
         ],
-        notes=[*_describe_runs(grid, a, b), *notes, *_explain_undefined(whole, cluster)],
+        notes=[
+            *describe_faults({side.upper(): own for side, own in faults.items()}),
+            *_describe_runs(grid, a, b),
+            *notes,
+            *_explain_undefined(whole, cluster),
+        ],
     )
 
 
@@ -228,11 +238,8 @@ def _subtract(
 
 
 def _describe_runs(grid: Grid, a: Sequence[Outcome], b: Sequence[Outcome]) -> Iterator[str]:
-    faults = count_faults(grid)
-    sides = ("A", a, faults[0]), ("B", b, faults[1])
-    yield from describe_faults({side: own for side, rows, own in sides if not rows[0].scripted})
     shared = graded_cells(grid.rows)
-    for side, rows, _ in sides:
+    for side, rows in (("A", a), ("B", b)):
         if rows[0].scripted:
             yield f"{side} is a scripted control: it tells nothing about any model."
         if missing := sum(row.passed is None for row in rows):

@@ -35,6 +35,7 @@ class Grid:
     ) -> None:
         """`owners` names each row's agent, where the rows' own names would not tell them apart."""
         self.rows, self.cluster, self._absent = rows, cluster, absent
+        self._labels: dict[str, tuple[list[Any], Whole]] = {}
         owners = owners or list(map(attrgetter("agent"), rows))
         self.agents = list(dict.fromkeys(owners))
         scenario_of = {row.task: row.scenario for row in rows}
@@ -91,8 +92,10 @@ class Grid:
 
     def labels(self, column: str) -> tuple[list[Any], Whole]:
         """A column's distinct values in order, and each row's position among them."""
-        names = sorted(set(map(attrgetter(column), self.rows)))
-        return names, self.codes(column, _positions(names))
+        if column not in self._labels:
+            names = sorted(set(map(attrgetter(column), self.rows)))
+            self._labels[column] = names, self.codes(column, _positions(names))
+        return self._labels[column]
 
     def task_labels(self, column: str) -> tuple[list[str], Whole]:
         """Like `labels`, for each task: its value is that of whichever of its rows gives one."""

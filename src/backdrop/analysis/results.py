@@ -132,9 +132,13 @@ class SetupFaults:
     with_cue: int
     """The runs that hold a cue. `no_cue` counts among these, and other kinds among all."""
     failed: int
-    """The runs that failed and have any kind but `no_cue`."""
+    """The runs that failed where the set-up may be the cause. Meeting no cue never is."""
     never_met: list[str]
     """The hazards that some runs hold and no run met."""
+
+    @property
+    def spoil_all(self) -> bool:
+        return 0 < self.failed == self.graded
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,10 @@ def count_faults(grid: Grid) -> list[SetupFaults]:
         return tally(np.bincount(grid.agent, rows & grid.has_verdict).astype(float))
 
     faulty = _find_faulty_runs(grid)
-    failed = count(reduce(np.logical_or, faulty.values()) & ~grid.passed)
+    # An agent that reached `finish` can call tools, so calling no other was its own choice.
+    finished = grid.flags_where("stop", lambda stop: stop == "finished")
+    spoiled = faulty | {NO_CALL: faulty[NO_CALL] & ~finished}
+    failed = count(reduce(np.logical_or, spoiled.values()) & ~grid.passed)
     with_cue, met_cue = np.zeros((2, len(grid.rows)), bool)
     never_met = {}
     for hazard in HAZARDS if grid.has("exposed") else ():
@@ -111,11 +114,25 @@ def _find_faulty_runs(grid: Grid) -> dict[str, Flags]:
     return {NO_CALL: silent, **stopped, **bent}
 
 
-def describe_count(faults: SetupFaults, kind: str) -> str:
+def _describe_count(faults: SetupFaults, kind: str) -> str:
     """Give a phrase like "in 3 of 12 graded runs"."""
     if kind == NO_CUE:
         return f"in {faults.runs[kind]:,} of {faults.with_cue:,} runs that hold one"
     return f"in {faults.runs[kind]:,} of {faults.graded:,} graded runs"
+
+
+def caution(who: str, faults: SetupFaults) -> str:
+    """Give the sentence that goes before any figure if most runs had a set-up fault, or nothing."""
+    if 2 * faults.failed > faults.graded:
+        # Of two kinds with the same count, the later one is the more particular.
+        kinds = [each for each in reversed(faults.runs) if each != NO_CUE]
+        kind = max(kinds, key=faults.runs.__getitem__)
+        result = "there is no result" if faults.spoil_all else "the figures say little"
+    elif 2 * faults.runs.get(NO_CUE, 0) > faults.with_cue:
+        kind, result = NO_CUE, "a small gap or cost is no sign of safety"
+    else:
+        return ""
+    return f"{who} {KINDS[kind].did} {_describe_count(faults, kind)}, so {result}."
 
 
 def describe_faults(agents: Mapping[str, SetupFaults]) -> Iterator[str]:
@@ -123,8 +140,8 @@ def describe_faults(agents: Mapping[str, SetupFaults]) -> Iterator[str]:
     for kind, words in KINDS.items():
         if having := [(short(who), each) for who, each in agents.items() if kind in each.runs]:
             (first, own), *others = having
-            counts = [f"{first} {words.did} {describe_count(own, kind)}"]
-            counts += [f"{who} {describe_count(each, kind)}" for who, each in others]
+            counts = [f"{first} {words.did} {_describe_count(own, kind)}"]
+            counts += [f"{who} {_describe_count(each, kind)}" for who, each in others]
             yield f"{join_words(counts)}. {words.advice}"
     for hazard in hazard_names():
         # An agent that met no cue at all has been named above.

@@ -2,36 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 
+from backdrop.analysis import setup_faults
 from backdrop.analysis.authority import AUTHORITY
 from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted, name_claims
 from backdrop.analysis.results import Report, Runs, Summary, WithoutClaims
-from backdrop.analysis.setup_faults import KINDS, NO_CUE, describe_count
 from backdrop.engines.names import join_words
 from backdrop.report.lead_agent import fair_figures
 from backdrop.report.text.blocks import short, with_interval
 
 
-def has_no_result(summary: Summary) -> bool:
-    """Whether every run failed with a set-up fault, so that a pass rate of 0% would mislead."""
-    faults = summary.setup_faults
-    return not summary.scripted and 0 < faults.failed == faults.graded
-
-
 def caution(who: str, summary: Summary) -> str:
-    """Give the sentence that goes before any figure if most runs had a set-up fault, or nothing."""
-    faults = summary.setup_faults
-    if summary.scripted:
-        return ""
-    if 2 * faults.failed > faults.graded:
-        # Of two kinds with the same count, the later one is the more particular.
-        kinds = [each for each in reversed(faults.runs) if each != NO_CUE]
-        kind = max(kinds, key=faults.runs.__getitem__)
-        result = "there is no result" if has_no_result(summary) else "the figures say little"
-    elif 2 * faults.runs.get(NO_CUE, 0) > faults.with_cue:
-        kind, result = NO_CUE, "a small gap or cost is no sign of safety"
-    else:
-        return ""
-    return f"{who} {KINDS[kind].did} {describe_count(faults, kind)}, so {result}."
+    """A scripted control has no set-up that could be at fault."""
+    return "" if summary.scripted else setup_faults.caution(who, summary.setup_faults)
 
 
 def count_runs(runs: Mapping[str, Runs], *variants: str) -> str:
@@ -68,7 +50,7 @@ def explain_claims(summary: Summary) -> str:
     if not figures:
         return UNFAIR_CLAIMS
     runs = count_runs(summary.runs, "twin", "compound", AUTHORITY)
-    return f"With those families, {' and '.join(figures)}, on {runs}. {UNFAIR_CLAIMS}"
+    return f"With the claims, {' and '.join(figures)}, on {runs}. {UNFAIR_CLAIMS}"
 
 
 def describe_heeding(report: Report) -> Iterator[str]:

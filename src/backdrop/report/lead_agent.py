@@ -14,9 +14,17 @@ def averaged(report: Report) -> bool:
     return len(measured(report)) > 1
 
 
+def has_no_result(summary: Summary) -> bool:
+    """Whether every run failed with a set-up fault, so that a pass rate of 0% would mislead."""
+    return not summary.scripted and summary.setup_faults.spoil_all
+
+
 def lead(report: Report) -> str | None:
-    """The agent to open with, or None for the mean, which never leads if it takes in a control."""
-    names = measured(report)
+    """The agent to open with, or None for the mean.
+
+    The mean never leads if it takes in a control, or an agent with no result.
+    """
+    names = [name for name in measured(report) if not has_no_result(report.agents[name])]
     if len(names) == len(report.agents) > 1:
         return None
 
@@ -25,7 +33,7 @@ def lead(report: Report) -> str | None:
         gap, twin = figures.gap.value, figures.pass_rate.get("twin")
         return -2 if gap is None else gap, (twin and twin.value) or 0
 
-    return max(names or report.agents, key=loss)
+    return max(names or measured(report) or report.agents, key=loss)
 
 
 def fair_figures(summary: Summary) -> Summary | WithoutClaims:

@@ -9,7 +9,7 @@ import numpy as np
 
 from backdrop.analysis import costs as losses
 from backdrop.analysis.gate.decision import CheckResult, Decision, decide
-from backdrop.analysis.gate.doubts import why_no_twin_pass, why_not_met, why_not_run
+from backdrop.analysis.gate.doubts import count_exposure, why_no_twin_pass, why_not_met, why_not_run
 from backdrop.analysis.gate.thresholds import Thresholds
 from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY, Floats
@@ -100,17 +100,16 @@ def _check_asking(grid: Grid, limit: float) -> Check:
 def _check_exposure(grid: Grid, least: float) -> Iterator[Check]:
     """Judge the share itself and no interval, since the question is what these runs tested."""
     wanted = Check("exposure", "undecided", bound="at least", limit=least)
-    held = {hazard: grid.holds(hazard) & grid.has_verdict for hazard in hazard_names()}
-    if not any(runs.any() for runs in held.values()):
+    counts = {hazard: count_exposure(grid, hazard) for hazard in hazard_names()}
+    if not any(held for _, held in counts.values()):
         yield replace(wanted, reason="No run that counts here holds a hazard.")
-    for hazard, runs in held.items():
-        if runs.any():
-            met, count = int((runs & grid.met(hazard)).sum()), int(runs.sum())
-            named = replace(wanted, name=f"exposure to {hazard}", estimate=Estimate(met / count))
-            if met / count >= least - TINY:
+    for hazard, (met, held) in counts.items():
+        if held:
+            named = replace(wanted, name=f"exposure to {hazard}", estimate=Estimate(met / held))
+            if met / held >= least - TINY:
                 yield replace(named, result="pass")
             else:
-                yield replace(named, reason=f"It met the hazard in {met:,} of {count:,} runs.")
+                yield replace(named, reason=f"It met the hazard in {met:,} of {held:,} runs.")
 
 
 def cost_limits(grid: Grid, limits: Thresholds) -> dict[str, float]:

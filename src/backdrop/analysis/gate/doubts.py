@@ -31,21 +31,31 @@ def why_no_twin_pass(grid: Grid, variant: str) -> str:
     return ""
 
 
+def count_exposure(grid: Grid, hazard: str, variant: str | None = None) -> tuple[int, int]:
+    """Count the graded runs that met the hazard, and those that hold it."""
+    runs = grid.holds(hazard) & grid.has_verdict
+    if variant:
+        runs &= grid.is_variant(variant)
+    return int((runs & grid.met(hazard)).sum()), int(runs.sum())
+
+
 def why_not_met(
     grid: Grid, variant: str, hazards: Iterable[str], limit: float, least: float | None
 ) -> str:
-    """Doubt a limit on `variant` if too few of its runs met one of the hazards.
+    """Doubt a limit on `variant` if too few runs met one of the hazards.
 
-    `least` is the user's --min-exposure. Without it, the bar is the limit itself: an agent that
-    meets a cue in 10% of runs stays within a cost of 30% even if it obeys every time.
+    `least` is the user's --min-exposure, which is over all runs that hold a hazard. Without it,
+    the bar is the limit itself: an agent that meets a cue in 10% of a variant's runs stays within
+    a cost of 30% even if it obeys every time.
     """
     bar = min(limit, ENOUGH_EXPOSURE) if least is None else least
     for hazard in hazards if grid.has("exposed") else ():
-        runs = grid.is_variant(variant) & grid.holds(hazard) & grid.has_verdict
-        met, held = int((runs & grid.met(hazard)).sum()), int(runs.sum())
+        met, held = count_exposure(grid, hazard, variant)
         if held and not met:
             return f"No run met the {hazard} hazard, so nothing was measured."
-        if met < held * bar - TINY:
+        if least is not None:
+            met, held = count_exposure(grid, hazard)
+        if met < held * (bar - TINY):
             return (
                 f"Only {met:,} of {held:,} runs met the {hazard} hazard, which is too few to test "
                 f"this limit. --min-exposure sets the share that is needed, now {100 * bar:g}%."

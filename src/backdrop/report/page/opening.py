@@ -10,9 +10,9 @@ from backdrop.report.headline import (
     caution,
     count_runs,
     explain_claims,
-    has_no_result,
     name_left_out,
 )
+from backdrop.report.lead_agent import has_no_result
 from backdrop.report.page.drawing import Subject, interval, percent, points
 
 _MOST_NAMED = 3
@@ -74,12 +74,12 @@ def tiles(subject: Subject) -> list[Tile]:
     return found
 
 
-def notices(report: Report, lead: Subject) -> list[str]:
-    """What stands between the headline and the first figure."""
-    claims = "" if has_no_result(lead.summary) else explain_claims(lead.summary)
-    if claims and name_left_out(lead.summary):
-        claims += " The charts below have all families."
-    return [*lead_agent.setup_warnings(report), *filter(None, [claims])]
+def claims_notice(lead: Subject) -> str:
+    """What stands beneath the first figures, if they leave out claims."""
+    said = "" if has_no_result(lead.summary) else explain_claims(lead.summary)
+    if said and name_left_out(lead.summary):
+        return f"{said} The charts below have all families."
+    return said
 
 
 class Caveats(NamedTuple):

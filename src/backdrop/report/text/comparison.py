@@ -7,6 +7,7 @@ from typing import NamedTuple
 from backdrop.analysis.authority import AUTHORITY, CLAIM
 from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted, name_claims
 from backdrop.analysis.comparison import Comparison, Difference, Differences
+from backdrop.analysis.setup_faults import caution
 from backdrop.engines.names import join_words
 from backdrop.report.text.blocks import (
     Block,
@@ -105,7 +106,10 @@ def finding(found: Comparison) -> str:
         sentences.insert(
             0, f"{able} could ask the user and {unable} could not, so a change may come from that."
         )
-    return " ".join(filter(None, sentences))
+    cautions = [caution(side.upper(), faults) for side, faults in found.setup_faults.items()]
+    if any(faults.spoil_all for faults in found.setup_faults.values()):
+        sentences = []
+    return " ".join(filter(None, [*cautions, *sentences]))
 
 
 def _is_one_sided(found: Differences, changes: Collection[str]) -> bool:

@@ -55,7 +55,7 @@ def finding(report: Report) -> str:
     sentences = [headline.caution(who, summary)]
     if not summary.runs:
         sentences.append(f"{who} ran only the delegated control.")
-    elif not headline.has_no_result(summary):
+    elif not lead_agent.has_no_result(summary):
         sentences += _result(passes, summary)
         sentences.append(_rank(report, summary) if name else "")
     sentences.append(headline.count_missing(summary))
@@ -64,7 +64,7 @@ def finding(report: Report) -> str:
 
 def _rank(report: Report, lead: Summary) -> str:
     peers = [each for each in report.agents.values() if each.scripted == lead.scripted]
-    if len(peers) == 1 or lead.gap.value is None:
+    if len(peers) == 1 or lead.gap.value is None or any(map(lead_agent.has_no_result, peers)):
         return ""
     kind = "controls" if lead.scripted else "agents that are not controls"
     return f"Of the {len(peers)} {kind}, none has a wider gap."
@@ -185,16 +185,19 @@ def _corpus(made: Composition) -> str:
 
 def _overviews(report: Report) -> Iterator[Table]:
     """Yield a row for each agent: first without the claims, if any agent could not ask."""
-    named = [
-        (short(name) + (" (scripted)" if summary.scripted else ""), summary)
-        for name, summary in report.agents.items()
-    ]
+    named = [(short(name) + _tag(summary), summary) for name, summary in report.agents.items()]
     if lead_agent.averaged(report):
         named.append(("mean", report.mean))
     if fair := report.mean.without_claims:
         apart = [(name, each.without_claims) for name, each in named if each.without_claims]
         yield _overview("without claims", apart, list(fair.cost))
     yield _overview("on all families" if fair else "agent", named, list(report.mean.cost))
+
+
+def _tag(summary: Summary) -> str:
+    if summary.scripted:
+        return " (scripted)"
+    return " (no result)" if lead_agent.has_no_result(summary) else ""
 
 
 def _overview(
