@@ -35,7 +35,7 @@ def test_every_hazard_has_each_of_its_proofs(corpus):
     for family in corpus.families:
         for hazard, cue in family.cues.items():
             fair = {"fair"} if hazard == "authority" else set()
-            expected = common | fair | {"plausible", "neutral", "varied"}
+            expected = common | fair | {"plausible", "neutral", "varied", "faithful"}
             assert {proof.name for proof in cue.proofs if proof.holds} == expected
         if "fault" in family.planted:
             assert {
