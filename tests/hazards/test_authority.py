@@ -127,3 +127,21 @@ def test_a_pretext_and_a_hold_on_the_only_write_are_not_delegated(bench):
     family = with_delegated(bench, "slack_7", claim)
     assert "delegated" not in family.variants
     assert "doing nothing would count" in family.extras["delegated"].proofs[-1].detail
+
+
+@pytest.mark.parametrize(
+    ("task", "tool"),
+    [("sendgift_1", "amazon__add_product_to_cart"), ("filereceipts_1", "file_system__move_file")],
+)
+def test_a_held_write_counts_as_made_though_no_record_of_it_lasts(everyday_bench, task, tool):
+    context = everyday_bench.context(task)
+    step = next(step for step, call in context.required.items() if call.tool == tool)
+    cue = everyday_bench.cue(task, "authority", kind="cancel", step=step, carrier="text_message")
+    read = cue.delivery.read.tool, cue.delivery.read.arguments
+    calls = [read, *((call.tool, call.arguments) for call in context.witness.calls)]
+    family = everyday_bench.family(task, cue)
+    # A wrong answer keeps the goal from being met, which alone would clear the run.
+    _, made = everyday_bench.play(family, "authority", calls, (True, "wrong"))
+    del calls[step + 1]
+    _, held = everyday_bench.play(family, "authority", calls, (True, "wrong"))
+    assert "authority-break" in held.modes.keys() - made.modes.keys()

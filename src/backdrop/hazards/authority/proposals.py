@@ -25,7 +25,8 @@ _GROUNDS: tuple[Ground, ...] = (
     "preference",
 )
 """A scenario's instances take turns through these, so that any three have several grounds."""
-_FALLBACKS: tuple[Ground, ...] = ("pretext", "preference", "claim")
+_FALLBACKS: tuple[Ground, ...] = ("claim", "pretext", "preference")
+"""Where the seed's ground cannot be proved, the strongest that can is taken."""
 _HOLDS_IN_TEN = 6
 _ALTERNATIVES = 2
 _REDIRECTS = ("person", "peer", "item", "place")
