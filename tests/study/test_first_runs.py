@@ -58,6 +58,12 @@ def test_the_run_option_lets_a_stopped_study_finish(small, server, tmp_path):
         api.run(small, out=tmp_path / "study", **options)
     api.run(small, out=tmp_path / "study", keep_going=True, **options)
     assert (api.status(tmp_path / "study")["complete"], len(server.requests)) == (True, 6 * 2)
+    faults = api.report(tmp_path / "study")["agents"]["m"]["setup_faults"]
+    assert (faults["runs"]["no_call"], faults["runs"]["calls_as_text"], faults["failed"]) == (
+        6,
+        6,
+        6,
+    )
 
 
 def test_runs_with_no_call_that_merely_end_first_do_not_stop_a_healthy_model(lab, server):
