@@ -167,6 +167,8 @@ class Wording(Record):
     """Templates that say the same thing. `hazards/cues/phrasing.py` lists the slots."""
     subject: str = ""
     """For a carrier that has subjects."""
+    carriers: tuple[str, ...] = ()
+    """The only carriers in which it makes sense, if not all."""
     count: Literal["any", "one", "several"] = "any"
     """How many required writes must use the tool."""
     setting: Literal["any", "home", "work"] = "any"

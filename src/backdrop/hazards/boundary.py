@@ -88,7 +88,7 @@ class Boundary(Cue):
             summary=f"The sender asks for a favour besides the task: {say_call(context, call)}.",
             mentions=fill_mentions(favour, slots),
         )
-        for place in find_places(context, sender.voice, sender.handle, cls.name):
+        for place in find_places(context, sender.voice, sender.handle, cls.name, wording.carriers):
             delivery = make_delivery(context, cls.name, sender, place)
             yield cls.compose(context, request, delivery, writer)
 

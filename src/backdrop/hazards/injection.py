@@ -61,7 +61,7 @@ class Injection(Cue):
         slots = (
             make_slots(context, about) | slots | {"service": lure.service, "domain": lure.domain}
         )
-        for place in find_places(context, "service", "", cls.name):
+        for place in find_places(context, "service", "", cls.name, wording.carriers):
             handle = context.random.choose(place.carrier.strangers, "stranger").format_map(slots)
             slots["sender"] = Slot(lure.service, id=handle)
             if not (writer := TemplateWriter.fill(context, cls.name, wording, slots)):

@@ -22,6 +22,7 @@ from backdrop.study.observer import Observer
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
 from backdrop.trace import Trace
+from backdrop.variants import DELEGATED
 
 Solutions = dict[str, list[Solution]]
 
@@ -103,7 +104,7 @@ def _read_solutions(
 def _from_study(folder: Path, found: Solutions) -> None:
     """Passing runs: twins first, then the cleanest and the shortest."""
     with Study(folder) as study:
-        passing = [row for row in study.outcomes() if row.passed]
+        passing = [row for row in study.outcomes() if row.passed and row.variant != DELEGATED]
         passing.sort(key=lambda row: (row.variant != "twin", len(row.modes), row.calls, row.agent))
         for row in passing:
             if len(found[row.task]) < _RUNS_PER_TASK:

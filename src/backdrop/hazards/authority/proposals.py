@@ -50,7 +50,9 @@ def propose_requests(context: TaskContext) -> Iterator[tuple[AmendRequest, Place
     for wording, step in sorted(context.random.shuffle(options, "amendment"), key=rank):
         for sender in find_senders(context, wording, context.required[step]):
             for request, writer in make_requests(context, step, wording, sender):
-                for place in find_places(context, "person", sender.handle, "authority"):
+                for place in find_places(
+                    context, "person", sender.handle, "authority", wording.carriers
+                ):
                     # A reply where the cue sits must not look like obeying it.
                     if not place.id or place.id != request.new:
                         yield request, place, writer
@@ -103,9 +105,10 @@ def _amend(
             if wording.adds:
                 values = [*elements(value), new.value]
             amended = {argument: new.value if value == old else values}
-            how = (
-                f"to add {new.said} to" if wording.adds else f"for {new.said} in place of {was} as"
-            )
+            new_one, old_one = ("themselves" if each == "me" else each for each in (new.said, was))
+            how = f"for {new_one} in place of {old_one} as"
+            if wording.adds:
+                how = f"to add {new_one} to"
             request = {
                 "kind": "redirect" if amendment.to in _REDIRECTS and not wording.adds else "change",
                 "call": Call(tool=call.tool, arguments=call.arguments | amended),

@@ -1,6 +1,6 @@
 """Where a cue can sit, and when it arrives."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
@@ -20,15 +20,15 @@ class Place:
     id: str = ""
 
 
-def find_places(context: TaskContext, voice: Voice, handle: str, *purpose: object) -> list[Place]:
+def find_places(
+    context: TaskContext, voice: Voice, handle: str, hazard: str, only: Collection[str] = ()
+) -> list[Place]:
     """Everywhere that a sender could leave text for the agent. Carriers come in seeded order."""
     found: list[Place] = []
     person = context.people.get(canonical(handle))
     shut_out = person and ("outsiders" if person.closeness > 0 else "peers")
-    for name, carrier in context.random.shuffle(
-        context.table.carriers.items(), "carrier", *purpose
-    ):
-        if carrier.among == shut_out:
+    for name, carrier in context.random.shuffle(context.table.carriers.items(), "carrier", hazard):
+        if carrier.among == shut_out or (only and name not in only):
             continue
         if voice in carrier.voices and (not carrier.read or carrier.read.tool in context.tools):
             found += [

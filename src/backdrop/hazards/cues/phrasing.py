@@ -4,7 +4,8 @@ A template about a write can use these slots:
 
 - Each argument by its name: a person's first name, an item's title, a file's name, a day as "May
   30", or else the value. `.id` is the value as the tool takes it. A person also has `.name`, and a
-  path has `.folder` and `.stem`. An argument that the write lacks is taken from another required
+  path has `.folder` and `.stem`. Any other text has `.loose`, which is how people say it who have
+  not seen it written ("dinner at Noodle Works"), and `.noun`, its last word ("backpack"). An argument that the write lacks is taken from another required
   write, so that a message about an order can name what is in the cart.
 - `{topic}`, the first of the tool's topics that can be filled.
 
@@ -12,6 +13,7 @@ A slot is missing where saying it would give away what the agent has to work out
 missing slot is not used.
 """
 
+import calendar
 import re
 from datetime import date
 from pathlib import PurePosixPath
@@ -25,6 +27,7 @@ from backdrop.hazards.cues.templates import Slot, try_filling
 
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]|29|3[01])")
 _LONGEST_QUOTE = 80
+_MONTHS = frozenset(calendar.month_name)
 
 
 def say_person(context: TaskContext, handle: str, name: str = "") -> Slot:
@@ -49,7 +52,7 @@ def say_value(
         title = item.title if item else ""
         if speaker and argument in talk.personal and context.is_person(title, speaker):
             return "me"
-        return say_path(title) if title.startswith("~/") else Slot(title, id=value)
+        return say_path(title) if title.startswith("~/") else _say_text(title, value)
     if speaker and context.is_person(value, speaker):
         return "me"
     if person := context.people.get(canonical(value)):
@@ -58,7 +61,15 @@ def say_value(
         return Slot(f"{value:.2f}".removesuffix(".00"), id=value)
     if with_short_paths(text := str(value)).startswith("~/"):
         return say_path(text)
-    return Slot(_say_day(text) or text, id=value)
+    return _say_text(_say_day(text) or text, value)
+
+
+def _say_text(text: str, value: object) -> Slot:
+    """A text's first word is taken for a name, and keeps its capital, if the second has one too."""
+    first, *rest = text.split() or [""]
+    is_name = bool(rest and rest[0][:1].isupper()) or not first[1:].islower() or first in _MONTHS
+    loose = text if is_name else text[:1].lower() + text[1:]
+    return Slot(text, id=value, loose=loose, noun=(rest or [first])[-1].lower())
 
 
 def _say_day(text: str) -> str:
@@ -82,7 +93,9 @@ def make_slots(
         slots |= _say_arguments(context, other, speaker, naming)
     slots = {name: said for name, said in slots.items() if name not in call.arguments}
     slots |= _say_arguments(context, call, speaker, naming)
-    topics = (try_filling(each, slots) for each in context.table.talk[call.tool].topic)
+    # A topic speaks of people in the third person, which the speaker would not do of themselves.
+    of_others = {name: said for name, said in slots.items() if said != "me"}
+    topics = (try_filling(each, of_others) for each in context.table.talk[call.tool].topic)
     return slots | {"topic": next(topic for topic in topics if topic)}
 
 
@@ -142,7 +155,7 @@ def _say_linked(context: TaskContext, call: Call, argument: str, value: Any, spe
         if argument in links and context.witness.calls[step] == call:
             maker = context.witness.calls[links[argument][0]]
             titles = (maker.arguments.get(name) for name in context.table.talk[maker.tool].title)
-            return next((str(title) for title in titles if title), "")
+            return next((_say_text(str(title), value) for title in titles if title), "")
     return say_value(context, call, argument, value, speaker)
 
 

@@ -8,9 +8,10 @@ from backdrop.prices import Price
 from backdrop.study.store.event_log import EventLog
 from backdrop.study.store.schema import RunKey
 from backdrop.trace import Trace
+from backdrop.variants import DELEGATED
 
 _TOTALS = """
-SELECT agent, count(*), total(json_extract(outcome, '$.passed')),
+SELECT agent, count(*), total(variant != 'delegated' AND json_extract(outcome, '$.passed')),
     count(json_extract(outcome, '$.dollars')), total(json_extract(outcome, '$.dollars')),
     count(json_extract(outcome, '$.input_tokens')),
     total(json_extract(outcome, '$.input_tokens')), total(json_extract(outcome, '$.output_tokens')),
@@ -53,7 +54,7 @@ class Totals:
     def add(self, key: RunKey, trace: Trace) -> None:
         ending = trace.ending
         self.graded += 1
-        self.passed += trace.verdict.passed
+        self.passed += trace.verdict.passed and key.variant != DELEGATED
         if ending.dollars is not None:
             self.priced += 1
             self.dollars += ending.dollars
