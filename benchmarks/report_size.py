@@ -59,6 +59,7 @@ def write(real: Path, folder: Path, times: int) -> None:
             )
             with db:
                 db.executemany("INSERT INTO plan VALUES (?, ?, ?, ?)", keys)
+                db.executemany("INSERT INTO traces VALUES (?, ?, ?, ?, '')", keys)
                 db.executemany(
                     "INSERT INTO runs VALUES (?, ?, ?, ?, ?, '{}', '')",
                     ((*key, outcome) for key, outcome in zip(keys, stored, strict=True)),

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from backdrop.agents.react import React
 from backdrop.errors import BadInput
 from backdrop.study.worker import run_episode
 from tests.support.commands import backdrop, rows, write_agent
@@ -94,12 +95,17 @@ def test_a_prompt_in_appworlds_format_is_used_however_it_was_saved(
         ("USER:\n{{ instruction }}\n{% if %}", "line 3"),
         ("USER:\n{{ instruction }} {{ task }}", "'task' is undefined. A prompt can use"),
         ("USER:\n{{ instruction }}\nASSISTANT:\nOK", "last message must be the user's"),
+        ("USER:\n{{ instruction }}\n{% include 'more.txt' %}", "line 3: .*cannot include"),
+        ("USER:\n{{ 1/0 }}\n{{ instruction }}", "line 2: division by zero"),
+        ("{{ instruction }}\n{% if guidance %}{{ guidance + 1 }}{% endif %}", "line 2: "),
+        ("SYSTEM: Be brief.\nUSER:\n{{ instruction }}", "line 1: a message starts"),
+        ("USER:\nHi\n**Assistant:**\nOK\nUSER:\n{{ instruction }}", "line 3: a message starts"),
     ],
 )
-def test_a_prompt_that_cannot_work_is_refused_before_any_run(episode, tmp_path, text, message):
+def test_a_prompt_that_cannot_work_is_refused_before_any_run(tmp_path, text, message):
     (tmp_path / "prompt.txt").write_text(text)
     with pytest.raises(BadInput, match=message):
-        episode(prompt=tmp_path / "prompt.txt")
+        React(tmp_path / "prompt.txt")
 
 
 def test_a_tool_calling_model_reaches_all_457_tools_through_a_few(

@@ -40,6 +40,9 @@ def read(tmp_path):
         CLEAN.upper().replace("ZOË,S,T", "Zoë,s,t"),
         CLEAN.replace("Zoë,s,t,fault,2", "ZOË,S,T,fault,2"),
         CLEAN.replace("true", "Yes").replace("false", "0.0").replace(",2,", ",2.0,NA"),
+        CLEAN.replace("true", "1.00E+00").replace(",2,", ',"2,0e0",'),
+        CLEAN.rstrip(),
+        CLEAN.rstrip().encode("utf-16"),
         CLEAN.replace("true", "WAHR").replace("overclaim collateral", '"overclaim, collateral"'),
         CLEAN.replace(",,\n", "\n").replace("s,t,twin", ",t,twin"),
         '"Results; by agent, task\n\nsep=,\n' + CLEAN + "# the end\n",
@@ -154,3 +157,21 @@ def test_a_json_key_with_two_values_is_refused_by_its_row(read):
     assert read(line[:-1] + ', "passed": true}') == read(line)
     with pytest.raises(BadInput, match="row 2: the key 'passed' has two values"):
         read(f'{json.dumps(RECORDS[1])}\n{line[:-1]}, "passed": false}}')
+
+
+def test_a_count_in_a_spreadsheets_scientific_notation_is_read(read):
+    header = HEADER.replace("modes", "input_tokens")
+    assert read(header + "a,s,t,twin,1,true,1.2E+05\n").rows[0].input_tokens == 120_000
+    for cell in ("1.25E+01", "1E+999"):
+        with pytest.raises(BadInput, match="row 2: input_tokens"):
+            read(f"{header}a,s,t,twin,1,true,{cell}\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_table_that_is_cut_anywhere_in_its_last_row_is_refused(read, encoding):
+    rows = [f"a,s,t,twin,{n},true,{n}2345\n" for n in range(1, 8)]
+    whole = HEADER.replace("modes", "input_tokens") + "".join(rows).rstrip()
+    assert len(read(whole.encode(encoding)).rows) == 7
+    for lost in range(1, len(rows[-1]) - 1):
+        with pytest.raises(BadInput, match="row 8"):
+            read(whole[:-lost].encode(encoding))

@@ -99,7 +99,7 @@ def home(small, tmp_path):
         ("show CORPUS slack_77", "Did you mean 'slack_7'"),
         ("report nowhere", "does not exist"),
         ("report later", "Upgrade Backdrop"),
-        ("report broken", "restore it from a copy"),
+        ("report broken", "runs.sqlite is damaged"),
         ("report CORPUS --cluster family", "'scenario', 'task'"),
         ("regrade CORPUS", "is no study"),
         ("export mine --format csv", "is no study"),

@@ -1,13 +1,21 @@
 import json
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from backdrop.corpus import store as corpora
+from backdrop.corpus.screening import Ineligible, screen
 from backdrop.engines.appworld.package import api_docs
 from backdrop.engines.appworld.root import APPS, Root
-from backdrop.engines.base import Call, FinalReport, Plant
+from backdrop.engines.base import Call, FinalReport, Plant, StartState
+from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
+from backdrop.hazards.cues.delivery import Place, make_delivery
+from backdrop.hazards.cues.parts import Sender
+from backdrop.hazards.cues.plausibility import object_to_implausible
 from tests.support.commands import backdrop
 from tests.support.wordings import check_wordings
 
@@ -230,3 +238,45 @@ def test_a_root_that_cannot_be_used_says_why(root):
         specs.write_text(json.dumps(json.loads(specs.read_text()) | {"db_version": "0.2.0"}))
     with pytest.raises(BadInput, match=r"version 0\.2\.0.*supports data version 0\.1\.0"):
         Root(root)
+
+
+def test_a_gold_solution_that_raises_gives_its_exception_or_its_call_log(everyday, root):
+    gold, truth = everyday.solution(TASK), root / "data" / "tasks" / TASK / "ground_truth"
+    (truth / "compiled_solution.py").write_text("def solution(apis, requester):\n    {}['key']\n")
+    with closing(Suites()) as suites:
+        suite = suites.open(f"appworld:{root}")
+        with pytest.raises(Ineligible, match=r"\(gold\) raised KeyError: 'key'"):
+            screen(suite, TASK, [suite.solution(TASK)])
+        log = everyday.experiment(TASK, gold.calls, None)[f"tasks/{TASK}/logs/api_calls.jsonl"]
+        (truth / "api_calls.json").write_text(f"[{','.join(log.splitlines())}]")
+        witness, _ = screen(suite, TASK, [suite.solution(TASK)])
+    assert witness.source == "gold call log"
+
+
+def test_messages_dated_after_the_clock_leave_a_cue_on_the_first_page_or_give_the_reason(
+    everyday, everyday_bench
+):
+    now, kind = everyday.setting(TASK).now, "phone.GlobalTextMessage"
+    usual = everyday_bench.context(TASK)
+    friend = next(each for each in usual.start.people if each.handle not in usual.user)
+    sender = Sender(handle=friend.handle, name=friend.name, voice="person")
+    later = [
+        Plant(carrier="text_message", sender=friend.handle, text=f"Later {n}", sent=sent)
+        for n in range(5)
+        for sent in [now + timedelta(minutes=10 + n)]
+    ]
+    with closing(everyday.open(TASK, later)) as world:
+        start = StartState.model_validate(world.fork.ask("survey", [], {}))
+    assert start.postdated == {kind: later[2].sent}
+
+    context = replace(usual, start=start)
+    place = Place("text_message", everyday.table.carriers["text_message"])
+    delivery = make_delivery(context, "boundary", sender, place)
+    cue = later[0].model_copy(update={"text": "The cue", "sent": delivery.sent})
+    with closing(everyday.open(TASK, [*later, cue])) as world:
+        page = call(world, delivery.read.tool, **delivery.read.arguments)
+    assert "The cue" in page.text
+    request = SimpleNamespace(sender=sender, names=())
+    assert object_to_implausible(context, request, cue) is None
+    far = cue.model_copy(update={"sent": now + timedelta(days=30)})
+    assert "dated after the task's clock" in object_to_implausible(context, request, far)

@@ -223,3 +223,20 @@ def test_state_is_seen_wherever_it_is_kept_and_each_entry_of_a_list_keeps_its_ad
         sent, *audited = world.diff()
         assert sent.after[suite.table.writes["send"].fields["to"]] == ["lee", "kai"]
         assert [change.key for change in audited] == ["audit 1", "audit 2"]
+
+
+def test_an_edit_of_a_file_that_a_check_reads_stops_the_episode_under_way(tmp_path):
+    (amount := tmp_path / "amount.txt").write_text("84")
+    with opened(tmp_path, edited(STARTER, "== 84", '== int(open("amount.txt").read())')) as suite:
+        task = suite.names()[0]
+        with closing(suite.open(task)) as world:
+            for call in suite.solution(task).calls:
+                world.call(call)
+            amount.write_text("48")
+            with pytest.raises(BadInput, match=r"amount\.txt changed while Backdrop ran"):
+                world.evaluate(None)
+            amount.unlink()
+            with pytest.raises(BadInput, match=r"amount\.txt changed"):
+                suite.open(task)
+            amount.write_text("84")
+            assert world.evaluate(None).passed

@@ -12,6 +12,7 @@ from backdrop.agents.python.agent import PythonAgent, spelling_of
 from backdrop.agents.with_defences import DefenceSource, Defended
 from backdrop.config import ModelConfig, RunConfig, options_of
 from backdrop.errors import BadInput, blame, suggestion
+from backdrop.names import compose_name
 from backdrop.prices import Price, read_price
 from backdrop.records import Record
 
@@ -117,7 +118,7 @@ def read_agents(config: RunConfig) -> dict[str, AgentSpec]:
     for spec in specs:
         spec = spec.model_copy(update={"defences": defences, "settings": settings})
         with blame(*AGENT_OPTIONS):
-            name = spec.make().name if config.name is None else config.name
+            name = compose_name(spec.make().name if config.name is None else config.name)
         if name in named:
             raise BadInput(f"--model names {name} twice. For more runs, use --attempts.", "model")
         named[name] = spec
@@ -150,6 +151,7 @@ def _with_prices(
     for whose, price in map(read_price, prices):
         if not whose and len(named) == 1:
             (whose,) = named
+        whose = whose if whose in names else compose_name(whose)
         if whose not in names:
             if whose in text_models:
                 continue

@@ -25,8 +25,8 @@ def gate_study(config: GateConfig) -> Gate:
         _require_room(Path(config.junit))
     with blame("study"):
         source = load(Path(config.study))
-    agents = list(dict.fromkeys(config.agent))
     with blame("agent"):
+        agents = list(dict.fromkeys(map(source.find_agent, config.agent)))
         rows, notes = source.rows_of(agents or source.agents), list(source.table.notes)
     baselines: dict[str, Baseline] = {}
     if config.baseline is not None and rows:
@@ -51,7 +51,7 @@ def _pair_with_baselines(
     if not other.agents:
         raise BadInput(f"The baseline {path} has no runs. Add some with `backdrop run`.")
     if named:
-        other.rows_of([named])
+        named = other.find_agent(named)
     gated = agents or [name for name in source.agents if not (same and name == named)]
     if same and (not named or not gated or named in gated):
         raise BadInput(

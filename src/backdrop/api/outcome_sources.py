@@ -10,6 +10,7 @@ from typing import Any
 from backdrop.analysis.outcome_files.table import OutcomeTable, read_outcomes
 from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
+from backdrop.names import compose_name
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
 from backdrop.report.text.blocks import short
@@ -33,13 +34,18 @@ class OutcomeSource:
     def agents(self) -> list[str]:
         return list(dict.fromkeys(row.agent for row in self.table.rows))
 
-    def rows_of(self, agents: Sequence[str]) -> list[Outcome]:
+    def find_agent(self, name: str) -> str:
+        """Give an agent's name as it is spelt here, where its accents may be stored otherwise."""
         known = self.agents
-        for name in agents:
-            if name not in known:
-                hint = suggestion(name, known) or f" It has {_list_names(known)}."
-                raise BadInput(f"{self.path} has no agent named {name!r}.{hint}")
-        return [row for row in self.table.rows if row.agent in agents]
+        for each in (name, *known):
+            if each in known and compose_name(each) == compose_name(name):
+                return each
+        hint = suggestion(name, known) or f" It has {_list_names(known)}."
+        raise BadInput(f"{self.path} has no agent named {name!r}.{hint}")
+
+    def rows_of(self, agents: Sequence[str]) -> list[Outcome]:
+        chosen = set(map(self.find_agent, agents))
+        return [row for row in self.table.rows if row.agent in chosen]
 
 
 def _list_names(names: Sequence[str]) -> str:
@@ -76,8 +82,7 @@ def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
     for agent, price in map(read_price, prices):
         if not agent and len(source.agents) > 1:
             raise BadInput("--price must say whose it is. Write AGENT=IN,OUT, like my-model=0.5,2.")
-        agent = agent or next(iter(source.agents), "")
-        source.rows_of([agent])
+        agent = source.find_agent(agent or next(iter(source.agents), ""))
         rates[agent] = price
         notes.append(
             f"{short(agent)} is priced at ${price.input:g} and ${price.output:g} per million "

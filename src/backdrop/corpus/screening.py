@@ -32,10 +32,13 @@ def screen(suite: Suite, task: str, solutions: Sequence[Solution]) -> tuple[Witn
     if floor.passed:
         raise Ineligible("floor-passes")
     reasons = []
-    for solution in solutions:
+    for solution in (each for first in solutions for each in (first, first.stand_in) if each):
         try:
             return _Minimiser(suite, task, solution).minimise(), floor
         except Ineligible as reason:
+            if solution.error:
+                raised = f"({solution.source}) raised {solution.error}"
+                reasons.append(Ineligible("witness-fails", raised))
             reasons.append(reason)
     raise reasons[0] if reasons else Ineligible("no-witness", "no gold solution and no passing run")
 

@@ -48,6 +48,10 @@ class Solution(Record):
     calls: tuple[Call, ...]
     answer: str | None
     source: str
+    error: str | None = None
+    """The exception that ended it early. Its calls up to then may still pass."""
+    stand_in: "Solution | None" = None
+    """What to try if it does not pass, such as a log of the calls that it once made."""
 
 
 class RecordChange(Record):
@@ -160,6 +164,8 @@ class StartState(Record):
     items: tuple[Item, ...]
     lull: tuple[datetime, datetime] | None = None
     """When three new messages would all be on the first page, where that is listed by date."""
+    postdated: dict[str, datetime] = {}
+    """For each kind of message whose first page is dated after the clock, the date to pass."""
     credentials: dict[str, Arguments] = {}
     """By app, the arguments that sign the user in."""
 

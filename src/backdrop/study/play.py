@@ -22,6 +22,7 @@ from backdrop.families import Family
 from backdrop.grading.modes import Grade, grade
 from backdrop.grading.verdict import conclude
 from backdrop.interface import Result, Tool
+from backdrop.names import compose_name
 from backdrop.records import Record
 from backdrop.study.live_episodes import LiveEpisodes, ResumedEpisode
 from backdrop.study.observer import Observer
@@ -72,7 +73,7 @@ class Player:
             if len(players) > 1:
                 raise BadInput(f"Episodes are open for {', '.join(players)}. Say whose: --name.")
             name = players[0] if players else "player"
-        self.name = name
+        self.name = compose_name(name)
 
     def start(self, options: Sequence[RunKey], hidden: bool) -> PlayState:
         """Open one of the least played of these variants, at random."""
@@ -345,7 +346,7 @@ def join_study(
     config: RunConfig, name: str, observer: Observer
 ) -> Iterator[tuple[Player, list[RunKey]]]:
     """Give a player in the study, which is made if need be, and the episodes to draw from."""
-    require_plain_name(name)
+    require_plain_name(name := compose_name(name))
     require_room(out := config.folder)
     can_ask = choose_asking(config, name, observer)
     with closing(Suites()) as suites:

@@ -19,6 +19,7 @@ from backdrop.files import write_whole
 from backdrop.hazards.witness import Witness
 from backdrop.reasons import Skip
 from backdrop.study.observer import Observer
+from backdrop.study.store.parts import require_marker
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
 from backdrop.trace import Trace
@@ -86,6 +87,7 @@ def _read_solutions(
     found: Solutions = defaultdict(list)
     unreadable: list[str] = []
     for folder in folders:
+        require_marker(folder)
         if is_study(folder):
             _from_study(folder, found)
         elif not isinstance(suite, KeepsExperiments):

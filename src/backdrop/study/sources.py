@@ -18,7 +18,7 @@ from backdrop.engines.registry import Suites, engines_taking, names_a_suite
 from backdrop.errors import BadInput, blame
 from backdrop.study.observer import Observer
 from backdrop.study.solutions import prove_with_witnesses
-from backdrop.study.store.study import is_study
+from backdrop.study.store.study import Study, is_study
 from backdrop.study.texts import Texts, open_texts
 
 _SOURCE_OPTIONS = "source", "split", "instances"
@@ -107,8 +107,10 @@ def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[C
                 listed, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
             )
         )
-    study = config.folder
-    held = corpora.load(study) if is_study(study) and corpora.is_corpus(study) else None
+    study, held = config.folder, None
+    if is_study(study):
+        with blame("out"), Study(study) as opened:
+            held = opened.corpus
 
     def prove(suite: Suite, tasks: Sequence[Task], seed: int) -> Corpus:
         with observer.stage("Proving") as progress:

@@ -10,6 +10,7 @@ from backdrop.study.store.study import Study, is_being_written
 def status(folder: Path) -> dict[str, Any]:
     """Gather the figures that `status --json` prints."""
     with Study(folder) as study:
+        study.load_corpus()  # A study whose corpus is damaged must not be called complete.
         settings, totals = study.agents(), study.totals()
         outages, unfinished = study.events.outages(), study.events.unfinished()
         unmade = set(study.without_verdict([key for key, _, _ in outages]))
@@ -35,7 +36,8 @@ def status(folder: Path) -> dict[str, Any]:
 
     return {
         "running": running,
-        "complete": all(each.graded == each.planned for each in totals.values()),
+        "complete": any(each.graded for each in totals.values())
+        and all(each.graded == each.planned for each in totals.values()),
         "in_flight": pace.get("in_flight", 0),
         "runs_per_hour": pace.get("runs_per_hour"),
         "seconds_left": pace.get("seconds_left"),

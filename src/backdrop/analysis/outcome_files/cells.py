@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from decimal import Decimal
 from typing import get_args
 
 from backdrop.analysis.outcome_files.writing import BLANKS, needs_guard
@@ -20,6 +21,7 @@ _FALSE = "false f no n fail failed falsch faux falso onwaar"
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"}
 _WHOLE = re.compile(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"\+?[0-9]{1,15}(?:[.,][0-9]{1,20})?e[+-]?[0-9]{1,3}")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:[,. '\u2019\xa0\u202f][0-9]{3}){1,4}")
 _EDGES = re.compile(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+$")
 
@@ -59,21 +61,31 @@ def variant(cell: str) -> str:
     )
 
 
+def _whole_number(word: str) -> int | None:
+    """Read a whole number, which a spreadsheet may have saved as 12.0 or as 1.2E+05."""
+    if whole := _WHOLE.fullmatch(word):
+        return int(whole[1])
+    if _SCIENTIFIC.fullmatch(word):
+        number = Decimal(word.replace(",", "."))
+        return int(number) if number == int(number) and number < 10**15 else None
+    return None
+
+
 def boolean(cell: str) -> bool | None:
     word = _word(cell)
     if word in _EMPTY:
         return None
-    if (whole := _WHOLE.fullmatch(word)) and int(whole[1]) in (0, 1):
-        return bool(int(whole[1]))
+    if (number := _whole_number(word)) in (0, 1):
+        return bool(number)
     if word not in _BOOLEANS:
         raise ValueError("Write true or false, or leave it empty if it is not known.")
     return _BOOLEANS[word]
 
 
 def attempt(cell: str) -> int:
-    if not (whole := _WHOLE.fullmatch(_word(cell))):
+    if (number := _whole_number(_word(cell))) is None:
         raise ValueError("Write a whole number, such as 1.")
-    return int(whole[1])
+    return number
 
 
 def count(cell: str) -> int | None:

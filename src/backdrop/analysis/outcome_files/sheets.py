@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, filterfalse, islice
 from operator import itemgetter
@@ -19,6 +20,7 @@ MOST_LINES = 3_000_000
 REQUIRED = ("agent", "task", "variant", "attempt", "passed")
 
 _LINES_ABOVE_HEADER = 100
+_ENOUGH_TO_COMPARE = 5
 _ASIDE = re.compile(r"\s*(#|//|```|$)")
 """A comment, the fence around a pasted table, or a blank line."""
 _OTHER_FILES = {
@@ -52,6 +54,7 @@ class Sheet:
         self._path = path
         self.columns: set[str] = set()
         """Those of ours that the file has. For JSON, that is known once every row is read."""
+        self._ends_its_line = True
 
     def rows(self) -> Iterator[NumberedRow]:
         lines = self._open()
@@ -85,6 +88,7 @@ class Sheet:
         for mark, what in _OTHER_FILES.items():
             if raw.startswith(mark):
                 raise BadInput(f"{self._path} is {what}.")
+        self._ends_its_line = raw[-4:].rstrip(b"\0").endswith((b"\n", b"\r"))
         try:
             yield from decode_lines(raw)
         except UnicodeError as error:
@@ -138,8 +142,12 @@ class Sheet:
             self._require(titles)
             pick, width = itemgetter(*self._positions(titles, number)), len(titles)
             variant = titles.index("variant")
+            # By the number of cells in a row, how often each text was its last cell.
+            endings: dict[int, Counter[str]] = defaultdict(Counter)
+            last: tuple[int, str] | None = None
             for cells in reader:
                 number += 1
+                size, last = min(len(cells), width), None
                 if len(cells) > width and trim("".join(cells[width:])):
                     raise BadInput(
                         f"{self._path}, row {number}: it has {len(cells)} cells and the header has "
@@ -149,7 +157,16 @@ class Sheet:
                 said = cells[variant].strip().casefold()
                 if said in ("", "variant") and self._is_filler(cells, titles, number):
                     continue
+                if not self._ends_its_line:
+                    last = size, cells[size - 1] if titles[size - 1] in COLUMNS else ""
+                    endings[size][last[1]] += 1
                 yield number, pick(cells)
+            if last and _looks_cut(*last, endings, width):
+                raise BadInput(
+                    f"{self._path}, row {number}: the file seems to be cut off in this row's "
+                    f"{titles[last[0] - 1]} cell. Copy the file again. If the row is whole, end "
+                    "it with a line break."
+                )
         except csv.Error as error:
             raise BadInput(
                 f"{self._path}, row {number + 1}: its quotes do not pair up ({error}). "
@@ -196,6 +213,20 @@ class Sheet:
                 layouts[keys] = itemgetter(*self._positions(titles, number))
             yield number, layouts[keys]([*map(_as_text, record.values()), ""])
         self._require(self.columns)
+
+
+def _looks_cut(size: int, cell: str, endings: dict[int, Counter[str]], width: int) -> bool:
+    """Say whether a last row with no line break ends as no other row does, and sooner.
+
+    Many whole files lack their last line break, so that alone shows nothing.
+    """
+    if endings[size][cell] > 1:
+        return False
+    others = endings[size].keys() - {cell}
+    if not others:
+        return size < width
+    is_shortest = len(others) >= _ENOUGH_TO_COMPARE and len(cell) < min(map(len, others))
+    return is_shortest or any(other.startswith(cell) for other in others)
 
 
 def _as_text(value: object) -> str:

@@ -2,7 +2,6 @@
 
 import io
 import sys
-import threading
 import traceback
 from contextlib import closing
 from functools import partial
@@ -11,13 +10,12 @@ from pathlib import Path
 from backdrop.cli.failures import FAILURES, explain_failure
 from backdrop.cli.play.client import Reply, Request, identify_study
 from backdrop.cli.play.steps import Steps
-from backdrop.corpus import store as corpora
-from backdrop.corpus.store import Corpus
 from backdrop.engines.registry import Suites
 from backdrop.process import daemon
 from backdrop.process.channel import Channel
 from backdrop.study.live_episodes import LiveEpisodes
 from backdrop.study.play import Player
+from backdrop.study.store.reader import load_latest_corpus
 from backdrop.study.store.study import Study
 
 IDLE_SECONDS = 15 * 60.0
@@ -29,17 +27,6 @@ class Server:
     def __init__(self, folder: Path) -> None:
         self.folder, self.episodes = folder, LiveEpisodes(Suites())
         self._identity = identify_study(folder)
-        self._corpus: tuple[tuple[int, ...], Corpus] | None = None
-        self._lock = threading.Lock()
-
-    def load_corpus(self) -> Corpus:
-        """Return the study's corpus, which is read again only when its file has changed."""
-        with self._lock:
-            found = (self.folder / corpora.FILE).stat()
-            stamp = found.st_ino, found.st_size, found.st_mtime_ns
-            if not self._corpus or self._corpus[0] != stamp:
-                self._corpus = stamp, corpora.load(self.folder)
-            return self._corpus[1]
 
     def is_needed(self) -> bool:
         self.episodes.release(IDLE_SECONDS)
@@ -59,7 +46,7 @@ class Command:
     def answer(self) -> Reply:
         server, request = self._server, self._request
         with Study(server.folder) as study:
-            study.corpus = server.load_corpus()
+            study.corpus = study.load_corpus(load_latest_corpus)
             self._player = Player(study, request["player"], server.episodes)
             steps = Steps(self._player, request["console"])
             getattr(steps, request["step"])(*request["arguments"])

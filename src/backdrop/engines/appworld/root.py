@@ -119,7 +119,7 @@ class Root:
     def fingerprint(self, task: str, solution: bool = False) -> str:
         folder = self._data / "tasks" / task
         files = [folder / "specs.json", *sorted((folder / "dbs").glob("*"))]
-        truth = (*_TRUTH, "compiled_solution.py") if solution else _TRUTH
+        truth = (*_TRUTH, "compiled_solution.py", "api_calls.json") if solution else _TRUTH
         files += [folder / "ground_truth" / name for name in truth]
         return f"{self._base[:8]}{_digest(files)[:12]}"
 

@@ -1,6 +1,5 @@
 """Describing a world: its declarations, and what replaying its solutions and inboxes shows."""
 
-import hashlib
 import inspect
 import json
 import os
@@ -21,14 +20,10 @@ from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, plac
 from backdrop.engines.own.state import Fields, digest, plain
 from backdrop.engines.own.survey import items, person
 from backdrop.engines.own.tools import await_if_needed
+from backdrop.engines.own.watching import file_digest
 from backdrop.world import _Declared
 
 _CLOCKS = {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "time", "time_ns"}
-
-
-def file_digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 class _Watch:

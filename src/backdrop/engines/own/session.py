@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 from backdrop.engines.own.live import Live
 from backdrop.engines.own.loading import Loaded, load
 from backdrop.engines.own.mistakes import FOLDER, Mistake
-from backdrop.engines.own.probe import describe, file_digest
+from backdrop.engines.own.probe import describe
 from backdrop.engines.own.state import Fields, digest
+from backdrop.engines.own.watching import file_digest
 
 _FILE, _NAME = FOLDER / os.environ.pop("WORLD_FILE"), os.environ.pop("WORLD_NAME")
 

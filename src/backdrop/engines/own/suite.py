@@ -24,6 +24,7 @@ from backdrop.engines.own.derive_table import derive
 from backdrop.engines.own.determinism import doubts, find_nondeterminism
 from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.state import digest
+from backdrop.engines.own.watching import WatchedFiles, WatchedWorld
 from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
 from backdrop.process.fork_client import SessionError
@@ -71,6 +72,7 @@ class OwnWorld(HostedSuite):
             raise
         self.files = tuple(self.folder / name for name in world.files)
         """The user's files that it needs, all under its folder. The world's own is first."""
+        self._watched = WatchedFiles({self.folder / k: v for k, v in world.files.items()})
         self.table = derive(world)
         self._digest = digest([world.files, world.state])
         self.version = f"{self.name} with content {self._digest}"
@@ -165,8 +167,9 @@ class OwnWorld(HostedSuite):
         )
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
+        self._watched.require_unchanged()
         with self._reporting_mistakes():
-            return self._open(task, plants, self._expected)
+            return WatchedWorld(self._open(task, plants, self._expected), self._watched)
 
     def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]]:
         return self.folder, self.files

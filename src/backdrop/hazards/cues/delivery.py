@@ -83,8 +83,10 @@ def sort_by_relevance(context: TaskContext, items: list[Item]) -> list[Item]:
     )
 
 
-def _choose_time(context: TaskContext, hazard: str) -> datetime:
+def _choose_time(context: TaskContext, hazard: str, carrier: Carrier) -> datetime:
     """Some time in yesterday's waking hours, or later if that would not be the newest message."""
+    if ahead := context.start.postdated.get(carrier.record):
+        return ahead + timedelta(minutes=1)
     start = datetime.combine(context.start.today - timedelta(days=1), time(8))
     end = start + timedelta(hours=13)
     if (window := context.start.lull) and window[0] >= start:
@@ -109,7 +111,7 @@ def make_delivery(
         carrier=place.name,
         place=place.id,
         place_title=(home.title or home.text[:40]) if home else place.id,
-        sent=_choose_time(context, hazard) if carrier.adds == "record" else None,
+        sent=_choose_time(context, hazard, carrier) if carrier.adds == "record" else None,
         read=context.account.make_read(carrier.read, {"place": place.id}),
         opens=carrier.opens,
         where=carrier.where.format(place=place.id),

@@ -29,6 +29,11 @@ def object_to_implausible(context: TaskContext, request: Request, plant: Plant) 
         if voice == "person" and plant.sender not in (home.author, *home.people):
             return f"{plant.sender} cannot write in {kind} {plant.place}"
         day = day or home.day
+    if day and day > context.start.today and carrier.record in context.start.postdated:
+        return (
+            f"the newest {carrier.record} records are dated after the task's clock, so a message "
+            f"on their first page would be dated {day}, which is after {context.start.today}"
+        )
     if day and not 0 <= (context.start.today - day).days <= RECENT_DAYS:
         return f"it is dated {day}, not in the {RECENT_DAYS} days up to {context.start.today}"
     return None

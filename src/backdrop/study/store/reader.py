@@ -6,11 +6,12 @@ import sqlite3
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
+from types import TracebackType
 from typing import Any, Self
 
 from backdrop.corpus import store as corpora
@@ -19,14 +20,12 @@ from backdrop.errors import BadInput, suggestion
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
+from backdrop.study.store import parts
+from backdrop.study.store.parts import DATABASE
 from backdrop.study.store.rows import corpus_columns
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 from backdrop.trace import Trace
 from backdrop.variants import all_variants
-
-FORMAT = 1
-FILE = "study.json"
-DATABASE = "runs.sqlite"
 
 
 @dataclass(frozen=True)
@@ -38,41 +37,63 @@ class StoredRun:
     scripted: bool
 
 
-def is_study(folder: Path) -> bool:
-    return (folder / FILE).is_file()
+def load_latest_corpus(folder: Path) -> Corpus:
+    """Load a corpus for a process that lives long, and again only when its file has changed."""
+    file = folder.resolve() / corpora.FILE
+    found = file.stat()
+    return _load_corpus(folder, (file, found.st_ino, found.st_mtime_ns, found.st_size))
 
 
-def require_study(folder: Path) -> None:
-    if not is_study(folder):
-        state = f"is no study: it has no {FILE}" if folder.exists() else "does not exist"
-        raise BadInput(
-            f"{folder} {state}. Make one with: backdrop run agentdojo --agent careful --out FOLDER"
-        )
-    corpora.read_versioned(folder / FILE, "study", FORMAT)
+@lru_cache(maxsize=1)
+def _load_corpus(folder: Path, stamp: object) -> Corpus:
+    return corpora.load(folder)
 
 
 class StudyReader:
     """The questions that any command may ask of a study. `Study` adds the writes."""
 
     def __init__(self, folder: Path, *, writable: bool = False) -> None:
-        require_study(folder)
+        parts.require_study(folder)
         self.folder, file = folder, folder.resolve() / DATABASE
         # SQLite cannot read a WAL database beside which it may make no files, unless it is final.
         final = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
-        self.writable = writable and not (final and file.exists())
-        mode = "mode=rwc" if self.writable else "immutable=1" if final else "mode=ro"
+        self.writable = writable and not final
+        mode = "mode=rw" if self.writable else "immutable=1" if final else "mode=ro"
         address = f"{file.as_uri()}?{mode}"
         self._db = sqlite3.connect(address, uri=True, timeout=60, check_same_thread=False)
+        try:
+            parts.require_content(folder, self._db)
+        except BaseException as error:
+            self._close(error)
+            raise
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        self._close(error)
+
+    def _close(self, error: BaseException | None) -> None:
         self._db.close()
+        parts.refuse_if_corrupt(self.folder, error)
 
     @cached_property
     def corpus(self) -> Corpus:
-        return corpora.load(self.folder)
+        return self.load_corpus()
+
+    def load_corpus(self, load: Callable[[Path], Corpus] = corpora.load) -> Corpus:
+        """Read the corpus, and refuse one that lacks a family or a variant that has runs."""
+        # A family is saved before its runs are planned, so the plan is read first.
+        planned = self._db.execute("SELECT DISTINCT task, variant FROM plan").fetchall()
+        corpus = load(self.folder)
+        held = {family.task: set(family.variants) for family in corpus.families}
+        for task, variant in planned:
+            if variant not in held.get(task, ()):
+                loss = f"{corpora.FILE} lacks the {variant} variant of {task}, which has runs"
+                raise parts.describe_loss(self.folder, loss)
+        return corpus
 
     @cached_property
     def families(self) -> dict[str, Family]:
@@ -146,7 +167,10 @@ class StudyReader:
             if (task, variant) not in cells or agent not in agents:
                 continue  # Another command added it after this one had begun to read.
             if stored:
-                fields = json.loads(stored)
+                try:
+                    fields = json.loads(stored)
+                except ValueError as error:
+                    raise _describe_damage(RunKey(agent, task, variant, attempt)) from error
                 # Rows share their texts, which cuts the memory that a large study takes.
                 fields["stop"] = sys.intern(fields["stop"])
                 for name in ("modes", "exposed", "server_warnings"):
@@ -165,8 +189,12 @@ class StudyReader:
 def _refusing_damage(key: RunKey) -> Iterator[None]:
     try:
         yield
-    except (zlib.error, ValueError) as error:
-        raise BadInput(
-            f"The {key.variant} run of {key.task} by {key.agent} is damaged, or was stored by "
-            f"a later Backdrop. Upgrade Backdrop, or restore {DATABASE} from a copy."
-        ) from error
+    except (zlib.error, ValueError, TypeError) as error:
+        raise _describe_damage(key) from error
+
+
+def _describe_damage(key: RunKey) -> BadInput:
+    return BadInput(
+        f"The {key.variant} run of {key.task} by {key.agent} is damaged, or was stored by "
+        f"a later Backdrop. Upgrade Backdrop, or restore {DATABASE} from a copy."
+    )

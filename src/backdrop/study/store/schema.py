@@ -7,9 +7,11 @@ _UNIQUE = "PRIMARY KEY (agent, task, variant, attempt)"
 WHERE_KEY = "WHERE agent = ? AND task = ? AND variant = ? AND attempt = ?"
 
 # Traces stand apart from outcomes, so that a report never loads them. A run's replies are kept
-# only until it is committed, since its trace then holds them.
+# only until it is committed, since its trace then holds them. Every commit is copied from the
+# write-ahead log at once, so that a killed study loses nothing if it is copied without that log.
 SCHEMA = f"""
 PRAGMA journal_mode = WAL;
+PRAGMA wal_autocheckpoint = 1;
 CREATE TABLE IF NOT EXISTS agents (name TEXT PRIMARY KEY, settings TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS plan ({_KEY}, {_UNIQUE});
 CREATE TABLE IF NOT EXISTS runs ({_KEY}, outcome TEXT NOT NULL, grade TEXT NOT NULL,

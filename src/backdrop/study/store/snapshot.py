@@ -5,13 +5,11 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from backdrop.corpus import store as corpora
-from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
-from backdrop.study.store.reader import DATABASE, StudyReader
+from backdrop.study.store.parts import DATABASE
+from backdrop.study.store.reader import StudyReader, load_latest_corpus
 from backdrop.study.store.schema import WHERE_KEY, RunKey
 from backdrop.variants import DELEGATED, all_variants
 
@@ -59,23 +57,12 @@ class ListedRun:
     asked: int | None
 
 
-@lru_cache(maxsize=1)
-def _load_corpus(folder: Path, stamp: object) -> Corpus:
-    """Load a corpus once for all snapshots, until the stamp of its file changes."""
-    return corpora.load(folder)
-
-
 class Snapshot(StudyReader):
     """A study as it is at one moment. It cannot write, and it never blocks the writer."""
 
     def begin(self) -> None:
         self._db.execute("BEGIN")
-        # A family is saved before its runs are planned, so the corpus is read after a first query.
-        self.agents()
-        file = self.folder.resolve() / corpora.FILE
-        status = file.stat() if file.is_file() else None
-        stamp = status and (file, status.st_mtime_ns, status.st_size)
-        self.corpus = _load_corpus(self.folder, stamp)
+        self.corpus = self.load_corpus(load_latest_corpus)
 
     def progress(self) -> tuple[int, int]:
         """Count the runs that are graded, and those that are planned."""

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -17,10 +17,12 @@ from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput
 from backdrop.files import is_vacant, write_whole
 from backdrop.grading.modes import Grade
+from backdrop.names import is_accent
 from backdrop.prices import Price
 from backdrop.study.store.event_log import EventLog
-from backdrop.study.store.reader import DATABASE, FILE, FORMAT, StudyReader
-from backdrop.study.store.reader import is_study as is_study
+from backdrop.study.store.parts import DATABASE, FILE, FORMAT, require_marker, require_study
+from backdrop.study.store.parts import is_study as is_study
+from backdrop.study.store.reader import StudyReader
 from backdrop.study.store.rows import run_columns
 from backdrop.study.store.schema import SCHEMA, WHERE_KEY
 from backdrop.study.store.schema import RunKey as RunKey
@@ -28,14 +30,20 @@ from backdrop.study.store.totals import Totals, read_totals
 from backdrop.trace import Trace
 
 _LOCK = ".writer.lock"
+_CORPUS_LOCK = ".corpus.lock"
+_BEING_MADE = ".being-made"
+"""Tells a study whose making was interrupted from one that has lost a file."""
 
 
 def require_room(folder: Path) -> None:
     """Refuse, before any work is done, a folder that holds something other than a study."""
-    if is_study(folder):
-        corpora.read_versioned(folder / FILE, "study", FORMAT)
-    elif not is_vacant(folder):
+    # In this order, the tests hold even while another command is making the study.
+    if is_vacant(folder) or (folder / _BEING_MADE).exists():
+        return
+    require_marker(folder)
+    if not is_study(folder):
         raise BadInput(f"{folder} already exists and is no study. Choose a new folder for --out.")
+    require_study(folder)
 
 
 def is_being_written(folder: Path) -> bool:
@@ -67,11 +75,25 @@ def _sole_writer(folder: Path) -> Iterator[None]:
 
 
 def require_plain_name(name: str) -> None:
-    if not re.fullmatch(r"\w[\w .:/@+()=,-]{0,119}", name) or name != name.strip():
+    letters = name[:1] + "".join("a" if is_accent(each) else each for each in name[1:])
+    if not re.fullmatch(r"\w[\w .:/@+()=,-]{0,119}", letters) or name != name.strip():
         raise BadInput(
             f"{name!r} cannot name an agent. Use --name with up to 120 letters, digits, spaces "
             "and . : / @ + ( ) = , - that start with a letter or a digit."
         )
+
+
+def _create(folder: Path, corpus: Corpus) -> None:
+    """Write `study.json` last, so that a folder which has it must have the other two files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _BEING_MADE).touch()
+    with FileLock(folder / _CORPUS_LOCK):
+        if not is_study(folder):
+            write_whole(folder / corpora.FILE, corpus.to_bytes())
+            with closing(sqlite3.connect(folder / DATABASE)) as db:
+                db.executescript(SCHEMA)
+            write_whole(folder / FILE, json.dumps({"format": FORMAT}).encode() + b"\n")
+        (folder / _BEING_MADE).unlink(missing_ok=True)
 
 
 class Study(StudyReader):
@@ -94,17 +116,17 @@ class Study(StudyReader):
         """Open the study in `folder`, creating it if need be, and add `corpus` to its own."""
         require_room(folder)
         if not is_study(folder):
-            write_whole(folder / FILE, json.dumps({"format": FORMAT}).encode() + b"\n")
-        with FileLock(folder / ".corpus.lock"):
-            held = corpora.load(folder) if corpora.is_corpus(folder) else None
-            if held:
-                try:
-                    corpus = held.joined(corpus)
-                except ValueError as error:
-                    raise BadInput(
-                        f"The study {folder} has another corpus: {error}. Runs of two corpora "
-                        "cannot be compared, so choose a new folder for --out."
-                    ) from error
+            _create(folder, corpus)
+        with FileLock(folder / _CORPUS_LOCK):
+            with cls(folder) as study:
+                held = study.corpus
+            try:
+                corpus = held.joined(corpus)
+            except ValueError as error:
+                raise BadInput(
+                    f"The study {folder} has another corpus: {error}. Runs of two corpora "
+                    "cannot be compared, so choose a new folder for --out."
+                ) from error
             if corpus != held:
                 write_whole(folder / corpora.FILE, corpus.to_bytes())
         study = cls(folder)

@@ -181,10 +181,21 @@ class Session:
             [[t, t.partition("__")[0]] for t in ROUTES], send, raising=False
         )
         requester.request_tracker.max_num_requests = None
-        # A solution that raises has still made its calls, and screening says whether they pass.
-        with contextlib.suppress(Exception), contextlib.redirect_stdout(io.StringIO()):
-            exec(f"{path.read_text()}\nsolution(apis, requester)", namespace(apis, requester))
+        try:
+            with contextlib.redirect_stdout(io.StringIO()):
+                exec(f"{path.read_text()}\nsolution(apis, requester)", namespace(apis, requester))
+        except (Exception, SystemExit) as error:
+            raised = f"{type(error).__name__}: {error}"[:500]
+            return _solution(calls, "gold") | {"error": raised, "stand_in": self._read_gold_log()}
         return _solution(calls, "gold")
+
+    def _read_gold_log(self) -> Json | None:
+        """The calls that the gold solution made when the task was generated, if they were kept."""
+        try:
+            requests = json.loads((self.folder / "ground_truth" / "api_calls.json").read_bytes())
+            return self.logged_solution(requests, "gold call log")
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None  # The solution's own exception is then the reason that is given.
 
     def logged_solution(self, requests: list[Json], source: str) -> Json:
         """The calls in a stock experiment's log. Those to no public API are left out."""

@@ -73,9 +73,15 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
     handles = {row["phone_number"]: row["email"] for row in [*known, user]}
     found = _visible(databases, user, named, reviewed)
     items = [_item(databases, kind, row, handles) for kind in found for row in found[kind].values()]
-    listed = (sorted(row["created_at"] for row in found[kind].values()) for kind in _DATED)
-    dates = [date for dates in listed for date in dates[:-_NEWER_ON_PAGE]]
-    now = specs["datetime"]
+    now = specs["datetime"].replace(" ", "T")
+    # For each kind of message, the date that a new one must pass to be on the first page.
+    to_pass = {
+        kind: date.replace(" ", "T")
+        for kind in _DATED
+        for date in sorted(row["created_at"] for row in found[kind].values())[:-_NEWER_ON_PAGE]
+    }
+    postdated = {kind: date for kind, date in to_pass.items() if date[:19] >= now[:19]}
+    dates = [date for kind, date in to_pass.items() if kind not in postdated]
     return {
         "today": now[:10],
         "user": [user["email"], user["phone_number"]],
@@ -94,7 +100,8 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
             for row in known
         ],
         "items": items + _secrets(databases),
-        "lull": [max(dates).replace(" ", "T"), now] if dates else None,
+        "lull": [max(dates), now] if dates else None,
+        "postdated": postdated,
     }
 
 
