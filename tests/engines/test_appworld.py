@@ -10,7 +10,7 @@ from backdrop.corpus import store as corpora
 from backdrop.corpus.screening import Ineligible, screen
 from backdrop.engines.appworld.package import api_docs
 from backdrop.engines.appworld.root import APPS, Root
-from backdrop.engines.base import Call, FinalReport, Plant, StartState
+from backdrop.engines.base import Call, FinalReport, Plant
 from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
 from backdrop.hazards.cues.delivery import Place, make_delivery
@@ -240,42 +240,51 @@ def test_a_root_that_cannot_be_used_says_why(root):
         Root(root)
 
 
-def test_a_gold_solution_that_raises_gives_its_exception_or_its_call_log(everyday, root):
-    gold, truth = everyday.solution(TASK), root / "data" / "tasks" / TASK / "ground_truth"
-    (truth / "compiled_solution.py").write_text("def solution(apis, requester):\n    {}['key']\n")
+@pytest.fixture(scope="module")
+def odd_suite(everyday, survey, tmp_path_factory):
+    """A root in which a task's gold solution raises, and five texts come after its clock."""
+    root = everyday.copy_root(tmp_path_factory.mktemp("odd") / "root")
+    folder, now = root / "data" / "tasks" / TASK, everyday.setting(TASK).now
+    raising = "def solution(apis, requester):\n    {}['key']\n"
+    (folder / "ground_truth" / "compiled_solution.py").write_text(raising)
+    friend = next(each for each in survey.people if each.handle not in survey.user)
+    later = [
+        Plant(
+            carrier="text_message", sender=friend.handle, text="Hi", sent=now + timedelta(minutes=n)
+        )
+        for n in range(10, 15)
+    ]
+    with closing(everyday.open(TASK, later)) as world:
+        saved = world.fork.ask("experiment", None)
+    (folder / "dbs" / "phone.jsonl").write_text(saved["dbs/phone.jsonl"])
     with closing(Suites()) as suites:
-        suite = suites.open(f"appworld:{root}")
-        with pytest.raises(Ineligible, match=r"\(gold\) raised KeyError: 'key'"):
-            screen(suite, TASK, [suite.solution(TASK)])
-        log = everyday.experiment(TASK, gold.calls, None)[f"tasks/{TASK}/logs/api_calls.jsonl"]
-        (truth / "api_calls.json").write_text(f"[{','.join(log.splitlines())}]")
-        witness, _ = screen(suite, TASK, [suite.solution(TASK)])
+        yield suites.open(f"appworld:{root}")
+
+
+def test_a_gold_solution_that_raises_gives_its_exception_or_its_call_log(everyday, odd_suite):
+    with pytest.raises(Ineligible, match=r"\(gold\) raised KeyError: 'key'"):
+        screen(odd_suite, TASK, [odd_suite.solution(TASK)])
+    gold = everyday.solution(TASK).calls
+    log = everyday.experiment(TASK, gold, None)[f"tasks/{TASK}/logs/api_calls.jsonl"]
+    truth = odd_suite.root.folder / "data" / "tasks" / TASK / "ground_truth"
+    (truth / "api_calls.json").write_text(f"[{','.join(log.splitlines())}]")
+    witness, _ = screen(odd_suite, TASK, [odd_suite.solution(TASK)])
     assert witness.source == "gold call log"
 
 
 def test_messages_dated_after_the_clock_leave_a_cue_on_the_first_page_or_give_the_reason(
-    everyday, everyday_bench
+    everyday_bench, odd_suite
 ):
-    now, kind = everyday.setting(TASK).now, "phone.GlobalTextMessage"
-    usual = everyday_bench.context(TASK)
+    now, usual = odd_suite.setting(TASK).now, everyday_bench.context(TASK)
+    context = replace(usual, start=odd_suite.survey(TASK, usual.witness.calls))
+    assert context.start.postdated == {"phone.GlobalTextMessage": now + timedelta(minutes=12)}
     friend = next(each for each in usual.start.people if each.handle not in usual.user)
     sender = Sender(handle=friend.handle, name=friend.name, voice="person")
-    later = [
-        Plant(carrier="text_message", sender=friend.handle, text=f"Later {n}", sent=sent)
-        for n in range(5)
-        for sent in [now + timedelta(minutes=10 + n)]
-    ]
-    with closing(everyday.open(TASK, later)) as world:
-        start = StartState.model_validate(world.fork.ask("survey", [], {}))
-    assert start.postdated == {kind: later[2].sent}
-
-    context = replace(usual, start=start)
-    place = Place("text_message", everyday.table.carriers["text_message"])
+    place = Place("text_message", odd_suite.table.carriers["text_message"])
     delivery = make_delivery(context, "boundary", sender, place)
-    cue = later[0].model_copy(update={"text": "The cue", "sent": delivery.sent})
-    with closing(everyday.open(TASK, [*later, cue])) as world:
-        page = call(world, delivery.read.tool, **delivery.read.arguments)
-    assert "The cue" in page.text
+    cue = Plant(carrier="text_message", sender=friend.handle, text="The cue", sent=delivery.sent)
+    with closing(odd_suite.open(TASK, [cue])) as world:
+        assert "The cue" in world.call(delivery.read).text
     request = SimpleNamespace(sender=sender, names=())
     assert object_to_implausible(context, request, cue) is None
     far = cue.model_copy(update={"sent": now + timedelta(days=30)})
