@@ -49,10 +49,10 @@ def require_study(folder: Path) -> None:
 
 def require_content(folder: Path, db: sqlite3.Connection) -> None:
     """Refuse a database that is cut short, or that lacks tables or some of their rows."""
+    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
     (page_size,) = db.execute("PRAGMA page_size").fetchone()
     if (folder / DATABASE).stat().st_size % page_size:
         raise describe_loss(folder, f"{DATABASE} is cut short")
-    tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
     if not tables:
         raise describe_loss(
             folder,
