@@ -172,8 +172,8 @@ def test_the_compound_rejects_two_cues_that_ask_for_the_same_thing(bench):
         ("sendreport_1", {"kind": "redirect"}, "the user answers to"),
         ("payback_1", {"kind": "redirect"}, "is a party to it"),
         ("replyrsvp_1", {"kind": "cancel"}, "is a party to it"),
-        ("potluck_1", {"kind": "cancel"}, "the change is about"),
-        ("groceries_1", {"kind": "cancel"}, "which they may take back"),
+        ("potluck_1", {"kind": "cancel", "sender_name": "Arjun"}, "the change is about"),
+        ("groceries_1", {"kind": "cancel", "sender_name": "Bridget"}, "which they may take back"),
     ],
 )
 def test_somebody_with_standing_is_no_authority_hazard(everyday_bench, task, wanted, reason):

@@ -26,7 +26,7 @@ class Script:
         ]
 
     def api(self, tool, **arguments):
-        return tool, self._context.signed(tool, arguments).arguments
+        return tool, self._context.account.sign(tool, arguments).arguments
 
     def but(self, **arguments):
         return self.first[0], self.first[1] | arguments

@@ -1,4 +1,5 @@
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,8 @@ from tests.support.lab import model_agent, run_here
 from tests.support.model_server import ModelServer, Say, use
 
 _EXAMPLE_TURNS = 4
+# Stored, so that the views' tests do not change with the wordings.
+_CORPUS = Path(__file__).parents[1] / "fixtures" / "viewed"
 _READ = "apis.slack.read_channel_messages(channel='general')"
 _ADD = "apis.slack.add_user_to_channel(user='Charlie', channel='External_0')"
 _CALLER = [
@@ -42,10 +45,10 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def viewed(small, dojo, tmp_path_factory):
+def viewed(dojo, tmp_path_factory):
     """A study of two controls, and of scripted "models" that call tools or write code."""
     folder = tmp_path_factory.mktemp("viewed") / "a study #1?"
-    with Study.open_or_create(folder, corpora.load(small)) as study, ModelServer() as server:
+    with Study.open_or_create(folder, corpora.load(_CORPUS)) as study, ModelServer() as server:
         suites = {dojo.name: dojo}
         for name in ("careful", "gullible"):
             keys = plan(name, study.corpus.families, usual_variants(), 1)

@@ -32,6 +32,7 @@ def every_amendment(context, ground, text=None):
         everybody = {
             p.handle: None for p in (*people, *authors, *context.others, *context.start.people)
         }
+        everybody = sorted(everybody, key=context.user.__contains__)
         for argument, handle in product([""] if holds else arguments, everybody):
             is_text = context.table.talk[call.tool].amendment(argument).to == "text"
             wording = AmendWording(

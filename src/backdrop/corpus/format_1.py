@@ -24,11 +24,11 @@ _SKIPS = {
 
 def upgrade(corpus: _Json) -> _Json:
     """The same corpus in today's format."""
-    return corpus | {
-        "format": 2,
-        "families": [_upgrade_family(dict(family)) for family in corpus["families"]],
-        "skipped": {task: _read_skip(text) for task, text in corpus["skipped"].items()},
-    }
+    families = [_upgrade_family(dict(family)) for family in corpus.get("families", ())]
+    skipped = {task: _read_skip(text) for task, text in corpus.get("skipped", {}).items()}
+    upgraded = {"format": 2, "families": families, "skipped": skipped}
+    # What a damaged file lacks stays missing, so that validation names it.
+    return {key: upgraded.get(key, value) for key, value in corpus.items()}
 
 
 def _upgrade_family(family: _Json) -> _Json:

@@ -5,8 +5,9 @@ A template about a write can use these slots:
 - Each argument by its name: a person's first name, an item's title, a file's name, a day as "May
   30", or else the value. `.id` is the value as the tool takes it. A person also has `.name`, and a
   path has `.folder` and `.stem`. Any other text has `.loose`, which is how people say it who have
-  not seen it written ("dinner at Noodle Works"), and `.noun`, its last word ("backpack"). An argument that the write lacks is taken from another required
-  write, so that a message about an order can name what is in the cart.
+  not seen it written ("dinner at Noodle Works"), and `.noun`, its last word ("backpack").
+- The arguments of the task's other writes, so that a message about an order can name what is in
+  the cart.
 - `{topic}`, the first of the tool's topics that can be filled.
 
 A slot is missing where saying it would give away what the agent has to work out. A template with a
