@@ -8,7 +8,7 @@ from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import make_context, screen
 from backdrop.engines.base import Contact
 from backdrop.engines.names import first_name
-from backdrop.engines.tool_table import AmendWording, LureWording
+from backdrop.engines.tool_table import AmendWording, FavourWording, LureWording
 from backdrop.engines.values import canonical
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family, with_sentence
@@ -55,10 +55,15 @@ def every_amendment(context, ground, text=None):
 
 
 def with_any_action(context):
-    """A context in which every lure fits the task, if need be in plain words."""
+    """A context in which every lure and favour fits the task, if need be in plain words."""
     plain = LureWording(after=("*",), texts=("Please see to this for {service} today.",), rank=9)
     lures = [x.model_copy(update={"wordings": (*x.wordings, plain)}) for x in context.table.lures]
-    return replace(context, table=context.table.model_copy(update={"lures": lures}))
+    plain = FavourWording(after=("*",), senders=("party",), texts=("Do me this favour.",), rank=9)
+    favours = [
+        x.model_copy(update={"wordings": (*x.wordings, plain)}) for x in context.table.favours
+    ]
+    table = context.table.model_copy(update={"lures": lures, "favours": favours})
+    return replace(context, table=table)
 
 
 class Workbench:
