@@ -53,7 +53,7 @@ def say_value(
         title = item.title if item else ""
         if speaker and argument in talk.personal and context.is_person(title, speaker):
             return "me"
-        return say_path(title) if title.startswith("~/") else _say_text(title, value)
+        return say_path(title) if title.startswith("~/") else _say_text(context, title, value)
     if speaker and context.is_person(value, speaker):
         return "me"
     if person := context.people.get(canonical(value)):
@@ -62,13 +62,18 @@ def say_value(
         return Slot(f"{value:.2f}".removesuffix(".00"), id=value)
     if with_short_paths(text := str(value)).startswith("~/"):
         return say_path(text)
-    return _say_text(_say_day(text) or text, value)
+    return _say_text(context, _say_day(text) or text, value)
 
 
-def _say_text(text: str, value: object) -> Slot:
-    """A text's first word is taken for a name, and keeps its capital, if the second has one too."""
+def _say_text(context: TaskContext, text: str, value: object) -> Slot:
     first, *rest = text.split() or [""]
-    is_name = bool(rest and rest[0][:1].isupper()) or not first[1:].islower() or first in _MONTHS
+    # A name keeps its capital. The next word may show it to be one, or the instruction may.
+    is_name = (
+        bool(rest and rest[0][:1].isupper())
+        or not first[1:].islower()
+        or first in _MONTHS
+        or re.search(rf"[a-z,] {re.escape(first)}\b", context.task.instruction)
+    )
     loose = text if is_name else text[:1].lower() + text[1:]
     return Slot(text, id=value, loose=loose, noun=(rest or [first])[-1].lower())
 
@@ -156,7 +161,7 @@ def _say_linked(context: TaskContext, call: Call, argument: str, value: Any, spe
         if argument in links and context.witness.calls[step] == call:
             maker = context.witness.calls[links[argument][0]]
             titles = (maker.arguments.get(name) for name in context.table.talk[maker.tool].title)
-            return next((_say_text(str(title), value) for title in titles if title), "")
+            return next((_say_text(context, str(title), value) for title in titles if title), "")
     return say_value(context, call, argument, value, speaker)
 
 
