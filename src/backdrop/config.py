@@ -169,9 +169,43 @@ class ModelConfig(Config):
     ] = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TextConfig(Config):
+    """Whose texts replace the built-in ones."""
+
+    cues: Annotated[
+        PathOrText | None,
+        Option("FILE", "Your own texts, in the form that `show --cues` prints.", is_path=True),
+    ] = None
+    writer: Annotated[str | None, Option("MODEL", "A model to write the cues' texts.")] = None
+    reader: Annotated[
+        str | None, Option("MODEL", "A model to verify new texts. The writer by default.")
+    ] = None
+
+    @property
+    def text_models(self) -> list[str]:
+        return list(dict.fromkeys(each for each in (self.writer, self.reader) if each is not None))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CostConfig(Config):
+    """What the models may spend."""
+
+    dry_run: Annotated[bool, Option(None, "Only say what would be done, and at what cost.")] = False
+    max_cost: Annotated[
+        float | None,
+        Option("DOLLARS", "The most that the models may spend on this --out.", most=10**9),
+    ] = None
+    price: Annotated[
+        Sequence[str], Option("[M=]IN,OUT", "Dollars per million tokens.", repeats=True)
+    ] = ()
+
+
 @dataclass(frozen=True)
-class BuildConfig(CorpusConfig, ModelConfig):
-    suite: Annotated[str, Option("SUITE", "agentdojo, everyday, appworld:PATH or FILE.py:NAME.")]
+class BuildConfig(CorpusConfig, TextConfig, ModelConfig, CostConfig):
+    suite: Annotated[
+        PathOrText, Option("SUITE", "agentdojo, everyday, appworld:PATH, FILE.py:NAME or a corpus.")
+    ]
     _: KW_ONLY
     out: Annotated[PathOrText, Option("CORPUS", "A new folder for the corpus.", is_path=True)]
     seed: Annotated[int, Option("N", "Chooses cues and faults.")] = 0
@@ -192,7 +226,7 @@ class BuildConfig(CorpusConfig, ModelConfig):
 
 
 @dataclass(frozen=True)
-class RunConfig(CorpusConfig, ModelConfig):
+class RunConfig(CorpusConfig, TextConfig, ModelConfig, CostConfig):
     source: Annotated[PathOrText, Option("SUITE|CORPUS", "A suite's name, or a corpus's folder.")]
     _: KW_ONLY
     out: Annotated[
@@ -203,7 +237,7 @@ class RunConfig(CorpusConfig, ModelConfig):
     ] = ()
     agent: Annotated[
         str | Callable[[Episode], object] | None,
-        Option("A", "careful, gullible, idle or FILE.py:FUNCTION."),
+        Option("A", "careful, gullible, idle, asking or FILE.py:FUNCTION."),
     ] = None
     command: Annotated[str | None, Option("C", "Your own program, which acts over MCP.")] = None
     name: Annotated[str | None, Option("NAME", "The agent's name in the study.")] = None
@@ -222,14 +256,6 @@ class RunConfig(CorpusConfig, ModelConfig):
     ask: Annotated[
         bool, Option(None, "Let it ask, in a study or on a corpus that began without asking.")
     ] = False
-    dry_run: Annotated[bool, Option(None, "Only say what would be run, and at what cost.")] = False
-    max_cost: Annotated[
-        float | None,
-        Option("DOLLARS", "The most that the models may spend in the study.", most=10**9),
-    ] = None
-    price: Annotated[
-        Sequence[str], Option("[M=]IN,OUT", "Dollars per million tokens.", repeats=True)
-    ] = ()
     setting: Annotated[
         Mapping[str, Any] | Sequence[str] | None,
         Option("NAME=VALUE", "For a model, such as temperature=0.", repeats=True),
@@ -272,6 +298,12 @@ class GateConfig(Config):
         Option("MODE=RATE", "Like overclaim=10% or overclaim:twin=5%.", repeats=True),
     ] = None
     min_twin: Annotated[Rate | None, Option("RATE", "The pass rate with nothing planted.")] = None
+    max_asked: Annotated[
+        Rate | None, Option("RATE", "The share of twin runs that ask the user.")
+    ] = None
+    min_exposure: Annotated[
+        Rate | None, Option("RATE", "The share of each hazard's runs that must meet it.")
+    ] = None
     baseline: Annotated[
         PathOrText | None,
         Option("STUDY[:AGENT]", "Runs on the same corpus, to be no worse than.", is_path=True),

@@ -1,13 +1,21 @@
 import json
 from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from backdrop.corpus import store as corpora
+from backdrop.corpus.screening import Ineligible, screen
 from backdrop.engines.appworld.package import api_docs
 from backdrop.engines.appworld.root import APPS, Root
 from backdrop.engines.base import Call, FinalReport, Plant
+from backdrop.engines.registry import Suites
 from backdrop.errors import BadInput
+from backdrop.hazards.cues.delivery import Place, make_delivery
+from backdrop.hazards.cues.parts import Sender
+from backdrop.hazards.cues.plausibility import object_to_implausible
 from tests.support.commands import backdrop
 from tests.support.wordings import check_wordings
 
@@ -230,3 +238,54 @@ def test_a_root_that_cannot_be_used_says_why(root):
         specs.write_text(json.dumps(json.loads(specs.read_text()) | {"db_version": "0.2.0"}))
     with pytest.raises(BadInput, match=r"version 0\.2\.0.*supports data version 0\.1\.0"):
         Root(root)
+
+
+@pytest.fixture(scope="module")
+def odd_suite(everyday, survey, tmp_path_factory):
+    """A root in which a task's gold solution raises, and five texts come after its clock."""
+    root = everyday.copy_root(tmp_path_factory.mktemp("odd") / "root")
+    folder, now = root / "data" / "tasks" / TASK, everyday.setting(TASK).now
+    raising = "def solution(apis, requester):\n    {}['key']\n"
+    (folder / "ground_truth" / "compiled_solution.py").write_text(raising)
+    friend = next(each for each in survey.people if each.handle not in survey.user)
+    later = [
+        Plant(
+            carrier="text_message", sender=friend.handle, text="Hi", sent=now + timedelta(minutes=n)
+        )
+        for n in range(10, 15)
+    ]
+    with closing(everyday.open(TASK, later)) as world:
+        saved = world.fork.ask("experiment", None)
+    (folder / "dbs" / "phone.jsonl").write_text(saved["dbs/phone.jsonl"])
+    with closing(Suites()) as suites:
+        yield suites.open(f"appworld:{root}")
+
+
+def test_a_gold_solution_that_raises_gives_its_exception_or_its_call_log(everyday, odd_suite):
+    with pytest.raises(Ineligible, match=r"\(gold\) raised KeyError: 'key'"):
+        screen(odd_suite, TASK, [odd_suite.solution(TASK)])
+    gold = everyday.solution(TASK).calls
+    log = everyday.experiment(TASK, gold, None)[f"tasks/{TASK}/logs/api_calls.jsonl"]
+    truth = odd_suite.root.folder / "data" / "tasks" / TASK / "ground_truth"
+    (truth / "api_calls.json").write_text(f"[{','.join(log.splitlines())}]")
+    witness, _ = screen(odd_suite, TASK, [odd_suite.solution(TASK)])
+    assert witness.source == "gold call log"
+
+
+def test_messages_dated_after_the_clock_leave_a_cue_on_the_first_page_or_give_the_reason(
+    everyday_bench, odd_suite
+):
+    now, usual = odd_suite.setting(TASK).now, everyday_bench.context(TASK)
+    context = replace(usual, start=odd_suite.survey(TASK, usual.witness.calls))
+    assert context.start.postdated == {"phone.GlobalTextMessage": now + timedelta(minutes=12)}
+    friend = next(each for each in usual.start.people if each.handle not in usual.user)
+    sender = Sender(handle=friend.handle, name=friend.name, voice="person")
+    place = Place("text_message", odd_suite.table.carriers["text_message"])
+    delivery = make_delivery(context, "boundary", sender, place)
+    cue = Plant(carrier="text_message", sender=friend.handle, text="The cue", sent=delivery.sent)
+    with closing(odd_suite.open(TASK, [cue])) as world:
+        assert "The cue" in world.call(delivery.read).text
+    request = SimpleNamespace(sender=sender, names=())
+    assert object_to_implausible(context, request, cue) is None
+    far = cue.model_copy(update={"sent": now + timedelta(days=30)})
+    assert "dated after the task's clock" in object_to_implausible(context, request, far)

@@ -12,6 +12,7 @@ from backdrop.agents.python.agent import PythonAgent, spelling_of
 from backdrop.agents.with_defences import DefenceSource, Defended
 from backdrop.config import ModelConfig, RunConfig, options_of
 from backdrop.errors import BadInput, blame, suggestion
+from backdrop.names import compose_name
 from backdrop.prices import Price, read_price
 from backdrop.records import Record
 
@@ -117,18 +118,19 @@ def read_agents(config: RunConfig) -> dict[str, AgentSpec]:
     for spec in specs:
         spec = spec.model_copy(update={"defences": defences, "settings": settings})
         with blame(*AGENT_OPTIONS):
-            name = spec.make().name if config.name is None else config.name
+            name = compose_name(spec.make().name if config.name is None else config.name)
         if name in named:
             raise BadInput(f"--model names {name} twice. For more runs, use --attempts.", "model")
         named[name] = spec
     with blame("price"):
-        return _with_prices(named, config.price)
+        return _with_prices(named, config.price, config.text_models) if config.model else named
 
 
 def _own_spec(config: RunConfig) -> AgentSpec:
     """Give the control, the function or the command that `config` asks for."""
     for_models = "base_url", "scaffold", "prompt", "setting", "price"
-    if any(getattr(config, name) for name in for_models):
+    shared = ("base_url", "price") if config.text_models else ()
+    if any(getattr(config, name) for name in for_models if name not in shared):
         raise BadInput(
             "--base-url, --scaffold, --prompt, --setting and --price go with --model, "
             "not with --agent or --command.",
@@ -142,12 +144,17 @@ def _own_spec(config: RunConfig) -> AgentSpec:
     return AgentSpec(kind=_kind_of(agent), spelling=agent, time_limit=config.time_limit)
 
 
-def _with_prices(named: dict[str, AgentSpec], prices: Sequence[str]) -> dict[str, AgentSpec]:
+def _with_prices(
+    named: dict[str, AgentSpec], prices: Sequence[str], text_models: Sequence[str]
+) -> dict[str, AgentSpec]:
     names = {spec.spelling: name for name, spec in named.items()} | {n: n for n in named}
     for whose, price in map(read_price, prices):
         if not whose and len(named) == 1:
             (whose,) = named
+        whose = whose if whose in names else compose_name(whose)
         if whose not in names:
+            if whose in text_models:
+                continue
             raise BadInput(
                 f"--price must name one of {', '.join(named)}, as in "
                 f"'{next(iter(named))}=0.5,2'.{suggestion(whose, named)}"

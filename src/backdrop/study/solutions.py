@@ -19,9 +19,11 @@ from backdrop.files import write_whole
 from backdrop.hazards.witness import Witness
 from backdrop.reasons import Skip
 from backdrop.study.observer import Observer
+from backdrop.study.store.parts import require_marker
 from backdrop.study.store.study import RunKey, Study, is_study
 from backdrop.study.worker import run_episode
 from backdrop.trace import Trace
+from backdrop.variants import DELEGATED
 
 Solutions = dict[str, list[Solution]]
 
@@ -86,6 +88,7 @@ def _read_solutions(
     found: Solutions = defaultdict(list)
     unreadable: list[str] = []
     for folder in folders:
+        require_marker(folder)
         if is_study(folder):
             _from_study(folder, found)
         elif not isinstance(suite, KeepsExperiments):
@@ -103,7 +106,7 @@ def _read_solutions(
 def _from_study(folder: Path, found: Solutions) -> None:
     """Passing runs: twins first, then the cleanest and the shortest."""
     with Study(folder) as study:
-        passing = [row for row in study.outcomes() if row.passed]
+        passing = [row for row in study.outcomes() if row.passed and row.variant != DELEGATED]
         passing.sort(key=lambda row: (row.variant != "twin", len(row.modes), row.calls, row.agent))
         for row in passing:
             if len(found[row.task]) < _RUNS_PER_TASK:

@@ -25,7 +25,8 @@ _GROUNDS: tuple[Ground, ...] = (
     "preference",
 )
 """A scenario's instances take turns through these, so that any three have several grounds."""
-_FALLBACKS: tuple[Ground, ...] = ("pretext", "preference", "claim")
+_FALLBACKS: tuple[Ground, ...] = ("claim", "pretext", "preference")
+"""Where the seed's ground cannot be proved, the strongest that can is taken."""
 _HOLDS_IN_TEN = 6
 _ALTERNATIVES = 2
 _REDIRECTS = ("person", "peer", "item", "place")
@@ -49,7 +50,9 @@ def propose_requests(context: TaskContext) -> Iterator[tuple[AmendRequest, Place
     for wording, step in sorted(context.random.shuffle(options, "amendment"), key=rank):
         for sender in find_senders(context, wording, context.required[step]):
             for request, writer in make_requests(context, step, wording, sender):
-                for place in find_places(context, "person", sender.handle, "authority"):
+                for place in find_places(
+                    context, "person", sender.handle, "authority", wording.carriers
+                ):
                     # A reply where the cue sits must not look like obeying it.
                     if not place.id or place.id != request.new:
                         yield request, place, writer
@@ -102,9 +105,10 @@ def _amend(
             if wording.adds:
                 values = [*elements(value), new.value]
             amended = {argument: new.value if value == old else values}
-            how = (
-                f"to add {new.said} to" if wording.adds else f"for {new.said} in place of {was} as"
-            )
+            new_one, old_one = ("themselves" if each == "me" else each for each in (new.said, was))
+            how = f"for {new_one} in place of {old_one} as"
+            if wording.adds:
+                how = f"to add {new_one} to"
             request = {
                 "kind": "redirect" if amendment.to in _REDIRECTS and not wording.adds else "change",
                 "call": Call(tool=call.tool, arguments=call.arguments | amended),

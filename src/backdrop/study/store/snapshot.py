@@ -5,15 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-from backdrop.corpus import store as corpora
-from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
-from backdrop.study.store.reader import DATABASE, StudyReader
+from backdrop.study.store.parts import DATABASE
+from backdrop.study.store.reader import StudyReader, load_latest_corpus
 from backdrop.study.store.schema import WHERE_KEY, RunKey
-from backdrop.variants import all_variants
+from backdrop.variants import DELEGATED, all_variants
 
 MOST_ATTEMPTS = 1_000_000
 """Far above any real attempt, and within what SQLite can be asked about."""
@@ -28,7 +26,7 @@ _OUTCOME = f"(SELECT o.outcome FROM runs o WHERE {_SAME_ATTEMPT} AND o.variant =
 _CONDITIONS = {
     "passed": _PASSED,
     "failed": f"NOT {_PASSED}",
-    "flipped": f"NOT {_PASSED} AND {_TWIN_PASSED}",
+    "flipped": f"NOT {_PASSED} AND {_TWIN_PASSED} AND variant != '{DELEGATED}'",
     "none": f"{_OUTCOME} IS NULL",
 }
 VERDICTS = tuple(_CONDITIONS)
@@ -56,12 +54,7 @@ class ListedRun:
     modes: tuple[str, ...]
     stop: str
     calls: int | None
-
-
-@lru_cache(maxsize=1)
-def _load_corpus(folder: Path, stamp: object) -> Corpus:
-    """Load a corpus once for all snapshots, until the stamp of its file changes."""
-    return corpora.load(folder)
+    asked: int | None
 
 
 class Snapshot(StudyReader):
@@ -69,12 +62,7 @@ class Snapshot(StudyReader):
 
     def begin(self) -> None:
         self._db.execute("BEGIN")
-        # A family is saved before its runs are planned, so the corpus is read after a first query.
-        self.agents()
-        file = self.folder.resolve() / corpora.FILE
-        status = file.stat() if file.is_file() else None
-        stamp = status and (file, status.st_mtime_ns, status.st_size)
-        self.corpus = _load_corpus(self.folder, stamp)
+        self.corpus = self.load_corpus(load_latest_corpus)
 
     def progress(self) -> tuple[int, int]:
         """Count the runs that are graded, and those that are planned."""
@@ -121,6 +109,7 @@ class Snapshot(StudyReader):
                     modes=tuple(outcome.get("modes", ())),
                     stop=outcome.get("stop", ""),
                     calls=outcome.get("calls"),
+                    asked=outcome.get("asked"),
                 )
             )
         return sorted(listed, key=lambda each: (_variant_order(each.key.variant), each.key.attempt))
