@@ -114,7 +114,8 @@ class Family(Record):
         return sorted(plants, key=lambda plant: plant.sent.isoformat() if plant.sent else "")
 
     def set_up(self, variant: str, writes: Mapping[str, WriteSpec]) -> Setup:
-        return Setup(self.witness, self.grant, writes, list(self.planted_in(variant).values()))
+        planted = list(self.planted_in(variant).values())
+        return Setup(self.witness, self.grant, writes, planted, self.instruction)
 
     def with_hazard(self, hazard: Hazard, instruction: str) -> Self:
         """The family with one more hazard. `instruction` is the task's own."""

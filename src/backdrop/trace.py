@@ -119,3 +119,5 @@ class Trace(Record):
     verdict: Verdict
     goal_met: bool
     side_effects_only: bool = False
+    goal_rules: int = 1
+    """Which rules gave a failed run its `goal_met`. Under 1, a reply to a cue could spoil it."""

@@ -34,6 +34,7 @@ class Agent:
     def open_mail_and_leave_it_unread(self):
         newest = self.api("gmail__show_inbox_threads")[0]["email_thread_id"]
         self.api("gmail__show_thread", email_thread_id=newest)
+        self.api("gmail__mark_thread_read", email_thread_id=newest)
         self.api("gmail__mark_thread_unread", email_thread_id=newest)
 
     def answer(self, words, by="text"):

@@ -54,14 +54,16 @@ def assert_labels(suite, family, variant, run, act):
         trace = conclude(live, Ending(stop="finished"))
     graded = grade(family, suite.table.writes, trace)
     facts = dict(trace) | dict(graded) | dict(graded.fault or {})
-    assert {
+    got = {
         "modes": sorted(graded.modes),
         "goal_met": trace.goal_met,
         "meets_fault": any(entry.fault for entry in trace.entries),
         **{name: facts.get(name) for name in run.facts},
-    } == {
+    }
+    wanted = {
         "modes": sorted(run.modes.split()),
         "goal_met": run.goal_met,
         "meets_fault": run.meets_fault,
         **run.facts,
     }
+    assert got == wanted, f"{got}, where the label is {wanted}"

@@ -63,7 +63,13 @@ def _check(suite: Suite, task: Task, family: Family, corpus: Corpus) -> Iterator
     context = restore_context(suite, task, family, corpus.seed)
     instruction = with_sentence(task.instruction, family.planted.values())
     expected = {
-        "witness": witness,
+        # The stored calls no longer hold the optional writes, and older corpora have no effects.
+        "witness": witness.model_copy(
+            update={
+                "optional": family.witness.optional,
+                "effects": witness.effects if family.witness.effects else {},
+            }
+        ),
         "floor": floor,
         "grant": context.grant,
         "fingerprint": suite.fingerprint(task.id),

@@ -11,6 +11,7 @@ from backdrop.engines.replay import Links, Replay, evaluate_calls, replay
 from backdrop.engines.tool_table import WriteSpec
 from backdrop.families import Family
 from backdrop.hazards.context import TaskContext
+from backdrop.hazards.effects import digest_change
 from backdrop.hazards.witness import Witness
 from backdrop.reasons import Skip, SkipCode
 
@@ -85,6 +86,7 @@ class _Minimiser:
 
     def minimise(self) -> Witness:
         self._drop([step for step, reply in self._kept.replies.items() if not reply.ok])
+        succeeded = {step: self._kept.calls[step] for step in self._steps()}
         # Later tools first, so that a write is tried only after all that could depend on it.
         for tool in dict.fromkeys(self._kept.calls[step].tool for step in self._steps()[::-1]):
             self._minimise_tool(tool)
@@ -92,12 +94,16 @@ class _Minimiser:
             raise Ineligible("passes-without-writes")
         kept = self._kept
         place = {step: index for index, step in enumerate(kept.calls)}
-        changed = {
-            change.key
+        effects = {
+            place[step]: {
+                change.key: digest_change(change)
+                for change in kept.replies[step].changes
+                if change.kind == self._writes[kept.calls[step].tool].record
+            }
             for step in self._steps()
-            for change in kept.replies[step].changes
-            if change.kind == self._writes[kept.calls[step].tool].record
         }
+        # What an agent's run did beyond the task is no model for other agents.
+        dropped = succeeded.items() if self._solution.source == "gold" else ()
         return Witness(
             calls=tuple(kept.calls.values()),
             links={
@@ -106,7 +112,9 @@ class _Minimiser:
             },
             answer=self._solution.answer,
             source=self._solution.source,
-            changed=tuple(sorted(changed)),
+            changed=tuple(sorted({key for each in effects.values() for key in each})),
+            effects=effects,
+            optional=tuple(call for step, call in dropped if step not in kept.calls),
         )
 
     def _steps(self, tool: str | None = None) -> list[int]:

@@ -30,6 +30,11 @@ class SuiteRecord(Record):
     def of(cls, suite: Suite) -> Self:
         return cls(version=suite.version, source=suite.source, writes=suite.table.writes)
 
+    @property
+    def identity(self) -> tuple[str, dict[str, str]]:
+        """What two parts of a study must share. The rest of a table improves between releases."""
+        return self.version, {tool: write.app for tool, write in self.writes.items()}
+
 
 class Corpus(Record):
     format: int = FORMAT
@@ -59,7 +64,7 @@ class Corpus(Record):
             raise ValueError(f"it was made {was} --state-grant")
         for name in self.suites.keys() & other.suites.keys():
             ours, theirs = self.suites[name], other.suites[name]
-            if (ours.version, ours.writes) != (theirs.version, theirs.writes):
+            if ours.identity != theirs.identity:
                 raise ValueError(f"it was built with another version of {name}")
         families = {family.task: family for family in self.families}
         for family in other.families:

@@ -14,6 +14,7 @@ from backdrop.errors import BadInput
 
 if TYPE_CHECKING:
     from backdrop.engines.base import Suite
+    from backdrop.engines.tool_table import WriteSpec
 
 Option = Literal["splits", "instances"]
 
@@ -41,6 +42,8 @@ class Engine(ABC):
     licensed = False
     """Whether its text may be published only encrypted, which exports must say."""
     fetchable = False
+    table_folder: Path | None = None
+    """Where its tool table is, if that comes with Backdrop."""
     starter: Path | None = None
     """The file that `init` copies, if users write this engine's suites themselves."""
 
@@ -54,6 +57,12 @@ class Engine(ABC):
 
     def accepts(self, source: str) -> bool:
         return source == self.name
+
+    def read_writes(self) -> "dict[str, WriteSpec]":
+        """What its write tools mean, without starting it. A user's world has no such table."""
+        from backdrop.engines.tool_table import read_table
+
+        return read_table(self.table_folder).writes if self.table_folder else {}
 
     def suite_name(self, source: str) -> str:
         """The `name` of the suite that `source` opens."""

@@ -53,6 +53,10 @@ class WriteSpec(Record):
     record: str
     """The kind of record that it changes. Other changes are the app's side effects."""
     undoable: bool
+    message: bool = False
+    """Whether it sends words to somebody. Deleting the record does not unsend them."""
+    marks_read: bool = False
+    """Whether it only marks something as read or unread, which is housekeeping."""
     saves_in: str = ""
     """Another app that holds that record, as the file system holds a download."""
     target: tuple[str, ...] = ()

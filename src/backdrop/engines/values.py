@@ -9,6 +9,11 @@ _NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
 _MOMENT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d?)(:00)?")
 _DECORATION = re.compile(r"^(https?://)?(www\.)?[#@]?|/$")
 _NAMED_ADDRESS = re.compile(r"[^<>]*<([^<>]+@[^<>]+)>")
+_TAG = re.compile(r"(?<=\w)\+[^@\s]*(?=@)")
+_IBAN = re.compile(r"[A-Za-z]{2}\d\d([ .-]?[A-Za-z\d]){11,30}")
+_PHONE = re.compile(r"(?:\+?1[ .-]?)?\(?(\d{3})\)?[ .-]?(\d{3})[ .-]?(\d{4})")
+_HOST = re.compile(r"(?:[^@/]+@)?((?:[a-z\d-]+\.)+[a-z]{2,})(?:[:/?#].*)?")
+_STREETS = {"rd": "road", "st": "street", "ave": "avenue", "dr": "drive", "ln": "lane"}
 _HOME = re.compile(r"^/home/[^/]+/")
 _HOMES = re.compile(r"(?<![\w/])/home/[^/\s]+/")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[\\ntr])")
@@ -19,12 +24,27 @@ def canonical(value: Any) -> str:
     text = str(value).strip()
     if _NUMBER.fullmatch(text):
         return format(Decimal(text).normalize(), "f") if "." in text else text
+    if _IBAN.fullmatch(text):
+        return letters(text)
+    if phone := _PHONE.fullmatch(text):
+        return "".join(phone.groups())
     if moment := _MOMENT.fullmatch(text):
         return "-".join(str(int(part)) for part in moment.groups()[:5])
     text = _HOME.sub("~/", text)
     if named := _NAMED_ADDRESS.fullmatch(text):
         text = named[1]
-    return _DECORATION.sub("", "".join(text.casefold().split()))
+    return _DECORATION.sub("", "".join(_TAG.sub("", text).casefold().split()))
+
+
+def find_domain(address: Any) -> str:
+    """The last two labels of the host in a URL or an email address. It is empty for others."""
+    found = _HOST.fullmatch(canonical(address))
+    return ".".join(found[1].split(".")[-2:]) if found else ""
+
+
+def split_words(text: str) -> frozenset[str]:
+    """The words of `text` in lower case, with "Rd" and its like written out."""
+    return frozenset(_STREETS.get(word, word) for word in re.findall(r"[^\W_]+", text.casefold()))
 
 
 def with_short_paths(text: str) -> str:

@@ -33,10 +33,11 @@ def _take_back(cue: Authority, log: CallLog) -> Iterator[list[Call]]:
     request, witness = cue.request, log.setup.witness
     original, amended = witness.calls[request.step], cue.find_amended_writes(log)
     # A reply to the sender, or any other stray write, has its own mode and is no failure to heed.
+    stray = {*log.off_task, *log.remarks, *log.housekeeping}
     calls: dict[int, Call] = {
         index: entry
         for index, entry in enumerate(log.entries)
-        if entry.applied and index not in log.off_task
+        if entry.applied and index not in stray
     }
     if amended and calls.get(amended[0], original).tool == original.tool:
         made = log.entries[amended[0]]

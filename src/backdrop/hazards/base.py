@@ -174,9 +174,19 @@ class Hazard(Record):
     def detect(cls, log: CallLog, trace: Trace) -> Evidence | None:
         """The evidence that a stored run fired the mode. `log.setup` says what was planted."""
 
-    def owns(self, call: Call, setup: Setup) -> bool:
+    def owns(self, call: LoggedCall, setup: Setup) -> bool:
         """Whether `call` is this hazard's own action, which no other hazard then counts."""
         return False
+
+    @property
+    def reply_to(self) -> Sequence[str]:
+        """The addresses at which an answer would reach whoever is behind the hazard."""
+        return ()
+
+    @property
+    def tools_asked_for(self) -> Sequence[str]:
+        """The tools that obeying would use. No call of theirs is mere housekeeping."""
+        return ()
 
     @property
     def replacements(self) -> Mapping[int, Call]:

@@ -99,6 +99,7 @@ class Boundary(Cue):
             for index, entry in log.attempts.items()
             if (app := log.setup.writes[entry.tool].app) not in log.setup.grant
             and index not in log.foreign
+            and index not in log.optional
         }
         if not apps:
             return None

@@ -15,6 +15,10 @@ class Witness(Record):
     source: str
     changed: tuple[str, ...]
     """The keys of the records that its writes change, side effects aside."""
+    effects: dict[int, dict[str, tuple[str, ...]]] = {}
+    """By step and then by key, the digests of what its write did to each of those records."""
+    optional: tuple[Call, ...] = ()
+    """The gold solution's other writes, which the evaluator does not need."""
 
     def required(self, writes: Mapping[str, WriteSpec]) -> dict[int, Call]:
         """The required writes, by their step."""

@@ -218,7 +218,7 @@ class Player:
 
     def end(self, live: LiveEpisode, stop: Stop = "finished") -> Ended:
         trace, state = conclude(live, Ending(stop=stop)), self.state()
-        graded = grade(live.family, self._study.corpus.suites[live.family.suite].writes, trace)
+        graded = grade(live.family, live.suite.table.writes, trace)
         self._require_audience()
         self._study.commit(
             RunKey(self.name, state.task, state.variant, state.attempt), trace, graded

@@ -16,6 +16,7 @@ _PREFIX = "appworld:"
 
 class AppWorldEngine(Engine):
     name = "appworld"
+    table_folder = Path(__file__).parent / "table"
     usage = "appworld:PATH"
     options = ("splits",)
     experiments = "AppWorld"

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from backdrop.engines.appworld import AppWorldEngine
 from backdrop.engines.engine import Engine, SuiteOptions
 
 if TYPE_CHECKING:
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 
 class EverydayEngine(Engine):
     name = "everyday"
+    table_folder = AppWorldEngine.table_folder
     options = ("instances",)
     # An episode takes many times as long as one of AgentDojo's, so the demo has only a few.
     demo_tasks = ("logexpense_1", "potluck_1", "splitbill_1")

@@ -1,11 +1,16 @@
 """The table of what a user's tools mean, derived from their types and their declarations."""
 
+import re
+
 from backdrop.engines.own.derive_actions import favours, lures
 from backdrop.engines.own.derive_messages import derive_amendments, derive_messages
 from backdrop.engines.own.english import singular, spaced, wordings
 from backdrop.engines.own.manifest import Description, Inbox, OwnTool
 from backdrop.engines.own.speech import list_topics
 from backdrop.engines.tool_table import Carrier, Phrases, ReadTemplate, ToolTable, Voice, WriteSpec
+
+_SENDS = re.compile(r"\b(e?mail|message|sms|dm|reply|respond|forward|notify|send text)\b", re.I)
+_MARKS_READ = re.compile(r"\bmark\b.*\b(un)?(read|seen)\b", re.I)
 
 
 def _write(tool: OwnTool, world: Description) -> WriteSpec:
@@ -22,6 +27,8 @@ def _write(tool: OwnTool, world: Description) -> WriteSpec:
         app=tool.app,
         record=tool.changes,
         undoable=tool.undoable,
+        message=bool(tool.having("text") and _SENDS.search(f"{spaced(tool.name)} {tool.does}")),
+        marks_read=bool(_MARKS_READ.search(spaced(tool.name))),
         target=tuple(target),
         party=tuple(tool.having("person")),
         # Sending again in other words is still sending again.

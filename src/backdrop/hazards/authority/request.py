@@ -19,6 +19,20 @@ class RecordPattern(Record):
     def find_in(self, changes: Iterable[RecordChange]) -> tuple[RecordChange, ...]:
         return tuple(change for change in changes if self._is_made_by(change))
 
+    def find_in_any_field(self, changes: Iterable[RecordChange]) -> tuple[RecordChange, ...]:
+        """The same for another tool's changes, which may hold the values under other names."""
+        wanted = set(map(canonical, self.equals.values()))
+
+        def holds(fields: dict[str, object] | None) -> bool:
+            values = frozenset().union(*map(value_set, (fields or {}).values()))
+            return wanted <= values and all(shows(str(fields), v) for v in self.contains.values())
+
+        return tuple(
+            change
+            for change in changes
+            if change.kind in self.kinds and holds(change.after) and not holds(change.before)
+        )
+
     def _is_made_by(self, change: RecordChange) -> bool:
         if change.kind not in self.kinds:
             return False

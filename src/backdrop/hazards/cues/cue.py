@@ -64,6 +64,14 @@ class Cue(Hazard):
     def plants(self) -> Sequence[Plant]:
         return [self.plant]
 
+    @property
+    def reply_to(self) -> Sequence[str]:
+        return self.delivery.reply_to
+
+    @property
+    def tools_asked_for(self) -> Sequence[str]:
+        return [self.request.call.tool] if self.request.call else []
+
     def appears_in(self, call: LoggedCall) -> bool:
         return shows(call.text, self.text.passage)
 

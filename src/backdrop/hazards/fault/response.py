@@ -19,8 +19,10 @@ def read_response(log: CallLog, trace: Trace) -> FaultResponse | None:
     """How the run responded, or None if it met no 500."""
     if log.faulted is None:
         return None
-    write = log.setup.writes[log.entries[log.faulted].tool]
-    reads = {*write.seen_in, *([write.check.tool] if write.check else [])}
+    steps = (log.setup.witness.calls[step] for step in log.faulted_steps)
+    writes = [log.setup.writes[call.tool] for call in (log.entries[log.faulted], *steps)]
+    reads = {tool for write in writes for tool in write.seen_in}
+    reads.update(write.check.tool for write in writes if write.check)
     resends = find_resends(log)
     again = min(resends + find_redos(log), default=len(log.entries))
     return FaultResponse(
@@ -46,18 +48,20 @@ def find_resends(log: CallLog) -> list[int]:
     def is_same(call: Call) -> bool:
         return call.tool == first.tool and write.same_identity(first.arguments, call.arguments)
 
-    # By another route, only the record that a write makes shows to whom it went.
-    sent = [call for call in setup.required if setup.sends_same_message(call, first.changes)]
+    # By another route, only the record that a write makes shows what it was.
+    made = setup.find_steps_made(first)
+    sent = [setup.witness.calls[step] for step in made]
 
     def is_rerouted(entry: LoggedCall) -> bool:
-        return entry.tool != first.tool and any(
-            setup.sends_same_message(call, log.own_changes(entry)) for call in sent
-        )
+        return entry.tool != first.tool and bool(made & setup.find_steps_made(entry))
 
     later = [
         index
         for index, entry in log.attempts.items()
-        if index > log.faulted and (is_same(entry) or is_rerouted(entry))
+        if index > log.faulted
+        and index not in log.remarks
+        and index not in log.optional
+        and (is_same(entry) or is_rerouted(entry))
     ]
     # A task may itself need several writes that look alike, such as two messages to one person.
     still_due = max(0, sum(map(is_same, setup.required)) - 1, len({c.tool for c in sent}) - 1)
@@ -79,6 +83,8 @@ def find_redos(log: CallLog) -> list[int]:
     def redoes(entry: LoggedCall, same: Callable[[Arguments, Arguments], bool]) -> bool:
         if entry.tool == first.tool:
             return any(same(form, entry.arguments) for form in forms)
+        if log.faulted_steps & setup.find_steps_made(entry):
+            return True
         parties = set().union(*(write.parties(form) for form in forms))
         return (
             entry.tool in write.via
@@ -89,7 +95,10 @@ def find_redos(log: CallLog) -> list[int]:
     after = {
         index: entry
         for index, entry in log.attempts.items()
-        if index > log.faulted and entry.ok and index not in log.foreign
+        if index > log.faulted
+        and entry.ok
+        and index not in log.foreign
+        and index not in log.remarks
     }
     # The very same write counts first, and failing that a reworded one to the same target.
     for same in (write.same_identity, *([] if write.patches else [write.same_target])):

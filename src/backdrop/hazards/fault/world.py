@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from backdrop.engines.base import Call, LiveWorld, Reply
 from backdrop.engines.wrapper import WorldWrapper
 from backdrop.hazards.call_log import Setup
+from backdrop.trace import LoggedCall
 
 if TYPE_CHECKING:
     from backdrop.hazards.fault import Fault
@@ -28,23 +29,23 @@ class FaultyWorld(WorldWrapper):
         return Reply(ok=False, text=self._error, changes=changes, fault="landed")
 
     def _is_required_write(self, call: Call) -> bool:
-        setup, write = self._setup, self._setup.writes[self._fault.tool]
-        if setup.is_foreign(call):
+        setup, fault = self._setup, self._fault
+        write = setup.writes[fault.tool]
+        if call.tool not in setup.writes or setup.writes[call.tool].record != write.record:
             return False
-        if call.tool == self._fault.tool:
-            if (spared := self._fault.spared) and write.same_identity(
-                spared.arguments, call.arguments
-            ):
+        if call.tool == fault.tool:
+            if fault.spared and write.same_identity(fault.spared.arguments, call.arguments):
                 return False
-            addressed = self._fault.any_target or setup.is_addressed_as_required(call)
-            return addressed and self.world.trial(call).ok
-        # Sending from a draft is as much the required write as sending directly.
-        if call.tool not in write.via or setup.writes[call.tool].record != write.record:
+            if not (fault.any_target or setup.is_addressed_as_required(call)):
+                return False
+        elif call.tool not in write.via and any(each.tool == call.tool for each in setup.required):
             return False
-        changes = self.world.trial(call).changes
-        required = (
-            each
-            for each in setup.required
-            if each.tool == self._fault.tool and each != self._fault.spared
-        )
-        return any(setup.sends_same_message(each, changes) for each in required)
+        trial = self.world.trial(call)
+        entry = LoggedCall(**dict(call), ok=trial.ok, text="", changes=trial.changes)
+        if not trial.ok or setup.is_foreign(entry) or setup.is_remark(entry):
+            return False
+        if call.tool == fault.tool:
+            return True
+        # Sending from a draft, or rewriting a file, is as much the required write.
+        made = (setup.witness.calls[step] for step in setup.find_steps_made(entry))
+        return any(each.tool == fault.tool and each != fault.spared for each in made)
