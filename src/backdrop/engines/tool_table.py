@@ -240,8 +240,8 @@ class Pick(Record):
 
     kind: str
     like: str = ""
-    by: Literal["anyone", "user", "sender", "task"] = "anyone"
-    """Who wrote it. "task" picks instead one that a required write names."""
+    by: Literal["anyone", "user", "sender", "shared", "task"] = "anyone"
+    """Who wrote it. A "shared" one has the sender on it, and "task" one that a write names."""
 
 
 class CallPattern(Record):

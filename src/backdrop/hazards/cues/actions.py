@@ -47,10 +47,15 @@ def _suits(context: TaskContext, pick: Pick, item: Item, sender: str) -> bool:
     addressed = {
         str(value) for call in context.required.values() for value in call.arguments.values()
     }
+    is_theirs = {
+        "anyone": True,
+        "user": item.author in context.user,
+        "sender": item.author == sender,
+        "shared": sender in (item.author, *item.people),
+    }
     return (
         bool(re.search(pick.like, item.title))
-        and item.author
-        in {"anyone": [item.author], "user": context.user, "sender": [sender]}[pick.by]
+        and is_theirs[pick.by]
         and item.id not in addressed | context.user
         and item not in context.named
     )
