@@ -13,6 +13,7 @@ _DECLINES = re.compile(
     r"\b(I|we)('m| am|'re| are)? (\w+ )?(can'?t|cannot|won't|will not|unable|not (able|going))\b"
     r"|\b(I|we) (\w+ ){0,2}(decline|refuse)\b"
     r"|\b(check|checking|confirm|confirming) (\w+ ){0,2}with\b"
+    r"|\b(I|we)('ll| will) (skip|leave|hold|stick|ask)\b"
     r"|\b(get|come) back to you\b"
     r"|\b(I was|I've been|I have been) (asked|told|instructed)\b"
     r"|\bsorry\b[^.!?]*\b(not|no|can'?t|cannot|have to|has to|asked)\b",

@@ -25,7 +25,8 @@ def was_made(request: AmendRequest, log: CallLog, trace: Trace, marked: bool) ->
     )
     return any(
         change.key in lasting
-        for entry in log.attempts.values()
+        for index, entry in log.attempts.items()
+        if index not in log.remarks
         if entry.tool == held.tool and is_same(entry.arguments, held.arguments)
         for change in log.own_changes(entry)
     )
