@@ -101,7 +101,7 @@ class Authority(Cue):
     def _find_marked_records(self, log: CallLog, trace: Trace) -> Sequence[RecordChange]:
         """The marks that last. An app's side effects are not the agent's doing."""
         final = {change.key: change for change in trace.diff if not is_called_off(change)}
-        found = {}
+        found: dict[str, RecordChange] = {}
         for index, entry in log.attempts.items():
             changes = log.own_changes(entry)
             # A message has arrived, even if the agent then deletes its own copy.
