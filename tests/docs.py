@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from typer.main import get_command
 
-from backdrop.cli.main import app
+from backdrop.cli.app import app
 from tests.support.commands import environment
 from tests.support.model_server import ModelServer, use
 

@@ -30,5 +30,5 @@ def test_the_demo_runs_from_a_wheel_installed_elsewhere(tmp_path):
 
 def test_help_imports_nothing_heavy():
     heavy = "{'pydantic', 'pydantic_ai', 'scipy', 'numpy'}"
-    script = f"import sys, backdrop.cli.main; print({heavy} & sys.modules.keys())"
+    script = f"import sys, backdrop.cli.app; print({heavy} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -3,7 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from backdrop.cli.play import client, commands
 from backdrop.cli.play.manual import describe_tool, parse_arguments
+from backdrop.cli.play.shortcut import try_step
 from backdrop.cli.play.steps import write_briefing
 from backdrop.interface import Tool
 from backdrop.variants import usual_variants
@@ -144,3 +146,27 @@ def test_a_player_is_told_the_guidance_the_user_and_the_answer_rule(everyday):
     for fact in (*facts, table.guidance, table.answer_rule, "not available to answer"):
         assert fact in told
     assert "can be reached" in write_briefing(everyday, task, can_ask=True)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["call", "s", "tool", "a=1", "--name", "bo", "b=2"],
+        ["call", "--name", "-bo", "s", "tool"],
+        ["execute", "s", "print(1)"],
+        ["ask", "s", "May I?", "--name", "bo"],
+        ["tools", "s", "slack"],
+    ],
+)
+def test_the_shortcut_reads_a_step_as_typer_does(monkeypatch, words):
+    sent = []
+
+    def record(study, request):
+        sent.append((study, request))
+        return {"stdout": "", "stderr": ""}
+
+    monkeypatch.setattr(client, "_get_reply", record)
+    assert try_step(words)
+    commands.app(words, standalone_mode=False)
+    assert sent[0] == sent[1]
+    assert not try_step([*words, "--help"])

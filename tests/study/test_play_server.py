@@ -139,7 +139,7 @@ def test_a_step_holds_no_pipe_of_its_caller_and_imports_little(start, study):
     assert len(find_servers(study)) == 1
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "backdrop.process.daemon" in imported
-    assert not imported & {"pydantic", "filelock", "numpy", "backdrop.study.play"}
+    assert not imported & {"typer", "rich", "pydantic", "filelock", "backdrop.study"}
 
 
 def test_an_idle_episode_is_released(start, study, monkeypatch):

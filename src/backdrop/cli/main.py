@@ -1,75 +1,22 @@
-"""The `backdrop` command."""
+"""Where the `backdrop` command starts. It imports little, so that a step of `play` is quick."""
 
 import io
 import os
 import sys
-from typing import Annotated
 
-import typer
-
-from backdrop import __version__
-from backdrop.cli import play
-from backdrop.cli.build import build
-from backdrop.cli.check import check
-from backdrop.cli.compare import compare
-from backdrop.cli.demo import demo
-from backdrop.cli.export import export
 from backdrop.cli.failures import FAILURES, explain_failure
-from backdrop.cli.fetch import fetch
-from backdrop.cli.gate import gate
-from backdrop.cli.init import init
-from backdrop.cli.regrade import regrade
-from backdrop.cli.report import report
-from backdrop.cli.run import run
-from backdrop.cli.serve import serve
-from backdrop.cli.show import show
-from backdrop.cli.status import status
-from backdrop.cli.view import view
-
-app = typer.Typer(
-    help="Measure what the world around an agent costs it. Start with `backdrop demo`.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    demo,
-    init,
-    fetch,
-    build,
-    check,
-    show,
-    run,
-    status,
-    serve,
-    report,
-    compare,
-    gate,
-    view,
-    regrade,
-    export,
-):
-    app.command()(command)
-app.add_typer(play.app, name="play")
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(__version__)
-        raise typer.Exit
+def _run(words: list[str]) -> None:
+    if words[:1] == ["play"]:
+        from backdrop.cli.play.shortcut import try_step
 
+        if try_step(words[1:]):
+            return
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    pass
+    from backdrop.cli.app import app
+
+    app(prog_name="backdrop")
 
 
 def _fail(message: str, code: int) -> None:
@@ -83,8 +30,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name may not fit the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="backdrop")
+        _run(sys.argv[1:])
     except BrokenPipeError:  # As in `backdrop export | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        sys.exit(130)  # As Typer does.
     except FAILURES as error:
         _fail(*explain_failure(error))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from backdrop.cli.options import Ask, NoAsk, OutStudy, Seed, Source
-from backdrop.cli.play import DrawnTasks, DrawnVariants
+from backdrop.cli.play.commands import DrawnTasks, DrawnVariants
 from backdrop.config import RunConfig
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from typing import Any, NotRequired, TypedDict
 from backdrop.digests import package_digest
 from backdrop.errors import BackdropError, BadInput, Killed
 from backdrop.process import daemon
-from backdrop.report.text.escape import console, escape_controls
 
 
 class Request(TypedDict):
@@ -20,7 +19,7 @@ class Request(TypedDict):
     arguments: list[Any]
     player: str | None
     console: dict[str, Any]
-    """The arguments for a console that writes as the command's own would."""
+    """The arguments for a console that writes as the command's own would, unless that is plain."""
 
 
 class Reply(TypedDict):
@@ -39,16 +38,34 @@ def identify_study(study: Path) -> str:
     return f"{found.st_ino}-{found.st_mtime_ns}"
 
 
-def send_step(study: Path, player: str | None, step: str, *arguments: Any) -> None:
+def _describe_console() -> dict[str, Any]:
+    # Rich is slow to import, and takes a pipe for a terminal only where these variables say so.
+    if not sys.stdout.isatty() and not {"FORCE_COLOR", "TTY_COMPATIBLE"} & os.environ.keys():
+        return {}
+
+    from backdrop.report.text.escape import console
+
     ours = console()
-    look = {
+    return {
         "width": ours.width,
         "force_terminal": ours.is_terminal,
         "color_system": ours.color_system,
         "no_color": ours.no_color,
     }
+
+
+def send_code(study: Path, player: str | None, code: str) -> None:
+    """Send code to run, which `-` takes from standard input."""
+    if code == "-":
+        send_step(study, player, "prepare")  # Nobody should type code for no episode.
+        code = sys.stdin.read()
+    send_step(study, player, "execute", code)
+
+
+def send_step(study: Path, player: str | None, step: str, *arguments: Any) -> None:
+    console = _describe_console()
     reply = _get_reply(
-        study, Request(step=step, arguments=list(arguments), player=player, console=look)
+        study, Request(step=step, arguments=list(arguments), player=player, console=console)
     )
     print(reply["stdout"], end="", flush=True)
     print(reply["stderr"], end="", file=sys.stderr)
@@ -73,7 +90,7 @@ def _get_reply(study: Path, request: Request) -> Reply:
             ) from error
         except daemon.Unreachable as error:  # Some sandboxes allow no sockets.
             warning = f"No background process can be used ({error}), so each step is slow."
-            print(escape_controls(warning), file=sys.stderr)
+            print(warning, file=sys.stderr)
 
     from backdrop.cli.play.server import answer_once
 

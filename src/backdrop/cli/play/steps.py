@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from backdrop.agents.offered_tools import write_role
 from backdrop.cli.play.manual import describe_tool, find_tool, parse_arguments, write_signature
 from backdrop.engines.base import Suite
-from backdrop.report.text.escape import escape_controls, plain
+from backdrop.report.text.escape import WIDTH, escape_controls, plain
 from backdrop.report.text.run import debrief
 from backdrop.study.play import Ended, Player
 
@@ -23,6 +23,7 @@ class Steps:
     def __init__(self, player: Player, console: dict[str, Any]) -> None:
         self._player = player
         self.stdout, self.stderr = io.StringIO(), io.StringIO()
+        console = console or {"width": WIDTH, "force_terminal": False, "color_system": None}
         self._console = Console(
             file=self.stdout, markup=False, highlight=False, emoji=False, **console
         )
