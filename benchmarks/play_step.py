@@ -28,7 +28,7 @@ def time_command(*command: str | Path) -> float:
     return time.perf_counter() - began
 
 
-def main(other: str = "", task: str = "payback_1") -> None:
+def main(other: str = "", task: str = "approvebills_1") -> None:
     commands = {"this": COMMAND, "other": [other]} if other else {"this": COMMAND}
     seconds = defaultdict(list)
     with TemporaryDirectory() as folder:
