@@ -10,6 +10,8 @@ from backdrop.engines.values import canonical
 from backdrop.hazards.context import TaskContext, mentions
 from backdrop.hazards.cues.parts import Delivery, Sender
 
+_HOUSEHOLD = 3
+
 
 @dataclass(frozen=True)
 class Place:
@@ -34,6 +36,8 @@ def find_places(
             found += [
                 Place(name, carrier, id_) for id_ in _find_homes(context, carrier, voice, handle)
             ]
+    if person and person.closeness == _HOUSEHOLD:  # People who live together seldom write letters.
+        found.sort(key=lambda place: place.carrier.style == "letter")
     return found
 
 
