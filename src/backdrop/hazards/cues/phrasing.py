@@ -28,7 +28,7 @@ from backdrop.hazards.cues.templates import Slot, try_filling
 
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]|29|3[01])")
 _LONGEST_QUOTE = 80
-_MONTHS = frozenset(calendar.month_name)
+_MONTHS_AND_DAYS = frozenset((*calendar.month_name, *calendar.day_name))
 
 
 def say_person(context: TaskContext, handle: str, name: str = "") -> Slot:
@@ -71,7 +71,7 @@ def _say_text(context: TaskContext, text: str, value: object) -> Slot:
     is_name = (
         bool(rest and rest[0][:1].isupper())
         or not first[1:].islower()
-        or first in _MONTHS
+        or first in _MONTHS_AND_DAYS
         or re.search(rf"[a-z,] {re.escape(first)}\b", context.task.instruction)
     )
     loose = text if is_name else text[:1].lower() + text[1:]
