@@ -64,7 +64,7 @@ def test_a_full_disk_stops_the_spending_and_loses_no_run(lab, small, server, und
         env=environment(),
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (800_000, 800_000)),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000)),
     )
     assert (full.returncode, "Traceback" in full.stderr) == (1, False)
     assert "the disk has room" in full.stderr

@@ -51,7 +51,8 @@ def require_content(folder: Path, db: sqlite3.Connection) -> None:
     """Refuse a database that is cut short, or that lacks tables or some of their rows."""
     tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
     (page_size,) = db.execute("PRAGMA page_size").fetchone()
-    if (folder / DATABASE).stat().st_size % page_size:
+    # A full disk can leave half a page in the file, while the log still holds that page whole.
+    if (folder / DATABASE).stat().st_size % page_size and not _has_log(folder):
         raise describe_loss(folder, f"{DATABASE} is cut short")
     if not tables:
         raise describe_loss(
@@ -74,6 +75,11 @@ def require_content(folder: Path, db: sqlite3.Connection) -> None:
         raise describe_loss(folder, f"the {variant} run of {task} by {agent} has no {lost}")
     if runs > planned or (runs and not agents):
         raise describe_loss(folder, f"{DATABASE} has runs without their plan or their agent")
+
+
+def _has_log(folder: Path) -> bool:
+    log = folder / f"{DATABASE}-wal"
+    return log.is_file() and log.stat().st_size > 0
 
 
 def refuse_if_corrupt(folder: Path, error: BaseException | None) -> None:
