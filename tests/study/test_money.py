@@ -57,7 +57,8 @@ def test_a_resume_reserves_the_highest_cost_of_any_earlier_reply(lab, server):
 def test_an_unknown_price_is_not_zero_before_any_run_has_ended(lab, server):
     server.policy = lambda *_: len(server.requests) > 1 and error(429, "", "insufficient_quota")
     assert (lab.run().queues["m"].totals.spent, lab.status()["dollars"]) == (None, None)
-    server.policy = lambda *_: error(400, "too long", "context_length_exceeded")
+    overflow, first = error(400, "too long", "context_length_exceeded"), len(server.requests) + 1
+    server.policy = lambda *_: len(server.requests) > first and overflow
     lab.run(lab.model("n"), variants=["twin"])
     assert (lab.status("n")["graded"], lab.status("n")["dollars"]) == (1, None)
 
