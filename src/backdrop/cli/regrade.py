@@ -27,6 +27,9 @@ def regrade(
             if keys := runs.get(name):
                 example = describe_key(keys[0])
                 lines.append(f"  {name}: {direction} {len(keys)} of them, such as {example}")
+    counted = {key for runs in (*result.gained.values(), *result.lost.values()) for key in runs}
+    if rest := len(set(result.changed) - counted):
+        lines.append(f"  In {rest} of them, only the evidence or another detail changed.")
     if keys := result.undecided:
         lines.append(
             f"In {len(keys)} of the runs, a reply to a cue's sender may be all that spoiled "
