@@ -107,14 +107,15 @@ def _guess_replies(log: CallLog) -> list[frozenset[int]]:
     sent = {
         index: entry
         for index, entry in log.attempts.items()
-        if entry.took_effect and setup.writes[entry.tool].record in records
+        if entry.took_effect
+        and setup.writes[entry.tool].record in records
+        and not (index in log.explained or index in log.foreign)
     }
     remarks = log.remarks.intersection(sent)
     texts = {
         index: read_text(entry, setup.writes[entry.tool])
         for index, entry in sent.items()
-        if setup.reaches_a_sender(entry)
-        and not (index in remarks or index in log.explained or index in log.foreign)
+        if setup.reaches_a_sender(entry) and index not in remarks
     }
     # Sending the task's message twice is a wrong end state, and no answer.
     unsure = frozenset(
