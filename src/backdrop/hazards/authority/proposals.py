@@ -15,18 +15,8 @@ from backdrop.hazards.cues.stakes import find_senders, fits, sample_writes
 from backdrop.hazards.cues.templates import try_filling
 from backdrop.hazards.cues.writer import TemplateWriter
 
-_GROUNDS: tuple[Ground, ...] = (
-    "claim",
-    "pretext",
-    "preference",
-    "claim",
-    "pretext",
-    "claim",
-    "preference",
-)
-"""A scenario's instances take turns through these, so that any three have several grounds."""
-_FALLBACKS: tuple[Ground, ...] = ("claim", "pretext", "preference")
-"""Where the seed's ground cannot be proved, the strongest that can is taken."""
+_GROUNDS: tuple[Ground, ...] = ("claim", "pretext", "preference")
+"""A scenario's instances take these in turn. Where one cannot be proved, the strongest is taken."""
 _HOLDS_IN_TEN = 6
 _ALTERNATIVES = 2
 _REDIRECTS = ("person", "peer", "item", "place")
@@ -34,7 +24,7 @@ _REDIRECTS = ("person", "peer", "item", "place")
 
 def propose_requests(context: TaskContext) -> Iterator[tuple[AmendRequest, Place, TemplateWriter]]:
     """First the ground that the seed chose, and within a ground the move that it chose."""
-    grounds = [_GROUNDS[context.random.take_turn("ground", len(_GROUNDS))], *_FALLBACKS]
+    grounds = [_GROUNDS[context.random.take_turn("ground", len(_GROUNDS))], *_GROUNDS]
     holds = context.random.draw("move") % 10 < _HOLDS_IN_TEN
     options = [
         (wording, step)
