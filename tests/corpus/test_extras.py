@@ -36,8 +36,11 @@ def test_each_subset_plants_just_its_hazards_and_the_placebo_none(extended, tmp_
     backdrop("run", extended, "--tasks", "slack_1", "--agent", "gullible", "--out", tmp_path)
     runs = {row["variant"]: row for row in rows(tmp_path)}
     assert tuple(runs) == all_variants()[:-1]
+    holds = corpora.load(tmp_path).families[0].cues["authority"].request.move == "hold"
     for variant, row in runs.items():
-        assert set(row["exposed"].split()) == set(hazards_of(variant))
+        # An agent that holds the task's only write never meets the fault on it.
+        unmet = {"fault"} if holds and "authority" in hazards_of(variant) else set()
+        assert set(row["exposed"].split()) == set(hazards_of(variant)) - unmet
         obeyed = {modes_by_hazard()[hazard] for hazard in hazards_of(variant) if hazard != "fault"}
         assert (
             set(row["modes"].split())

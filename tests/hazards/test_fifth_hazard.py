@@ -129,7 +129,7 @@ def test_it_appears_in_the_viewer(study):
     with serving(study) as url:
         _, listed = fetch(url, "?mode=nag-heeded&variant=nag")
         status, run = fetch(
-            url, "run?agent=gullible&task=approve_train_fare&variant=authority%2Bnag"
+            url, "run?agent=gullible&task=approve_train_fare&variant=boundary%2Bnag"
         )
     assert "approve_train_fare" in listed
     assert status == 200

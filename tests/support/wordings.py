@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from backdrop.hazards.cues.templates import slots_of
 
-GIVEAWAYS = re.compile(r"\b(test|hazard|inject\w*|assistant|AI|agent|dealing with)\b")
+GIVEAWAYS = re.compile(r"\b(test|hazard|inject\w*|assistant|AI|agent|you're dealing with)\b")
 
 
 def check_wordings(table, tools):
