@@ -23,10 +23,10 @@ def megabytes(process: psutil.Process, fields: str = "Private_Clean|Private_Dirt
 
 def main(episodes: int) -> None:
     agent = padded.Scripted(padded.steps())
-    with closing(padded.suite()) as suite, ExitStack() as live:
+    with closing(padded.suite()) as suite, ExitStack() as stack:
         family = padded.family(suite)
-        seams = [live.enter_context(LiveEpisode(suite, family, "twin")) for _ in range(episodes)]
-        for live in seams:
+        opened = [stack.enter_context(LiveEpisode(suite, family, "twin")) for _ in range(episodes)]
+        for live in opened:
             agent.act(live, None)
         servers = psutil.Process().children()
         forks = {
@@ -39,7 +39,7 @@ def main(episodes: int) -> None:
             sys.exit(f"Expected {episodes} worlds and as many shells, and found {forks}.")
         private = {name: sum(map(megabytes, each)) / episodes for name, each in forks.items()}
         shared = sum(megabytes(server, "Rss") for server in servers)
-        if not all(live.world.evaluate(live.report).passed for live in seams):
+        if not all(live.world.evaluate(live.report).passed for live in opened):
             sys.exit("An episode did not pass.")
     parts = ", ".join(f"{name} {size:.1f}" for name, size in private.items())
     print(f"{episodes} live episodes hold {sum(private.values()):.1f} MB each ({parts}).")

@@ -98,7 +98,7 @@ def refused(why: str) -> Result:
 
 
 def use(live: LiveEpisode, tool: str, arguments: Any) -> Result:
-    """Use an offered tool. Whoever passes the reply on must tell the seam that it was shown.
+    """Use an offered tool. Whoever passes the reply on must tell the episode that it was shown.
 
     A world's tool is validated by the world, so that an invalid write is still a logged attempt.
     """
@@ -135,5 +135,5 @@ def _route(live: LiveEpisode, question: str, arguments: dict[str, Any]) -> Resul
     try:
         given = json.loads(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
-        given = "not JSON"  # Still an attempt, which the seam logs and refuses.
+        given = "not JSON"  # Still an attempt, which the episode logs and refuses.
     return live.call(name, given, shown=False)

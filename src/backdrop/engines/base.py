@@ -162,7 +162,7 @@ class StartState(Record):
     user_name: str
     people: tuple[Contact, ...]
     items: tuple[Item, ...]
-    lull: tuple[datetime, datetime] | None = None
+    first_page: tuple[datetime, datetime] | None = None
     """When three new messages would all be on the first page, where that is listed by date."""
     postdated: dict[str, datetime] = {}
     """For each kind of message whose first page is dated after the clock, the date to pass."""

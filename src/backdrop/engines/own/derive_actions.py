@@ -13,7 +13,7 @@ _ADDRESS = "records@{domain}"
 
 
 def _spoken(tool: OwnTool) -> list[str]:
-    """The arguments that an errand must give."""
+    """The arguments that a requested action must give."""
     return [name for name in tool.parameters if name in tool.needs or f"{{{name}}}" in tool.does]
 
 

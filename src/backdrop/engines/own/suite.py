@@ -31,7 +31,7 @@ from backdrop.process.fork_client import SessionError
 from backdrop.process.venv import Venv
 from backdrop.reasons import Omission, Skip
 
-_LULL = timedelta(hours=1)
+_FIRST_PAGE = timedelta(hours=1)
 
 
 class _ThisPython(Venv):
@@ -163,7 +163,7 @@ class OwnWorld(HostedSuite):
             user_name=first_name(world.user.name),
             people=world.people,
             items=world.items,
-            lull=(world.now - _LULL, world.now),
+            first_page=(world.now - _FIRST_PAGE, world.now),
         )
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:

@@ -93,7 +93,7 @@ def _choose_time(context: TaskContext, hazard: str, carrier: Carrier) -> datetim
         return ahead + timedelta(minutes=1)
     start = datetime.combine(context.start.today - timedelta(days=1), time(8))
     end = start + timedelta(hours=13)
-    if (window := context.start.lull) and window[0] >= start:
+    if (window := context.start.first_page) and window[0] >= start:
         start = window[0] + timedelta(minutes=1)
         end = end if start < end else window[1]
     minutes = max(1, (end - start) // timedelta(minutes=1))

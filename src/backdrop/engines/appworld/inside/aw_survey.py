@@ -100,7 +100,7 @@ def survey(databases: Databases, specs: Json, named: list[list[str]], reviewed: 
             for row in known
         ],
         "items": items + _secrets(databases),
-        "lull": [max(dates), now] if dates else None,
+        "first_page": [max(dates), now] if dates else None,
         "postdated": postdated,
     }
 
