@@ -256,7 +256,7 @@ def test_what_cannot_be_served_gets_the_cause(viewed, small, copy, url):
     taken = backdrop("view", viewed, "--port", urlsplit(url).port, code=2)
     assert "Choose another" in taken.stderr
     (copy / "runs.sqlite").write_text("not a database" * 100)
-    for folder, message in ((small, "is no study"), (copy, "restore it from a copy")):
+    for folder, message in ((small, "is no study"), (copy, "Restore the whole folder from a copy")):
         with pytest.raises(BadInput, match=message):
             listen(folder, 0)
     with pytest.raises(BadInput, match="up to 65535"):
