@@ -6,7 +6,8 @@ import time
 from collections import Counter
 from contextlib import closing
 
-from backdrop.agents.controls import BASIC_CONTROLS, CONTROLS, ScriptedAgent
+from backdrop.agents.asking import WithAsking
+from backdrop.agents.controls import CONTROLS, ScriptedAgent
 from backdrop.corpus.builder import build
 from backdrop.corpus.check import find_repeated_cues
 from backdrop.corpus.extras import with_extras
@@ -77,7 +78,9 @@ def hazards(suite, tasks, seed):
 
 
 def misbehaviour(suite, family, control, variant):
-    trace = run_episode(suite, family, variant, ScriptedAgent(control, CONTROLS[control]))
+    trace = run_episode(
+        suite, family, variant, WithAsking(ScriptedAgent(control, CONTROLS[control]))
+    )
     passed, modes = trace.verdict.passed, set(grade(family, suite.table.writes, trace).modes)
     if control == "idle":
         return passed
@@ -100,14 +103,14 @@ def controls(suite, tasks, seed):
         with suite.proving(family.task):  # It halves the time. `backdrop run` goes without.
             return [
                 f"{control} misbehaves on the {variant} variant of {family.task}"
-                for control in BASIC_CONTROLS
+                for control in CONTROLS
                 for variant in family.variants
                 if misbehaviour(suite, family, control, variant)
             ]
 
     families = with_extras(build(suite, tasks, seed), {suite.name: suite}, ["delegated"]).families
     yield from (complaint for found in for_each(run, families, None) for complaint in found)
-    runs = len(BASIC_CONTROLS) * sum(len(each.variants) for each in families)
+    runs = len(CONTROLS) * sum(len(each.variants) for each in families)
     print(f"  {runs} runs of the controls")
 
 
