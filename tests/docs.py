@@ -28,13 +28,13 @@ _BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def unknown_words(block):
-    for line in block.replace("\\\n", " ").splitlines():
-        if line.startswith("backdrop "):
-            words, command = shlex.split(line, comments=True)[1:], get_command(app)
-            while hasattr(command, "commands"):
-                command = command.commands[words.pop(0)]
-            known = {name for option in command.params for name in option.opts}
-            yield from (word for word in words if word.startswith("--") and word not in known)
+    # A command goes on after a backslash, and inside single quotes.
+    for line in re.findall(r"(?m)^backdrop (?:[^'#\n]|'[^']*')*", block.replace("\\\n", " ")):
+        words, command = shlex.split(line)[1:], get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        known = {name for option in command.params for name in option.opts}
+        yield from (word for word in words if word.startswith("--") and word not in known)
 
 
 def failure(command, folder, variables):
