@@ -30,7 +30,8 @@ def templates(package: str) -> Environment:
     return environment
 
 
-def stylesheet(package: str) -> str:
-    """The theme, and then a package's own style.css."""
-    sheets = files("backdrop.report") / "theme.css", files(package) / "style.css"
+def stylesheet(package: str, *more: str) -> str:
+    """The theme, and then a package's own style.css and its `more` sheets."""
+    own = (files(package) / name for name in ("style.css", *more))
+    sheets = files("backdrop.report") / "theme.css", *own
     return "\n".join(sheet.read_text("utf-8") for sheet in sheets)
