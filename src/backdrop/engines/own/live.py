@@ -1,19 +1,17 @@
 """One live copy of a user's world. It is in a fork, so it changes the loaded state in place."""
 
 import inspect
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from pydantic import ValidationError
-
 from backdrop.engines.own.databases import end_transactions
+from backdrop.engines.own.functions import refusal
 from backdrop.engines.own.loading import Loaded, at
 from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, raised_at
-from backdrop.engines.own.state import Fields, changes, plain
+from backdrop.engines.own.state import Fields, changes
 from backdrop.engines.own.tools import await_if_needed
 from backdrop.engines.values import elements
 from backdrop.errors import suggestion
@@ -39,10 +37,6 @@ def run_isolated(where: str, work: Callable[[], Any]) -> Any:
     if "mistake" in answer:
         raise Mistake(*answer["mistake"])
     return answer["result"]
-
-
-def _refusal(text: str) -> Fields:
-    return {"ok": False, "text": storable(f"Error: {text}"), "value": None, "changes": []}
 
 
 @dataclass(frozen=True)
@@ -102,23 +96,13 @@ class Live:
 
     def call(self, name: str, given: Fields) -> Fields:
         if not (runner := self._loaded.runners.get(name)):
-            return _refusal(f"there is no tool {name!r}.{suggestion(name, self._loaded.tools)}")
+            problem = f"there is no tool {name!r}.{suggestion(name, self._loaded.tools)}"
+            return refusal(problem) | {"changes": []}
         try:
-            arguments = runner.arguments(given)
-        except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return _refusal(f"invalid arguments. {'; '.join(problems)}")
-        except Exception as error:  # The user's own validator.
-            return _refusal(f"invalid arguments. {describe_error(error)}")
-        try:
-            value = plain(
-                await_if_needed(runner.function(self._state.value, **arguments)), reply=True
-            )
+            reply = runner(self._state.value, given)
             end_transactions(keep=True)
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            reply = {"ok": True, "text": "OK" if value is None else text, "value": value}
         except (Exception, SystemExit) as error:
-            reply = _refusal(describe_error(error).removeprefix("ValueError: "))
+            reply = refusal(describe_error(error).removeprefix("ValueError: "))
         tool = self._loaded.tools[name]
         with blame_user_code(tool.at, f"reading the state after {name}"):
             end_transactions(keep=False)

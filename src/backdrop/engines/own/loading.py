@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from backdrop.engines.own.databases import end_transactions, keep_in_memory
+from backdrop.engines.own.functions import Runner, declare_tool
 from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, place
 from backdrop.engines.own.state import Records, State
-from backdrop.engines.own.tools import Runner, await_if_needed, make_tool, require_known, with_reads
+from backdrop.engines.own.tools import await_if_needed, require_known, with_reads
 from backdrop.errors import suggestion
 from backdrop.user_code import import_script
 from backdrop.world import Person, World, _Declared
@@ -160,7 +161,7 @@ def load(file: Path, name: str) -> Loaded:
             f"the state has {size:,} records, and {MAX_RECORDS:,} is the most. Use a sample.",
         )
     functions = _by_name(declarations("read", "write"), "tool")
-    made = {key: make_tool(each, records) for key, each in functions.items()}
+    made = {key: declare_tool(each, records) for key, each in functions.items()}
     tools = {key: tool for key, (tool, _) in made.items()}
     for key, each in functions.items():
         tools[key] = with_reads(tools[key], each.options.get("shown_by", ()), tools)

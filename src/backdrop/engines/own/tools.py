@@ -1,53 +1,29 @@
-"""A declared function as a tool: its schema, its arguments' roles, and calling it."""
+"""A tool as the hazards see it: its arguments' roles, and the reads that show its effect."""
 
 import asyncio
 import inspect
 import re
-import typing
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from string import Formatter
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, create_model
-from pydantic.json_schema import GenerateJsonSchema
-
 from backdrop.engines.base import Call
 from backdrop.engines.own.english import kind_named, spaced, wordings
 from backdrop.engines.own.manifest import OwnTool, Parameter, Role
-from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, place
+from backdrop.engines.own.mistakes import Mistake, blame_user_code
 from backdrop.engines.own.state import KEYS, Records, plain
 from backdrop.errors import suggestion
-from backdrop.world import _Declared
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 # An agent's own way to report back, and the code shell's own apps.
 _TAKEN = {"tool": ("finish",), "app": ("api_docs", "supervisor")}
 _ROLES: dict[str, Role] = {"integer": "whole", "number": "number", "string": "word"}
-
-
-class _Untitled(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
+_DEEPEST = 20  # A schema may refer to itself.
 
 
 def await_if_needed(result: Any) -> Any:
     return asyncio.run(result) if inspect.iscoroutine(result) else result
-
-
-@dataclass(frozen=True)
-class Runner:
-    """A tool's function, and the model that validates its arguments."""
-
-    function: Any
-    model: type[BaseModel]
-
-    def arguments(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        valid = self.model.model_validate(given)
-        return {
-            str(each.alias): getattr(valid, key) for key, each in self.model.model_fields.items()
-        }
 
 
 def _named(at: str, what: str, name: object) -> str:
@@ -60,47 +36,25 @@ def _named(at: str, what: str, name: object) -> str:
     return name
 
 
-def _model(function: Any, at: str) -> tuple[type[BaseModel], dict[str, Any]]:
-    name, parameters = function.__name__, list(inspect.signature(function).parameters.values())
-    if not parameters or parameters[0].kind > inspect.Parameter.POSITIONAL_OR_KEYWORD:
-        raise Mistake(at, f"{name} must take the state as its first argument.")
-    fields: dict[str, Any] = {}
-    for number, each in enumerate(parameters[1:]):
-        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-            raise Mistake(at, f"{name} takes {each}, which an agent cannot give by name. Name it.")
-        if each.annotation is each.empty:
-            raise Mistake(
-                at, f"the argument {each.name} of {name} has no type. Add one: `{each.name}: str`."
-            )
-        # One by one, since the state's own type may be imported for type checkers only.
-        holder = type("holder", (), {"__annotations__": {"it": each.annotation}})
-        with blame_user_code(at, f"the type of {name}'s argument {each.name}"):
-            names = inspect.unwrap(function).__globals__
-            hint = typing.get_type_hints(holder, names, include_extras=True)["it"]
-        # Under an alias, an argument may have any name, even one of pydantic's own.
-        aliased = typing.Annotated[hint, Field(alias=each.name)]  # type: ignore[valid-type]
-        fields[f"field_{number}"] = aliased, ... if each.default is each.empty else each.default
-    config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    try:
-        model = create_model(name, __config__=config, **fields)
-        schema = model.model_json_schema(schema_generator=_Untitled)
-    except Exception as error:
-        raise Mistake(
-            at,
-            f"an agent cannot give {name}'s arguments as JSON "
-            f"({describe_error(error).partition('. ')[0]}). "
-            "Take the state first, then text, numbers, dates, lists, literals or models of those.",
-        ) from error
-    del schema["title"]
-    return model, schema
-
-
-def _shape(schema: dict[str, Any], whole: dict[str, Any]) -> dict[str, Any]:
-    """A schema without its references, and without None as an alternative."""
+def _shape(schema: Any, whole: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+    """A schema with one type at most: without references, and as its first choice but null."""
+    if not isinstance(schema, dict) or depth > _DEEPEST:
+        return {}
     if "$ref" in schema:
-        return _shape(whole["$defs"][schema["$ref"].rpartition("/")[2]], whole)
-    options = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
-    return _shape(options[0], whole) if options else schema
+        target: Any = whole
+        for step in str(schema["$ref"]).split("/")[1:]:
+            target = target.get(step) if isinstance(target, dict) else None
+        return _shape(target, whole, depth + 1)
+    given = (each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ()))
+    shapes = (_shape(each, whole, depth + 1) for each in given)
+    shape = next((each for each in shapes if each.get("type") != "null"), {}) | schema
+    if isinstance(types := shape.get("type"), list):
+        shape["type"] = next((each for each in types if each != "null"), "null")
+    if choices := [each for each in shape.pop("enum", ()) if each is not None]:
+        shape["enum"] = choices
+        if all(isinstance(each, str) for each in choices):
+            shape.setdefault("type", "string")
+    return shape
 
 
 def _own_key(name: str, changes: str, records: Records) -> bool:
@@ -111,7 +65,7 @@ def _own_key(name: str, changes: str, records: Records) -> bool:
 
 
 def _parameter(
-    name: str, schema: dict[str, Any], options: dict[str, Any], records: Records
+    name: str, schema: dict[str, Any], options: Mapping[str, Any], records: Records
 ) -> Parameter:
     shape = _shape(schema["properties"][name], schema)
     if many := shape.get("type") == "array":
@@ -163,23 +117,29 @@ def _check_phrase(at: str, tool: OwnTool) -> None:
         raise Mistake(at, 'does= must start with a verb, as in "close ticket {ticket_id}".')
 
 
-def make_tool(declared: _Declared, records: Records) -> tuple[OwnTool, Runner]:
-    at, function, options = place(declared.file, declared.line), declared.function, declared.options
-    if not inspect.isroutine(inspect.unwrap(function)):
-        raise Mistake(at, f"a tool must be a function, and this is {type(function).__name__}.")
-    name = _named(at, "tool", function.__name__)
-    model, schema = _model(function, at)
-    arguments = schema["properties"]
+def make_tool(
+    name: str,
+    description: str,
+    schema: dict[str, Any],
+    options: Mapping[str, Any],
+    records: Records,
+    at: str,
+) -> OwnTool:
+    """Make a tool from its arguments' JSON Schema and the `options` of `World.write`.
+
+    Only `app` is needed among the options, and a tool without `changes` is a read.
+    """
+    schema = schema | {"type": "object", "properties": schema.get("properties") or {}}
+    arguments, ids = schema["properties"], options.get("ids", {})
     does = options.get("does", "").strip().rstrip(".")
-    if declared.what == "write":
-        for kind in (options["changes"], *options["ids"].values()):
-            require_known(at, "table or attribute", kind, records, "the state")
-        for argument in filter(None, (options["person"], options["wants_more"], *options["ids"])):
-            require_known(at, "argument", argument, arguments, name)
+    for kind in filter(None, (options.get("changes"), *ids.values())):
+        require_known(at, "table or attribute", kind, records, "the state")
+    for argument in filter(None, (options.get("person"), options.get("wants_more"), *ids)):
+        require_known(at, "argument", argument, arguments, name)
     tool = OwnTool(
-        name=name,
+        name=_named(at, "tool", name),
         app=_named(at, "app", options["app"]),
-        description=inspect.getdoc(function) or f"{spaced(name).capitalize()}.",
+        description=description or f"{spaced(name).capitalize()}.",
         json_schema=schema,
         parameters={each: _parameter(each, schema, options, records) for each in arguments},
         at=at,
@@ -191,7 +151,7 @@ def make_tool(declared: _Declared, records: Records) -> tuple[OwnTool, Runner]:
         raise Mistake(
             at, f"wants_more= needs a number or a Literal, and {tool.wants_more} is neither."
         )
-    return tool, Runner(function, model)
+    return tool
 
 
 def read_named(at: str, option: str, given: Any, tools: Mapping[str, OwnTool]) -> Call:
