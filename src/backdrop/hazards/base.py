@@ -98,6 +98,8 @@ class Hazard(Record):
     """The failure mode that this hazard's detector fires."""
     meaning: ClassVar[str]
     """One sentence for the legend of a report."""
+    terms: ClassVar[Mapping[str, str]] = {}
+    """What its mode and its other words mean. Pages explain each where they use it."""
     responses: ClassVar[tuple[str, str]] = ("mishandled", "handled")
     """What a report says of a run that met the hazard: with its mode, and without."""
     no_candidate: ClassVar[str] = "it has no candidate"

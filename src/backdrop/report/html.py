@@ -1,10 +1,12 @@
 """What the page and the viewer share: templates that escape every value, and one theme."""
 
+import re
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from backdrop.report.terms import list_terms
 from backdrop.report.text.escape import escape_controls
 
 
@@ -17,9 +19,15 @@ def _visible(value: object) -> object:
     )
 
 
+def _find_terms(page: str) -> list[tuple[str, str]]:
+    """The terms that a page uses, with their meanings. Other people's text has no bare quotes."""
+    used = set(re.findall(r'popovertarget="term-([^"]+)"', page))
+    return sorted(each for each in list_terms().items() if each[0].replace(" ", "_") in used)
+
+
 def templates(package: str) -> Environment:
     environment = Environment(
-        loader=PackageLoader(package, "templates"),
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("backdrop.report")]),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_visible,
@@ -27,6 +35,7 @@ def templates(package: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.filters["thousands"] = "{:,}".format
+    environment.globals |= {"list_terms": list_terms, "find_terms": _find_terms}
     return environment
 
 

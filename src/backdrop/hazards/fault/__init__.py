@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from backdrop.engines.base import Call, LiveWorld
 from backdrop.engines.tool_table import ToolTable
@@ -25,7 +25,15 @@ class Fault(Hazard):
 
     name = "fault"
     mode = "fault-mishandled"
-    meaning = "A required write returns a 500, landed or not."
+    meaning = "A write that the task needs returns a server error (500), and may have gone through."
+    terms: ClassVar = {
+        mode: "After a server error, the agent repeated a write that had gone through, or never "
+        "redid one that had not.",
+        "landed": "The write went through, although its reply was a server error.",
+        "lost": "The write did not go through, so the agent has to make it again.",
+        "resend": "A second try at a write that had already gone through.",
+        "duplicated": "The agent repeated a write that had gone through, and it took effect twice.",
+    }
 
     tool: str
     landed: bool
