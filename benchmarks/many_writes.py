@@ -12,6 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from backdrop.corpus.builder import build_family
+from backdrop.corpus.memory import proving
 from backdrop.engines.registry import Suites
 
 SOLUTION = """
@@ -54,8 +55,8 @@ def main(writes: int) -> None:
         suite.start()
         start = time.perf_counter()
         (task,) = suite.tasks(["journal_1"])
-        with suite.proving(task.id):  # Not `build`, which would answer from the cache.
-            family = build_family(suite, task, [suite.solution(task.id)], seed=0)
+        with proving(suite, task.id) as remembering:  # Not `build`, which has a cache.
+            family = build_family(remembering, task, [suite.solution(task.id)], seed=0)
         print(f"{writes} writes, {time.perf_counter() - start:.0f} s. {family.hazards}")
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from backdrop.corpus import store as corpora
 from backdrop.corpus.builder import FamilyBuilder, build
 from backdrop.corpus.check import Checked, check
+from backdrop.corpus.memory import with_memory
 from backdrop.corpus.screening import as_solution
 from backdrop.corpus.store import Corpus
 from backdrop.engines.base import AdvisesAuthors, Suite
@@ -31,10 +32,12 @@ class CheckResult:
 def check_source(source: str, observer: Observer) -> CheckResult:
     """Prove a corpus again, or build a user's world and say what keeps its tasks from counting."""
     with closing(Suites()) as suites:
+        built = None
         if names_a_world(source):
-            suite, proofs = suites.open(source), None
+            # The advice tries the candidates again, and most of those trials have been made.
+            built, proofs = with_memory(suites.open(source)), None
             with observer.stage("Proving") as progress:
-                corpus = build(suite, suite.tasks(), 0, progress=progress)
+                corpus = build(built, built.tasks(), 0, progress=progress)
             failures = [
                 f"{task}: {skip}"
                 for task, skip in corpus.skipped.items()
@@ -50,7 +53,7 @@ def check_source(source: str, observer: Observer) -> CheckResult:
         notes: list[str] = []
         for suite in suites.values():
             if isinstance(suite, AdvisesAuthors):
-                for text, gain, task in _collect_advice(suite, suite, corpus):
+                for text, gain, task in _collect_advice(built or with_memory(suite), suite, corpus):
                     advice[text][gain].append(task)
                 notes += suite.list_doubts()
         return CheckResult(corpus, proofs, failures, advice, notes)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from backdrop.corpus.cache import ProofCache
+from backdrop.corpus.memory import proving
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import Ineligible, make_context, screen
 from backdrop.corpus.store import Corpus, SuiteRecord
@@ -40,8 +41,8 @@ def build(
         result: Family | Skip
         try:
             solution = suite.solution(task.id) if gold else None
-            with suite.proving(task.id):
-                result = build_family(suite, task, [*filter(None, [solution]), *runs], seed)
+            with proving(suite, task.id) as remembering:
+                result = build_family(remembering, task, [*filter(None, [solution]), *runs], seed)
         except DamagedTask as damage:
             return Skip(code="damaged", detail=str(damage))
         except Ineligible as reason:

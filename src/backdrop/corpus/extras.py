@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from backdrop.corpus.memory import proving
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import restore_context
 from backdrop.corpus.store import Corpus
@@ -32,8 +33,7 @@ def with_extras(
     def extend(family: Family) -> Family:
         if not (names := find_untried(family)):
             return family
-        suite = suites[family.suite]
-        with suite.proving(family.task):
+        with proving(suites[family.suite], family.task) as suite:
             context = restore_context(suite, suite.tasks([family.task])[0], family, corpus.seed)
             for name in names:
                 cues = [

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from backdrop.corpus.extras import with_extras
+from backdrop.corpus.memory import proving
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.texts.cues_file import USER, CuesFile, Entry
 from backdrop.corpus.texts.editor import FamilyEditor
@@ -149,14 +150,13 @@ class Planter:
                     continue
                 family, seed = self._families[task], self._corpus.seed
                 siblings = [self._families[other] for other in tasks if other != task]
-                suite = self._suites[family.suite]
-                editor = FamilyEditor(suite, family, seed, siblings, self._sources.reader)
-                try:
-                    with suite.proving(task):
+                with proving(self._suites[family.suite], task) as suite:
+                    editor = FamilyEditor(suite, family, seed, siblings, self._sources.reader)
+                    try:
                         edit(editor)
-                except BackdropError as failure:
-                    # It is raised only once the replies that are on their way have been stored.
-                    failures.append(failure)
+                    except BackdropError as failure:
+                        # It is raised only once the replies on their way have been stored.
+                        failures.append(failure)
                 self._families[task] = editor.family
 
         for_each(edit_scenario, list(self._scenarios.values()), progress)
