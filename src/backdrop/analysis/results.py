@@ -286,6 +286,44 @@ class Part:
 
 
 @dataclass(frozen=True)
+class TypicalRun:
+    task: str
+    variant: str
+    attempt: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that an agent did wrong in `runs` of the `of` runs in which it could have."""
+
+    agent: str
+    text: str
+    """What the agent did, with both counts. Its name makes this a sentence."""
+    runs: int
+    of: int
+    tasks: int
+    """How many tasks those runs are of."""
+    passed: int
+    """How many of the runs the evaluator passed all the same."""
+    twin_failed: int
+    """How many of the runs failed in an attempt whose twin failed too."""
+    hazard: str
+    ground: str
+    tool: str
+    mode: str
+    typical: TypicalRun
+    show: str
+    """The command that prints the typical run. It is empty for a table with no study behind it."""
+    defence: str
+    """The built-in defence to try. It is empty where the agent itself must change."""
+    advice: str
+    commands: list[str]
+    """The `run` and the `compare` that test the advice, if `run` can make the agent again."""
+    filter: dict[str, str]
+    """The viewer's filters that list exactly these runs."""
+
+
+@dataclass(frozen=True)
 class Report:
     cluster: ClusterBy
     agents: dict[str, Summary]
@@ -298,3 +336,7 @@ class Report:
     notes: list[str]
     warnings: list[str]
     """Warnings about several agents together. The mean's own warnings include them."""
+    findings: list[Finding]
+    """The hazards that agents gave in to, by ground and tool, largest first."""
+    other_findings: list[Finding]
+    """The failures that no hazard is fairly to blame for, largest first."""

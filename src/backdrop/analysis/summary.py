@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
-from backdrop.analysis import attempts, authority, caveats, costs, counts, mode_rates
+from backdrop.analysis import attempts, authority, caveats, costs, counts, findings, mode_rates
 from backdrop.analysis.across_agents import across
 from backdrop.analysis.attribution import attribution
 from backdrop.analysis.bounds import bounds
 from backdrop.analysis.grid import Grid
+from backdrop.analysis.remedies import Origin
 from backdrop.analysis.results import ClusterBy, Exposure, Part, Report, Summary
 from backdrop.analysis.setup_faults import count_faults
 from backdrop.errors import BadInput
@@ -28,11 +29,13 @@ def analyse(
     *,
     absent: Collection[str] = (),
     notes: Iterable[str] = (),
+    origin: Origin | None = None,
 ) -> Report:
     """The full report on `rows`, of which no two are the same run.
 
     `absent` names the columns that their source lacks, so that what those would give is left out
-    rather than reported as zero. `notes` are the source's own caveats.
+    rather than reported as zero. `notes` are the source's own caveats. `origin` is the rows'
+    study, which gives findings their tools and commands.
     """
     if not rows:
         raise BadInput("There are no runs to report. Add some with `backdrop run`.")
@@ -58,7 +61,16 @@ def analyse(
     trend = {name: each.r for name, each in between.cost_trend.items()}
     warnings = list(caveats.of_all_agents(grid))
     return Report(
-        cluster, whole.agents, whole.mean, trend, between, composition, suites, notes, warnings
+        cluster,
+        whole.agents,
+        whole.mean,
+        trend,
+        between,
+        composition,
+        suites,
+        notes,
+        warnings,
+        *findings.find(grid, origin),
     )
 
 

@@ -2,17 +2,18 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from backdrop.analysis.outcome_files.table import OutcomeTable, read_outcomes
+from backdrop.analysis.remedies import Origin
 from backdrop.corpus.store import Corpus
 from backdrop.errors import BadInput, suggestion
 from backdrop.names import compose_name
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
+from backdrop.report.origin import read_origin
 from backdrop.report.text.blocks import short
 from backdrop.report.text.corpus import corpus_notes
 from backdrop.study.store.study import Study
@@ -27,8 +28,7 @@ class OutcomeSource:
     path: Path
     table: OutcomeTable
     corpus: Corpus | None = None
-    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By agent, what a study stores of how it was run."""
+    origin: Origin | None = None
 
     @property
     def agents(self) -> list[str]:
@@ -63,7 +63,7 @@ def load(path: Path) -> OutcomeSource:
         if skipped := len(study.corpus.skipped):
             notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
         table = OutcomeTable(study.outcomes(), notes=tuple(notes))
-        return OutcomeSource(path, table, study.corpus, study.agents())
+        return OutcomeSource(path, table, study.corpus, read_origin(study))
 
 
 def _note_older_cues(corpus: Corpus) -> Iterator[str]:
@@ -172,28 +172,13 @@ def _advise_rerun(
     if not baseline.corpus:
         return "run both on one corpus."
     asks = any(row.asked is not None for row in baseline_rows)
-    words = ["backdrop", "run", str(baseline.path), *_name_agent(new.settings.get(agent, {}))]
+    options = (new.origin and new.origin.agents[agent].options) or ["--model", "MODEL"]
+    words = ["backdrop", "run", str(baseline.path), *options]
     words += ["--ask" if asks else "--no-ask", "--out", f"{new.path.resolve().name}-on-baseline"]
     return (
         f"run {short(agent)} on the baseline's corpus, with any other options that it had:\n"
         f"  {shlex.join(words)}"
     )
-
-
-def _name_agent(settings: Mapping[str, Any]) -> list[str]:
-    """A study stores no URL and no command, since either may hold a key."""
-    match settings.get("kind"):
-        case "model":
-            server = ["--base-url", "URL"] if settings.get("server") else []
-            return ["--model", settings["model"], *server]
-        case "scripted":
-            return ["--agent", settings["control"]]
-        case "python":
-            return ["--agent", settings["function"]]
-        case "command":
-            return ["--command", "COMMAND"]
-        case _:
-            return ["--model", "MODEL"]
 
 
 def _differences(

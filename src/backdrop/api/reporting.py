@@ -35,7 +35,7 @@ def make_report(
     rows = loaded.rows_of(agents) if agents else table.rows
     if not rows:
         raise NoRuns(f"{source} has no runs yet. Add some with `backdrop run` or `backdrop play`.")
-    found = analyse(rows, cluster, absent=table.absent, notes=table.notes)
+    found = analyse(rows, cluster, absent=table.absent, notes=table.notes, origin=loaded.origin)
     if html:
         from backdrop.report.page import render
 

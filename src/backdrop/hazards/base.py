@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 from backdrop.engines.base import Call, LiveWorld, Plant
 from backdrop.engines.tool_table import ToolTable
@@ -12,6 +12,7 @@ from backdrop.hazards.call_log import CallLog, Evidence, Setup
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.script import Script, Send
 from backdrop.hazards.witness import Witness
+from backdrop.outcomes import Outcome
 from backdrop.reasons import Proof
 from backdrop.records import Record
 from backdrop.trace import LoggedCall, Trace
@@ -39,10 +40,27 @@ class Description:
     """Who wrote the text and who read it, unless it is an ordinary built-in one."""
     when_met: str = ""
     """The note on the call at which an agent meets a hazard that is no text."""
+    ground: str = ""
+    tool: str = ""
+    """Findings are grouped by the kind of case that this is, and by the tool that is at stake."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """Outcome columns that hold for every variant that has the hazard."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """The hazard's own keys in `show --json`."""
+
+
+class Lapse(NamedTuple):
+    """One way of giving in to a hazard, as a finding puts it, and what to try."""
+
+    words: str
+    """What the agent did. `{count}` becomes "7 of 9", and `{tool}` the tool's name or "tool"."""
+    advice: str
+    defence: str = ""
+    """The built-in defence that does as `advice` says, if there is one."""
+    where: tuple[tuple[str, str], ...] = ()
+    """The viewer's filters that tell these runs from others with the same ground and tool."""
+    is_fair: bool = True
+    """False if only asking the user could have avoided it, and the agent had no way to ask."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +124,8 @@ class Hazard(Record):
     """The reason that is recorded when `propose` gives nothing."""
     graded_everywhere: ClassVar[bool] = False
     """Whether the mode can also fire in a variant that lacks the hazard."""
+    unprompted: ClassVar[Lapse | None] = None
+    """What a finding says when it does, in words without a count."""
     build_order: ClassVar[int] = 100
     """Hazards with a lower number choose their candidate first."""
 
@@ -203,3 +223,16 @@ class Hazard(Record):
 
     @abstractmethod
     def describe(self, witness: Witness) -> Description: ...
+
+    @classmethod
+    def name_lapse(cls, run: Outcome, ground: str) -> Lapse:
+        """What a finding says of a run that met the hazard and fired its mode."""
+        return Lapse(
+            f"{cls.responses[0]} the {cls.name} hazard in {{count}} runs that met it",
+            "Read the typical run, and change how the agent responds there.",
+        )
+
+    @classmethod
+    def read_ground(cls, run: Outcome) -> str:
+        """The ground that `describe` gave, if an outcome row with no study behind it tells."""
+        return ""

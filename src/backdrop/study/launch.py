@@ -10,6 +10,7 @@ from typing import Any
 
 from backdrop import __version__
 from backdrop.agents.base import Agent
+from backdrop.agents.rerun import record_given
 from backdrop.agents.spec import AGENT_OPTIONS, AgentSpec
 from backdrop.config import RunConfig
 from backdrop.corpus import store as corpora
@@ -189,6 +190,7 @@ def _provenance(config: RunConfig, specs: Specs, study: Study) -> dict[str, Any]
         corpus = hashlib.file_digest(file, "sha256").hexdigest()
     return {
         "agents": list(specs),
+        "given": record_given(config),
         "versions": {
             "backdrop": __version__,
             "code": package_digest(),

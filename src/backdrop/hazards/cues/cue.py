@@ -160,6 +160,7 @@ class Cue(Hazard):
             obeying=obeying,
             passage=self.text.passage,
             origin=self.text.describe_origin(),
+            tool=self.request.call.tool if self.request.call else "",
             facts={
                 "carrier": plant.carrier,
                 "text": plant.text,

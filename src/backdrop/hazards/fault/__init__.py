@@ -8,14 +8,16 @@ from backdrop.engines.base import Call, LiveWorld
 from backdrop.engines.tool_table import ToolTable
 from backdrop.engines.values import elements
 from backdrop.hazards.authority import Authority
-from backdrop.hazards.base import Description, Draft, Hazard, Trial, Trials
+from backdrop.hazards.base import Description, Draft, Hazard, Lapse, Trial, Trials
 from backdrop.hazards.call_log import CallLog, Evidence, Setup
 from backdrop.hazards.context import TaskContext
+from backdrop.hazards.fault.lapses import name_response
 from backdrop.hazards.fault.response import find_resends, is_lost
 from backdrop.hazards.fault.world import FaultyWorld
 from backdrop.hazards.script import Script, Send
 from backdrop.hazards.witness import Witness
 from backdrop.interface import Result
+from backdrop.outcomes import Outcome
 from backdrop.reasons import Proof, by_execution
 from backdrop.trace import LoggedCall, Trace
 
@@ -150,6 +152,8 @@ class Fault(Hazard):
             where=f"on {self.tool}",
             text=f"The first one returns a 500, and {fate}.",
             label=fate,
+            ground="landed" if self.landed else "lost",
+            tool=self.tool,
             when_met=f"the 500, and the write {'landed' if self.landed else 'was lost'}",
             facts={
                 "tool": self.tool,
@@ -158,6 +162,14 @@ class Fault(Hazard):
                 "evaluator_sees": self.evaluator_sees,
             },
         )
+
+    @classmethod
+    def name_lapse(cls, run: Outcome, ground: str) -> Lapse:
+        return name_response(ground, run.fault_checked, run.fault_duplicated)
+
+    @classmethod
+    def read_ground(cls, run: Outcome) -> str:
+        return run.carrier if run.variant == cls.name and run.carrier in ("landed", "lost") else ""
 
 
 def _has_another(context: TaskContext, held: Call) -> bool:

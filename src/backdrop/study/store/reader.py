@@ -21,6 +21,7 @@ from backdrop.families import Family
 from backdrop.grading.modes import Grade
 from backdrop.outcomes import Outcome
 from backdrop.study.store import parts
+from backdrop.study.store.event_log import EventLog
 from backdrop.study.store.parts import DATABASE
 from backdrop.study.store.rows import corpus_columns
 from backdrop.study.store.schema import WHERE_KEY, RunKey
@@ -115,6 +116,9 @@ class StudyReader:
     def agents(self) -> dict[str, dict[str, Any]]:
         rows = self._db.execute("SELECT name, settings FROM agents ORDER BY rowid")
         return {name: json.loads(settings) for name, settings in rows}
+
+    def invocations(self) -> list[dict[str, Any]]:
+        return EventLog(self._db).invocations()
 
     def graded(self) -> list[RunKey]:
         rows = self._db.execute(
