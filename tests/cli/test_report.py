@@ -33,7 +33,10 @@ def test_a_study_and_its_export_give_one_report_with_the_documented_shape(study,
         json.loads(backdrop("report", source, "--json").stdout)
         for source in (study, tmp_path / "runs.csv")
     )
-    assert ours | {"notes": []} == theirs
+    # Only a study knows the tools and the agents' options, by which its findings go further.
+    of_study = {"notes": [], "findings": [], "other_findings": []}
+    assert ours | of_study == theirs | of_study
+    assert not theirs["notes"]
     for each in (ours["agents"]["gullible"], ours["mean"]):
         estimates = [each[key] for key in ("gap", "sum_of_drops", "independent")]
         estimates += [each[key]["twin"] for key in ("pass_rate", "false_success")]
