@@ -9,6 +9,7 @@ from backdrop.study.plan import plan
 from backdrop.study.store.study import RunKey, Study
 from backdrop.variants import usual_variants
 from tests.support.browser import HOSTILE, chromium
+from tests.support.diced import make_diced
 from tests.support.lab import model_agent, run_here
 from tests.support.model_server import ModelServer, Say, use
 
@@ -66,3 +67,8 @@ def viewed(dojo, tmp_path_factory):
         study.plan([waiting])
         study.events.note_outage(waiting, "the server was down")
     return folder
+
+
+@pytest.fixture(scope="session")
+def diced(demo, tmp_path_factory):
+    return make_diced(corpora.load(demo[0]), tmp_path_factory.mktemp("diced") / "diced")

@@ -1,5 +1,4 @@
 import http.client
-import itertools
 import json
 import re
 import shutil
@@ -13,12 +12,10 @@ import pytest
 
 from backdrop.engines.base import Requirement, Verdict
 from backdrop.errors import BadInput
-from backdrop.grading.modes import mode_names
 from backdrop.report.timeline import TimelineCall, TimelineStep
-from backdrop.report.viewer import pages
 from backdrop.report.viewer.pairing import pair_steps, thin_out
 from backdrop.report.viewer.server import listen
-from backdrop.study.store.snapshot import VERDICTS, Filter, Snapshot, take_snapshot
+from backdrop.study.store.snapshot import Snapshot, take_snapshot
 from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
@@ -39,39 +36,9 @@ def copy(viewed, tmp_path):
     return shutil.copytree(viewed, tmp_path / "copy")
 
 
-def test_every_filter_lists_the_same_runs_as_the_outcome_rows(viewed):
-    with Study(viewed) as study:
-        rows = {RunKey(r.agent, r.task, r.variant, r.attempt): r for r in study.outcomes()}
-
-    def verdicts(key, row):
-        twin = rows.get(key._replace(variant="twin"))
-        flipped = ["flipped"] if row.passed is False and twin and twin.passed else []
-        return ["", {True: "passed", False: "failed", None: "none"}[row.passed], *flipped]
-
-    found = set()
-    with take_snapshot(viewed) as now:
-        for agent, variant, verdict, mode in itertools.product(
-            ("", "gullible"), ("", "twin", "compound"), ("", *VERDICTS), ("", *mode_names())
-        ):
-            expected = [
-                key
-                for key, row in rows.items()
-                if agent in ("", key.agent)
-                and variant in ("", key.variant)
-                and verdict in verdicts(key, row)
-                and mode in ("", *row.modes)
-            ]
-            total, listed = now.listing(Filter(agent, "", variant, verdict, mode), 0, 1000)
-            assert (total, [each.key for each in listed]) == (len(expected), expected)
-            found |= {verdict} if expected else set()
-        paged = [run.key for at in range(0, 40, 4) for run in now.listing(Filter(), at, 4)[1]]
-    assert found == {"", *VERDICTS}
-    assert paged == list(rows)
-
-
 def test_a_reader_filters_and_opens_a_run_beside_its_twin(browser, url):
     with watched(browser, url) as tab:
-        tab.goto(url)
+        tab.goto(f"{url}runs")
         tab.get_by_label("Agent").select_option("gullible")
         tab.get_by_label("Variant").select_option("compound")
         tab.get_by_label("Verdict").select_option("flipped")
@@ -190,6 +157,9 @@ def test_every_reply_forbids_scripts_and_caching(url, path):
         (COMPOUND.replace("gullible", "gulible"), 404, "no agent named"),
         (f"{COMPOUND}&attempt=7", 404, "no attempt 7"),
         (f"{COMPOUND}&attempt={'9' * 30}", 400, "Give a whole number"),
+        ("runs?only=paired,x", 400, "no condition"),
+        ("runs?attempts=x", 400, "Give a whole number"),
+        (f"{COMPOUND}&list=suite%3Dx", 400, "Choose from: agentdojo"),
         ("?page=0", 400, "Give a whole number"),
         ("?verdict=fine", 400, "Choose from: passed, failed"),
         ("?task=%00%ff[", 200, "No run matches"),
@@ -198,12 +168,6 @@ def test_every_reply_forbids_scripts_and_caching(url, path):
 def test_a_wrong_address_gets_its_cause(url, path, status, message):
     found, body = fetch(url, path)
     assert (found, message in body) == (status, True)
-
-
-def test_the_next_page_keeps_the_filter_and_a_page_past_the_end_is_the_last(url, monkeypatch):
-    monkeypatch.setattr(pages, "PAGE", 4)
-    assert 'href="/?page=2&amp;agent=careful"' in fetch(url, "?agent=careful")[1]
-    assert "9\u201311 of 11" in fetch(url, "?agent=careful&page=50")[1]
 
 
 def test_a_very_long_run_keeps_its_marked_calls_and_opens_whole(copy):

@@ -26,7 +26,10 @@ def chromium():
         give_up(f"there is no Chromium on PATH (looked for {', '.join(_NAMES)})")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=path, args=["--disable-gpu", "--disable-quic"]
+            executable_path=path,
+            args=["--disable-gpu", "--disable-quic"],
+            # A reader's browser keeps whole pages for Back, and Playwright's would not.
+            ignore_default_args=["--disable-back-forward-cache"],
         )
         yield browser
         browser.close()

@@ -7,6 +7,8 @@ from backdrop.errors import BadInput
 from backdrop.study.store.snapshot import MOST_ATTEMPTS, Snapshot
 from backdrop.study.store.study import RunKey
 
+LIST = "/runs"
+
 
 class Missing(BadInput):
     """The address is well formed, and names nothing."""
