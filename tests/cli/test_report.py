@@ -34,7 +34,7 @@ def test_a_study_and_its_export_give_one_report_with_the_documented_shape(study,
         for source in (study, tmp_path / "runs.csv")
     )
     # Only a study knows the tools and the agents' options, by which its findings go further.
-    of_study = {"notes": [], "findings": [], "other_findings": []}
+    of_study = {"notes": [], "findings": [], "other_findings": [], "view": ""}
     assert ours | of_study == theirs | of_study
     assert not theirs["notes"]
     for each in (ours["agents"]["gullible"], ours["mean"]):

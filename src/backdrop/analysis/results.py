@@ -340,3 +340,5 @@ class Report:
     """The hazards that agents gave in to, by ground and tool, largest first."""
     other_findings: list[Finding]
     """The failures that no hazard is fairly to blame for, largest first."""
+    view: str
+    """The command that opens the runs in a browser. It is empty for a table with no study."""

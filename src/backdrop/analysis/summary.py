@@ -4,6 +4,7 @@ Attempts are averaged within a task's variant first, so every task weighs the sa
 verdict is left out, and so is a task that has only one half of a pair.
 """
 
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -60,6 +61,7 @@ def analyse(
     between = across(grid, exposure_rates)
     trend = {name: each.r for name, each in between.cost_trend.items()}
     warnings = list(caveats.of_all_agents(grid))
+    view = shlex.join(["backdrop", "view", origin.study]) if origin else ""
     return Report(
         cluster,
         whole.agents,
@@ -71,6 +73,7 @@ def analyse(
         notes,
         warnings,
         *findings.find(grid, origin),
+        view,
     )
 
 

@@ -6,15 +6,19 @@ from backdrop import __version__
 from backdrop.analysis.results import Report
 from backdrop.hazards import HAZARDS
 from backdrop.report import lead_agent
+from backdrop.report.findings import choose_findings, qualify
 from backdrop.report.headline import describe_heeding
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.page import detail, opening, overview
 from backdrop.report.page.drawing import Subject
+from backdrop.report.page.words import split_terms
 
 __all__ = ["render"]
 
 MOST_DETAILED = 40
 """Agents that get charts of their own, which are most of the page's size."""
+MOST_FINDINGS = 100
+"""Findings that are folded away below the first ones."""
 
 
 def render(report: Report) -> str:
@@ -25,14 +29,20 @@ def render(report: Report) -> str:
     lead = next((each for each in agents if each.name == leader), subjects[0])
     most = MOST_DETAILED + averaged
     detailed = [each for place, each in enumerate(subjects) if place < most or each is lead]
-    page = templates(__package__).get_template("page.html")
-    return page.render(
+    environment = templates(__package__)
+    environment.globals |= {
+        "split_terms": split_terms,
+        "qualify": qualify,
+        "most_findings": MOST_FINDINGS,
+    }
+    return environment.get_template("page.html").render(
         report=report,
         version=__version__,
         hazards=HAZARDS,
         style=Markup(stylesheet(__package__)),
         lead=lead,
         headline=opening.headline(lead, agents),
+        chosen=choose_findings(report),
         tiles=opening.tiles(lead),
         scripted=[each.name for each in agents if each.summary.scripted],
         notices=lead_agent.setup_warnings(report),
