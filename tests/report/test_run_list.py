@@ -19,7 +19,7 @@ from backdrop.variants import hazards_of
 from tests.support.diced import NAMES
 from tests.support.viewer import fetch, key_of, read_text, serving
 
-RELEASED = Path(__file__).parents[1] / "fixtures" / "release-0.1.0" / "study"
+RELEASED = Path(__file__).parents[1] / "fixtures" / "release-0.1.0"
 BOUND = [{"tool", "hazard"}, {"tool", "met"}]
 
 
@@ -78,12 +78,13 @@ def test_every_filter_lists_the_same_runs_as_the_outcome_rows(diced):
     assert {each for run in facts for each in run["ground"]} > {"claim", "pretext", "landed"}
 
 
-def test_a_released_study_filters_alike_and_is_not_written_to(tmp_path):
-    study = shutil.copytree(RELEASED, tmp_path / "study")
+@pytest.mark.parametrize("name", ["study", "own-study"])
+def test_a_released_study_filters_alike_and_is_not_written_to(name, tmp_path):
+    study = shutil.copytree(RELEASED / name, tmp_path / "study")
     before = {file: file.read_bytes() for file in study.iterdir()}
     facts = assert_filters_agree_with_the_rows(study)
     assert any("preference" in run["ground"] for run in facts)
-    assert any(run["duplicated"] for run in facts)
+    assert any("passed" in run["verdict"] for run in facts)
     with serving(study) as url:
         assert [fetch(url, path)[0] for path in ("", "?ground=preference")] == [200, 200]
     assert {file: file.read_bytes() for file in before} == before
