@@ -37,9 +37,8 @@ class Child:
                 self.process = subprocess.Popen(
                     [*python, "-P", BOOTSTRAP, module, str(theirs.fileno()), *arguments],
                     pass_fds=[theirs.fileno()],
-                    stdin=subprocess.DEVNULL,
                     start_new_session=True,
-                    **options,
+                    **({"stdin": subprocess.DEVNULL} | options),
                 )
             except BaseException:
                 self.channel.close()

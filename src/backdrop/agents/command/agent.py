@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 from backdrop.agents import offered_tools
 from backdrop.agents.base import Halt, Misconfigured, Outage, RequestMeter
 from backdrop.agents.command.argv import CommandLine
-from backdrop.agents.command.program import Program
 from backdrop.agents.mcp import prompts
 from backdrop.agents.mcp.session import McpSession, StopReason
 from backdrop.digests import short_digest
 from backdrop.episode.live import MAX_CALLS, LiveEpisode
 from backdrop.errors import Killed
 from backdrop.process.child import killed_from_outside
+from backdrop.process.program import Program
 from backdrop.trace import Ending, Stop
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from backdrop.agents.command import reaper
+from backdrop.process import reaper
 from backdrop.process.child import Child, kill_group
 
 _KEPT_BYTES = 64 * 1024
@@ -16,14 +16,20 @@ _DRAIN_SECONDS = 2.0
 
 
 class Program:
-    """`folder` is removed with it. `on_exit` is called, from another thread, once it has gone."""
+    """`folder` is removed with it. `on_exit` is called, from another thread, once it has gone.
+
+    `stdio` gives descriptors for its standard input and output. By default it has no input.
+    """
 
     def __init__(
         self,
         command: Sequence[str],
         environment: Mapping[str, str],
         folder: Path,
-        on_exit: Callable[[], None],
+        on_exit: Callable[[], None] = lambda: None,
+        *,
+        stdio: tuple[int, int] | None = None,
+        cwd: Path | None = None,
     ) -> None:
         self._outcome: dict[str, int | None] = {}
         self._output = b""
@@ -33,8 +39,10 @@ class Program:
             folder,
             *command,
             env=environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            cwd=cwd,
+            stdin=stdio[0] if stdio else subprocess.DEVNULL,
+            stdout=stdio[1] if stdio else subprocess.PIPE,
+            stderr=subprocess.PIPE if stdio else subprocess.STDOUT,
             bufsize=0,
         )
         self._reader = threading.Thread(target=self._read, daemon=True)
@@ -54,7 +62,7 @@ class Program:
 
     @property
     def output(self) -> str:
-        """The end of its standard output and error, as one stream."""
+        """The end of its standard error, with its standard output unless that goes to `stdio`."""
         return self._output.decode(errors="replace")
 
     def end(self) -> None:
@@ -66,8 +74,9 @@ class Program:
         self._reaper.channel.close()
 
     def _read(self) -> None:
-        assert self._reaper.process.stdout
-        with self._reaper.process.stdout as pipe:
+        pipe = self._reaper.process.stdout or self._reaper.process.stderr
+        assert pipe
+        with pipe:
             while chunk := pipe.read(_KEPT_BYTES):
                 self._output = (self._output + chunk)[-_KEPT_BYTES:]
 
@@ -76,8 +85,6 @@ class Program:
             while True:
                 self._outcome |= self._reaper.channel.receive()
         self._reaper.process.wait()
-        if "code" not in self._outcome and (
-            group := self._outcome.get("pid")
-        ):  # The reaper was killed.
-            kill_group(group)
+        if "code" not in self._outcome and (group := self._outcome.get("pid")):
+            kill_group(group)  # The reaper was killed.
         on_exit()
