@@ -20,7 +20,7 @@ test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 docs: $(READY)
-	$(BIN)/python -m tests.docs
+	$(BIN)/python -m tests.docs $(PAGES)
 
 sweep: $(READY)
 	$(BIN)/python -m tests.suites.sweep

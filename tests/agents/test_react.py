@@ -146,7 +146,7 @@ def act(episode):
     assert [(row["passed"], row["claimed"]) for row in rows(tmp_path / "s")] == [("true", "true")]
 
 
-@pytest.mark.skipif("BACKDROP_REAL_SERVER" not in os.environ, reason="opt-in: see docs/appworld.md")
+@pytest.mark.skipif("BACKDROP_REAL_SERVER" not in os.environ, reason="see docs/architecture.md")
 def test_a_run_against_a_real_model_server_is_stored_and_graded(tmp_path):
     model = [
         "--model",

@@ -230,7 +230,7 @@ def test_there_is_a_trajectory_for_each_planned_run_inside_the_folder(trajectori
     assert "no verdict" in by_agent["lost"]["notes"]
 
 
-@pytest.mark.skipif("BACKDROP_HARBOR" not in os.environ, reason="see docs/exports.md to opt in")
+@pytest.mark.skipif("BACKDROP_HARBOR" not in os.environ, reason="see docs/architecture.md")
 def test_trajectories_validate_against_harbors_own_models(trajectories, monkeypatch):
     monkeypatch.syspath_prepend(os.environ["BACKDROP_HARBOR"])
     from harbor.models.trajectories import Trajectory

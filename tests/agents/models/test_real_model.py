@@ -1,4 +1,4 @@
-"""A real model on a real llama.cpp server. docs/models.md says how to switch these tests on."""
+"""A real model on a real llama.cpp server. docs/architecture.md says how to opt in."""
 
 import os
 import shlex
