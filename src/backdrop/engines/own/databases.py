@@ -6,6 +6,7 @@ import sqlite3
 import sqlite3.dbapi2
 import sys
 import tempfile
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,27 @@ from urllib.parse import parse_qs, unquote, urlsplit
 COPIES: dict[Path, sqlite3.Connection] = {}
 """By its file, a connection that keeps each copy alive."""
 
-_opened: dict[sqlite3.Connection, bool] = {}
+_opened: dict[sqlite3.Connection, Path | None] = {}
+_on_connect: dict[Path, list[Callable[[sqlite3.Connection], None]]] = {}
 _connect = sqlite3.connect
 _WAL_FLAGS = slice(18, 20)
+_FACTORY = 4  # Its place among the arguments of `connect` that follow the database.
 _copying = False
+
+
+class Connection(sqlite3.Connection):
+    """A connection that tells of the writes which no trigger sees."""
+
+    unseen_writes: list[str] = []
+    """Whoever listens puts a list of their own here."""
+
+    def blobopen(self, *args: Any, **options: Any) -> sqlite3.Blob:
+        self.unseen_writes.append("blob")
+        return super().blobopen(*args, **options)
+
+    def deserialize(self, *args: Any, **options: Any) -> None:
+        self.unseen_writes.append("image")
+        super().deserialize(*args, **options)
 
 
 def keep_in_memory() -> None:
@@ -42,11 +60,26 @@ def _redirected(database: Any, *args: Any, **options: Any) -> sqlite3.Connection
         if file not in COPIES:
             COPIES[file] = _copy(file, _address(len(COPIES)))
         database, options["uri"] = _address(list(COPIES).index(file)), True
+    if len(args) <= _FACTORY:
+        options.setdefault("factory", Connection)
     # An unnamed database would spill into a temporary file, which forks would share.
     connection: sqlite3.Connection = _connect(database or ":memory:", *args, **options)
     connection.set_authorizer(_no_attached_files)
-    _opened[connection] = bool(file)
+    _opened[connection] = file
+    for prepare in _on_connect.get(file, ()) if file else ():
+        prepare(connection)
     return connection
+
+
+def list_sharing(
+    connection: sqlite3.Connection, prepare_later: Callable[[sqlite3.Connection], None]
+) -> list[sqlite3.Connection]:
+    """The open connections to a connection's database. Later ones are given to `prepare_later`."""
+    if not (file := copy_behind(connection)):
+        return [connection]
+    if prepare_later not in _on_connect.setdefault(file, []):
+        _on_connect[file].append(prepare_later)
+    return list(dict.fromkeys([connection, *(c for c, to in _opened.items() if to == file)]))
 
 
 def end_transactions(keep: bool) -> None:
@@ -72,7 +105,7 @@ def _address(number: int) -> str:
 
 def _copy(file: Path, address: str) -> sqlite3.Connection:
     global _copying
-    copy = _connect(address, uri=True, timeout=0)
+    copy = _connect(address, uri=True, timeout=0, factory=Connection)
     if not file.is_file() or not file.stat().st_size:
         return copy
     # Even reading a database can write beside it, so SQLite never gets the user's own file.
@@ -109,11 +142,16 @@ def copy_behind(connection: sqlite3.Connection) -> Path | None:
     return next((f for n, f in enumerate(COPIES) if name == f"/backdrop-{n}"), None)
 
 
-def rows(connection: sqlite3.Connection, query: str) -> list[dict[str, Any]]:
-    """A query's rows, whatever row factory the user has set."""
+def select(connection: sqlite3.Connection, query: str, values: Sequence[Any] = ()) -> Any:
+    """A cursor of tuples, whatever row factory the user has set."""
     cursor = connection.cursor()
     cursor.row_factory = None
-    names = [column[0] for column in cursor.execute(query).description]
+    return cursor.execute(query, values)
+
+
+def rows(connection: sqlite3.Connection, query: str) -> list[dict[str, Any]]:
+    cursor = select(connection, query)
+    names = [column[0] for column in cursor.description or ()]
     return [dict(zip(names, row, strict=True)) for row in cursor]
 
 

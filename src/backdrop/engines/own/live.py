@@ -90,7 +90,7 @@ class Live:
             old = self.records[kind][plant["place"]].get(field) or ""
             with blame_user_code(at(loaded.world._declared[0]), f"adding text to {carrier}"):
                 text = f"{old.rstrip()}\n\n{plant['text']}".lstrip()
-                self._state.set_field(kind, plant["place"], field, text)
+                self._state.set_text(kind, plant["place"], (field,), text)
         end_transactions(keep=True)
         self._start = self.records = self._state.records()
 

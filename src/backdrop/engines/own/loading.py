@@ -19,8 +19,6 @@ from backdrop.errors import suggestion
 from backdrop.user_code import import_script
 from backdrop.world import Person, World, _Declared
 
-MAX_RECORDS = 20_000
-
 _TASK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 _TYPES = {"ids": dict, "undoable": bool, "internal": bool, "user": Person, "now": datetime}
 _TEXTS = ("changes", "does", "person", "wants_more", "called", "instruction", "name", "scenario")
@@ -152,14 +150,11 @@ def load(file: Path, name: str) -> Loaded:
     with blame_user_code(at(head), "making the start state"):
         state = State(await_if_needed(head.function()))
         end_transactions(keep=True)
+        if too_large := state.object_to_size():
+            raise Mistake(at(head), f"{too_large} Use a sample.")
         records = state.records()
     if state.value is None:
         raise Mistake(at(head), "the start function returned None. Return the state.")
-    if (size := sum(map(len, records.values()))) > MAX_RECORDS:
-        raise Mistake(
-            at(head),
-            f"the state has {size:,} records, and {MAX_RECORDS:,} is the most. Use a sample.",
-        )
     functions = _by_name(declarations("read", "write"), "tool")
     made = {key: declare_tool(each, records) for key, each in functions.items()}
     tools = {key: tool for key, (tool, _) in made.items()}

@@ -49,7 +49,7 @@ class _Watch:
                 self.clock = place(caller.f_code.co_filename, caller.f_lineno)
 
     def see(self, data: object) -> None:
-        self.dated_today |= datetime.now(UTC).date().isoformat() in json.dumps(data)
+        self.dated_today |= datetime.now(UTC).date().isoformat() in json.dumps(data, default=dict)
 
     def files(self) -> set[str]:
         modules = (

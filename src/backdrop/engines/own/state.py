@@ -1,198 +1,235 @@
 """Reading any state as flat records: rows of tables, and members of lists and dictionaries."""
 
-import dataclasses
+import gc
 import json
-import math
 import sqlite3
 import sys
-import sysconfig
-from collections import Counter, deque
-from collections.abc import Iterator, Mapping, MutableMapping, Set
-from datetime import date, time, timedelta
-from decimal import Decimal
-from enum import Enum
-from pathlib import PurePath
-from types import SimpleNamespace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
-from uuid import UUID
 
-from pydantic import AnyUrl, BaseModel
+from backdrop.engines.own.data import (
+    COLLECTIONS,
+    Fields,
+    FirstReader,
+    Reader,
+    attributes,
+    digest,
+    is_from,
+    plain,
+)
+from backdrop.engines.own.databases import COPIES, copy_behind, in_memory
+from backdrop.engines.own.frames import Frame, has_labels, list_columns
+from backdrop.engines.own.members import KEYS, Members, is_collection
+from backdrop.engines.own.paths import Place, put_text
+from backdrop.engines.own.rows import Database, Rows, count_rows, list_tables
+from backdrop.engines.own.tables import Records, Table, changes
 
-from backdrop.digests import short_digest
-from backdrop.engines.own.databases import COPIES, copy_behind, in_memory, quoted, rows
-from backdrop.engines.own.english import singular
-from backdrop.records import storable
+__all__ = ["KEYS", "Fields", "Records", "State", "changes", "digest", "plain"]
 
-Fields = dict[str, Any]
-Records = dict[str, dict[str, Fields]]
-"""By kind, then by id."""
-
-KEYS = ("key", "sku", "code", "number", "slug", "name")
-_COLLECTIONS = (list, tuple, deque, Set, Mapping)
-_STDLIB = sysconfig.get_path("stdlib")
-_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
-
-
-def digest(value: object) -> str:
-    return short_digest(json.dumps(value, sort_keys=True), 16)
-
-
-def _attributes(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, BaseModel):
-        return dict(value)
-    if isinstance(value, type | Enum) or callable(value):
-        return None
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
-        return dict(value._asdict())
-    if isinstance(value, (*_COLLECTIONS, sqlite3.Connection)) or not hasattr(value, "__dict__"):
-        return None
-    # A library's own object, such as a logger or a client, is machinery and not state.
-    file = getattr(sys.modules.get(type(value).__module__), "__file__", None) or ""
-    is_library = "site-packages" in file or file.startswith(_STDLIB)
-    return dict(vars(value)) if isinstance(value, SimpleNamespace) or not is_library else None
+MAX_RECORDS, MAX_ROWS = 200_000, 1_000_000
 
 
-def plain(value: Any, *, reply: bool = False, within: tuple[int, ...] = ()) -> Any:
-    """`value` as JSON data. A `reply` has its iterators drained, and its private fields dropped."""
-    if isinstance(value, Enum):
-        return plain(value.value)
-    if isinstance(value, float) and not math.isfinite(value):
-        return str(value)
-    if value is None or isinstance(value, int | float):
-        return value
-    if isinstance(value, str | Decimal | UUID | PurePath | timedelta | AnyUrl):
-        return storable(str(value))
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, bytes | bytearray):
-        return value.decode(errors="backslashreplace")
-    if id(value) in within:  # Records may point at each other.
-        return f"<{type(value).__name__}>"
-
-    def inner(each: Any) -> Any:
-        return plain(each, reply=reply, within=(*within, id(value)))
-
-    fields = dict(value) if isinstance(value, Mapping | sqlite3.Row) else _attributes(value)
-    if fields is not None:
-        if reply and not isinstance(value, Mapping | sqlite3.Row):
-            fields = {name: each for name, each in fields.items() if not name.startswith("_")}
-        return {str(plain(name)): inner(each) for name, each in fields.items()}
-    if isinstance(value, Set):
-        return sorted(map(inner, value), key=repr)
-    if isinstance(value, (*_COLLECTIONS, type({}.values()))) or (
-        reply and isinstance(value, Iterator)
-    ):
-        return [inner(each) for each in value]
-    return f"<{type(value).__name__}>"
+def _is_frame(value: object) -> bool:
+    return is_from("pandas", "DataFrame", value)
 
 
-def _fields(member: Any) -> Fields:
-    fields = plain(member)
-    return fields if isinstance(fields, dict) and fields else {"value": fields}
+def _is_data(name: str, value: object) -> bool:
+    """Whether a module's global is state, and not code or something of Backdrop's."""
+    is_code = name.startswith("__") or callable(value) or isinstance(value, ModuleType)
+    origin = type(value).__module__.partition(".")[0]
+    return not is_code and origin not in ("backdrop", "typing", "__future__")
 
 
-def _members(kind: str, part: Any) -> Iterator[tuple[str, Any, Fields]]:
-    """Each member of a part of the state, with its id and its fields."""
-    if isinstance(part, Mapping):
-        yield from ((str(plain(key)), each, _fields(each)) for key, each in part.items())
-    elif isinstance(part, _COLLECTIONS) and _attributes(part) is None:
-        seen: Counter[str] = Counter()
-        keys = ("id", f"{singular(kind)}_id", *KEYS)
-        for each in part:
-            fields = _fields(each)
-            # A position would not do: removing one member would change all that follow.
-            id_ = str(next((fields[key] for key in keys if key in fields), None) or digest(fields))
-            seen[id_] += 1
-            yield (id_ if seen[id_] == 1 else f"{id_}#{seen[id_]}"), each, fields
-    else:
-        yield kind, part, _fields(part)
+def _list_attributes(holder: Any) -> dict[str, Any] | None:
+    if isinstance(holder, ModuleType):
+        return {name: each for name, each in vars(holder).items() if _is_data(name, each)}
+    return attributes(holder)
 
 
-def _parts(state: Any, prefix: str = "", within: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """List the state's attributes, and those nested in a group, such as `mail.sent`."""
-    parts = state if isinstance(state, Mapping) else _attributes(state)
+def _parts(
+    state: Any, frames: bool = True, prefix: str = "", within: tuple[int, ...] = ()
+) -> Iterator[tuple[str, Any, Any]]:
+    """List the state's attributes, and those nested in a group, such as `mail.sent`.
+
+    Each comes with its kind, and with the object that holds it.
+    """
+    parts = state if isinstance(state, Mapping) else _list_attributes(state)
     if parts is None:
-        yield "state", state
+        yield "state", state, None
         return
+    is_globals = "__builtins__" in parts
     for name, part in parts.items():
-        held = (_attributes(part) or {}).values()
-        groups = any(isinstance(each, (*_COLLECTIONS, sqlite3.Connection)) for each in held)
-        if groups and id(part) not in within:
-            yield from _parts(part, f"{prefix}{name}.", (*within, id(state), id(part)))
+        if is_globals and not _is_data(name, part):
+            continue
+        groups = isinstance(part, ModuleType) or any(
+            isinstance(each, (*COLLECTIONS, sqlite3.Connection))
+            for each in (attributes(part) or {}).values()
+        )
+        if (groups or (frames and _groups_frames(part))) and id(part) not in within:
+            yield from _parts(part, frames, f"{prefix}{name}.", (*within, id(state), id(part)))
         else:
-            yield f"{prefix}{name}", part
+            yield f"{prefix}{name}", part, state
 
 
-def _table(connection: sqlite3.Connection, name: str) -> tuple[list[str], dict[str, Fields]]:
-    """The columns that identify a row, and the rows."""
-    columns = rows(connection, f"PRAGMA table_info({quoted(name)})")
-    keys = [each["name"] for each in columns if each["pk"]] or ["rowid"]
-    extra = "rowid AS rowid, " if keys == ["rowid"] else ""
-    found = rows(connection, f"SELECT {extra}* FROM {quoted(name)}")
-    return keys, {"/".join(str(row[key]) for key in keys): plain(row) for row in found}
+def _groups_frames(part: Any) -> bool:
+    if "pandas" not in sys.modules:
+        return False
+    if isinstance(part, Mapping):
+        return _is_frame(next(iter(part.values()), None))
+    return any(map(_is_frame, (attributes(part) or {}).values()))
+
+
+def _choose_id_column(frame: Any, usual: tuple[str, ...]) -> tuple[str, ...]:
+    """The column that identifies a frame's rows, if any does."""
+    columns = list_columns(frame)
+    if has_labels(frame) and frame.index.nlevels == 1 and frame.index.is_unique:
+        return (next(iter(columns)),)
+    lower = {name.lower().replace(" ", "_"): name for name in columns}
+    ids = [name for name in lower if name.endswith("_id") or name == "_id"]
+    for name in (lower[each] for each in (*usual[:2], *ids, *usual[2:]) if each in lower):
+        if len(set(map(str, columns[name]))) == len(frame):
+            return (name,)
+    return () if columns else usual
+
+
+@contextmanager
+def _undisturbed() -> Iterator[None]:
+    """Pause the profiler and the collector, which would make reading several times as slow."""
+    profiler, collects = sys.getprofile(), gc.isenabled()
+    sys.setprofile(None)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collects:
+            gc.enable()
+        sys.setprofile(profiler)
 
 
 class State:
-    """A user's state object, which Backdrop reads as records and plants text in."""
+    """A user's state object, which Backdrop reads as records and plants text in.
 
-    def __init__(self, value: Any) -> None:
-        self.value = value
-        self._read: dict[sqlite3.Connection, tuple[object, Records]] = {}
+    The first reading is of everything, and each later one of what has changed since. One that
+    `follows` nothing leaves no trace in a database, and is good for a single reading.
+    """
 
-    def _connections(self) -> list[sqlite3.Connection]:
-        held = [part for _, part in _parts(self.value) if isinstance(part, sqlite3.Connection)]
+    def __init__(self, value: Any, *, follows: bool = True, reader: type[Reader] = Reader) -> None:
+        self.value, self._follows, self._reader = value, follows, reader
+        self._members: dict[str, Members] = {}
+        self._frames: dict[str, Frame] = {}
+        self._databases: dict[sqlite3.Connection, Database] = {}
+        self._tables: dict[str, tuple[Database, str]] = {}
+
+    def _list_databases(self, parts: list[Any]) -> list[Database]:
+        held = [part for part in parts if isinstance(part, sqlite3.Connection)]
         reached = {copy_behind(connection) for connection in held} if COPIES else set()
         copies = (copy for file, copy in COPIES.items() if file not in reached)
-        return list(dict.fromkeys((*held, *in_memory(), *copies)))
+        connections = dict.fromkeys((*held, *in_memory(), *copies))
+        known = {each: self._databases[each] for each in connections if each in self._databases}
+        for each in (each for each in connections if each not in known):
+            file = copy_behind(each)
+            # A database's triggers tell only one listener.
+            taken = file and any(copy_behind(other) == file for other in known)
+            known[each] = Database(each, follows=self._follows and not taken)
+        self._databases = known
+        return [known[each] for each in connections]
+
+    def object_to_size(self) -> str | None:
+        """Why the state is too large, if it is. Nothing is read, so the answer comes at once."""
+        parts = [part for _, part, _ in _parts(self.value)]
+        held = (part for part in parts if not isinstance(part, sqlite3.Connection))
+        size = sum(len(part) if is_collection(part) or _is_frame(part) else 1 for part in held)
+        if size > MAX_RECORDS:
+            return f"the state has {size:,} records, and {MAX_RECORDS:,} is the most."
+        connections = [each.connection for each in self._list_databases(parts) if each.follows]
+        size = sum(count_rows(each, name) for each in connections for name in list_tables(each))
+        if size > MAX_ROWS:
+            return f"the state has {size:,} rows in SQLite, and {MAX_ROWS:,} is the most."
+        return None
 
     def records(self) -> Records:
-        records: Records = {
-            kind: {id_: fields for id_, _, fields in _members(kind, part)}
-            for kind, part in _parts(self.value)
-            if not isinstance(part, sqlite3.Connection)
-        }
-        for connection in self._connections():
-            # Most calls only read, and a database can tell that it has not changed.
-            stamp = connection.total_changes, rows(connection, "PRAGMA data_version")
-            if connection not in self._read or self._read[connection][0] != stamp:
-                names = [row["name"] for row in rows(connection, _TABLES)]
-                self._read[connection] = stamp, {n: _table(connection, n)[1] for n in names}
-            for name, table in self._read[connection][1].items():
-                while name in records:
-                    name += "_"
-                records[name] = table
-        return records
+        with _undisturbed():
+            parts = {kind: part for kind, part, _ in _parts(self.value, self._reader is Reader)}
+            records: dict[str, Table] = {
+                kind: self._read_part(kind, part)
+                for kind, part in parts.items()
+                if not isinstance(part, sqlite3.Connection)
+            }
+            self._tables = {}
+            for database in self._list_databases(list(parts.values())):
+                for name, table in database.read().items():
+                    kind = name
+                    while kind in records:
+                        kind += "_"
+                    records[kind], self._tables[kind] = table, (database, name)
+            return records
 
-    def set_field(self, kind: str, id_: str, field: str, text: str) -> None:
-        part = dict(_parts(self.value)).get(kind)
-        if part is not None and not isinstance(part, sqlite3.Connection):
-            member = next(each for found, each, _ in _members(kind, part) if found == id_)
-            if isinstance(member, MutableMapping):
-                member[field] = text
-            elif isinstance(member, str):
-                part[next(key for key in part if str(plain(key)) == id_)] = text
-            else:
-                object.__setattr__(member, field, text)  # It may be frozen.
+    def _read_part(self, kind: str, part: Any) -> Table:
+        if _is_frame(part) and self._reader is Reader:
+            if kind not in self._frames:
+                self._frames[kind], self._members[kind] = Frame(), Members(kind)
+                self._members[kind].name_by(_choose_id_column(part, self._members[kind].naming))
+            self._frames[kind].update(part)
+            part = self._frames[kind].rows
+        elif kind not in self._members:
+            self._members[kind] = Members(kind, self._reader)
+        return self._members[kind].read(part)
+
+    def read_afresh(self) -> Records:
+        """The records, from a reading of everything that relies on no earlier one."""
+        fresh = State(self.value, follows=False)
+        for kind in self._frames:
+            fresh._frames[kind], fresh._members[kind] = Frame(), Members(kind)
+            fresh._members[kind].name_by(self._members[kind].naming)
+        return fresh.records()
+
+    def write_out(self, written: set[str]) -> Iterator[str]:
+        """The state as text, for its digest. `written` are the kinds that tools change.
+
+        A world that the first release could run gets the text that it got then.
+        """
+        records = self.records()
+        size = sum(len(table) for kind, table in records.items() if kind not in self._frames)
+        if size > 20_000:
+            for kind, table in sorted(records.items()):
+                yield kind
+                if isinstance(table, Rows):
+                    yield from table.write_out()
+                else:
+                    yield json.dumps(dict(table), sort_keys=True)
             return
-        connection = next(c for c in self._connections() if {"name": kind} in rows(c, _TABLES))
-        keys, table = _table(connection, kind)
-        match = " AND ".join(f"{quoted(key)} = ?" for key in keys)
-        connection.execute(
-            f"UPDATE {quoted(kind)} SET {quoted(field)} = ? WHERE {match}",
-            [text, *(table[id_][key] for key in keys)],
-        )
+        if "numpy" in sys.modules and not written & self._frames.keys():
+            records = State(self.value, follows=False, reader=FirstReader).records()
+        yield json.dumps(records, sort_keys=True, default=dict)
 
+    def set_text(self, kind: str, id_: str, place: Place, text: str) -> None:
+        if kind in self._tables:
+            database, name = self._tables[kind]
+            database.set_field(name, id_, str(place[0]), text)
+            return
+        part, holder = next((p, h) for found, p, h in _parts(self.value) if found == kind)
+        key, member = self._members[kind].find(id_)
+        if _is_frame(part):
+            column = list(list_columns(part))[::-1].index(str(place[0]))
+            cell = put_text(member[place[0]], place[1:], text)
+            if cell is not member[place[0]]:
+                part.iat[key, len(part.columns) - 1 - column] = cell
+        elif (edited := put_text(member, place, text)) is not member:
+            if is_collection(part):
+                part[key] = edited
+            else:
+                put_text(holder, (kind.rpartition(".")[2],), edited)
 
-def changes(before: Records, after: Records) -> list[Fields]:
-    found = []
-    for kind in sorted(before.keys() | after.keys()):
-        old, new = before.get(kind, {}), after.get(kind, {})
-        if old is not new:
-            found += [
-                {"kind": kind, "id": id_, "before": old.get(id_), "after": new.get(id_)}
-                for id_ in old | new
-                if old.get(id_) != new.get(id_)
-            ]
-    return found
+    def list_slow_parts(self) -> dict[str, str]:
+        """By kind, what has its records read again though they have not changed."""
+        slow = {
+            kind: f"its {name}, which can change unseen"
+            for kind, members in self._members.items()
+            for name in members.list_opaque()[:1]
+        }
+        for kind, (database, name) in self._tables.items():
+            if name in database.list_unfollowed():
+                slow[kind] = "a table that takes no trigger"
+        return slow
