@@ -206,7 +206,6 @@ CREATE TABLE orders (id INTEGER PRIMARY KEY, user REFERENCES users ON DELETE CAS
 CREATE TABLE codes (code TEXT COLLATE NOCASE PRIMARY KEY, n);
 CREATE TABLE pairs (a, b, n, PRIMARY KEY (a, b)) WITHOUT ROWID;
 CREATE TABLE log (line, n);
-CREATE VIRTUAL TABLE search USING fts5(line);
 CREATE TRIGGER audit AFTER DELETE ON orders BEGIN INSERT INTO log VALUES ('gone', OLD.id); END;
 """
 INSERTS = [
@@ -215,7 +214,6 @@ INSERTS = [
     "INTO codes VALUES (iif(:b % 2, 'c', 'C') || :a, :b)",
     "INTO pairs VALUES (:a % 9, 'p' || :b, :a)",
     "INTO log VALUES (x'00ff', :a)",
-    "INTO search VALUES ('word' || :a)",
 ]
 STATEMENTS = [
     *(f"INSERT OR {how} {each}" for each in INSERTS for how in ("REPLACE", "ABORT")),
@@ -233,7 +231,7 @@ RARE = [
     "ALTER TABLE codes ADD COLUMN extra DEFAULT 4; ALTER TABLE codes DROP COLUMN extra",
     "ALTER TABLE log RENAME TO old; CREATE TABLE log AS SELECT * FROM old",
     "CREATE TABLE more AS SELECT * FROM pairs",
-    "PRAGMA temp_store = MEMORY; UPDATE users SET n = 77 WHERE id % 20 = 0",
+    "PRAGMA temp_store = FILE; UPDATE users SET n = 77 WHERE id % 20 = 0",
     "VACUUM",
 ]
 
@@ -242,7 +240,6 @@ RARE = [
 def connect(monkeypatch, tmp_path):
     """Connects as a world's process does."""
     monkeypatch.setattr(rows, "SMALL", 3)
-    monkeypatch.setattr(databases, "_address", lambda n: f"file:/backdrop-{n}?vfs=memdb")
     yield lambda name: databases._redirected(name if ":" in name else tmp_path / name)
     for each in (*databases._opened, *databases.COPIES.values()):
         each.close()
@@ -302,8 +299,12 @@ def test_writes_to_sqlite_that_fire_no_trigger_are_seen(connect):
         yield
         other.backup(db)
         yield
+        db.execute("CREATE VIRTUAL TABLE search USING fts5(line)")
+        yield
+        db.executescript("INSERT INTO search VALUES ('word')")
+        yield
 
-    assert follow(State(db), steps()) == 2
+    assert follow(State(db), steps()) == 4
 
 
 def test_only_the_touched_rows_are_read_again(connect):

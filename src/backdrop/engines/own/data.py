@@ -15,7 +15,7 @@ from enum import Enum
 from functools import cache
 from pathlib import PurePath
 from types import MemberDescriptorType, SimpleNamespace
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel
@@ -31,7 +31,7 @@ COLLECTIONS = (list, tuple, deque, Set, Mapping)
 _STDLIB = sysconfig.get_path("stdlib")
 _AS_THEY_ARE = frozenset({int, bool, type(None)})
 _AS_TEXT = (str, Decimal, UUID, PurePath, timedelta, AnyUrl)
-_VALUES = type({}.values())
+_VALUES: Any = type({}.values())
 
 
 def digest(value: object) -> str:
@@ -44,7 +44,7 @@ def is_from(library: str, name: str, value: object) -> bool:
 
 
 @cache
-def _is_machinery(kind: type) -> bool:
+def _is_machinery(kind: Any) -> bool:
     """A library's own object, such as a logger or a client, is machinery and not state."""
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
     is_library = "site-packages" in file or file.startswith(_STDLIB)
@@ -57,17 +57,18 @@ def _list_fields(kind: Any) -> tuple[str, ...]:
 
 
 def attributes(value: Any) -> dict[str, Any] | None:
+    kind: Any = type(value)
     if isinstance(value, BaseModel):
         return dict(value)
     if isinstance(value, type | Enum) or callable(value):
         return None
     if dataclasses.is_dataclass(value):
-        return {name: getattr(value, name) for name in _list_fields(type(value))}  # type: ignore[arg-type]
+        return {name: getattr(value, name) for name in _list_fields(cast(Any, kind))}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return dict(value._asdict())
     if isinstance(value, (*COLLECTIONS, sqlite3.Connection)) or not hasattr(value, "__dict__"):
         return None
-    return None if _is_machinery(type(value)) else dict(vars(value))  # type: ignore[arg-type]
+    return None if _is_machinery(kind) else dict(vars(value))
 
 
 @cache
@@ -189,7 +190,8 @@ class Reader:
         return self.read(unpacked)
 
     def _watch_instance(self, value: Any) -> None:
-        stored = _find_stored_names(type(value))  # type: ignore[arg-type]
+        kind: Any = type(value)
+        stored = _find_stored_names(kind)
         if stored is None or (stored and not stored <= vars(value).keys()):
             self.watch.opaque = type(value).__name__
         elif not isinstance(value, tuple):

@@ -15,6 +15,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 COPIES: dict[Path, sqlite3.Connection] = {}
 """By its file, a connection that keeps each copy alive."""
 
+UNSEEN_WRITES: list[str] = []
+"""Each act after which a database may have changed with no trigger fired."""
+
 _opened: dict[sqlite3.Connection, Path | None] = {}
 _on_connect: dict[Path, list[Callable[[sqlite3.Connection], None]]] = {}
 _connect = sqlite3.connect
@@ -26,15 +29,13 @@ _copying = False
 class Connection(sqlite3.Connection):
     """A connection that tells of the writes which no trigger sees."""
 
-    unseen_writes: list[str] = []
-    """Whoever listens puts a list of their own here."""
-
     def blobopen(self, *args: Any, **options: Any) -> sqlite3.Blob:
-        self.unseen_writes.append("blob")
+        if not options.get("readonly"):
+            UNSEEN_WRITES.append("blobopen")
         return super().blobopen(*args, **options)
 
     def deserialize(self, *args: Any, **options: Any) -> None:
-        self.unseen_writes.append("image")
+        UNSEEN_WRITES.append("deserialize")
         super().deserialize(*args, **options)
 
 
@@ -64,7 +65,9 @@ def _redirected(database: Any, *args: Any, **options: Any) -> sqlite3.Connection
         options.setdefault("factory", Connection)
     # An unnamed database would spill into a temporary file, which forks would share.
     connection: sqlite3.Connection = _connect(database or ":memory:", *args, **options)
-    connection.set_authorizer(_no_attached_files)
+    # Moving the temporary store drops the triggers in it, and this is where users move it to.
+    connection.execute("PRAGMA temp_store = MEMORY")
+    connection.set_authorizer(_authorize)
     _opened[connection] = file
     for prepare in _on_connect.get(file, ()) if file else ():
         prepare(connection)
@@ -126,7 +129,10 @@ def _copy(file: Path, address: str) -> sqlite3.Connection:
     return copy
 
 
-def _no_attached_files(action: int, name: str | None, *_: object) -> int:
+def _authorize(action: int, name: str | None, value: str | None, *_: object) -> int:
+    moves_store = action == sqlite3.SQLITE_PRAGMA and str(name).lower().startswith("temp_store")
+    if moves_store and value and value.lower() not in ("memory", "2"):
+        UNSEEN_WRITES.append("temp_store")
     attaches_a_file = action == sqlite3.SQLITE_ATTACH and name not in ("", ":memory:")
     return sqlite3.SQLITE_DENY if attaches_a_file else sqlite3.SQLITE_OK
 

@@ -67,7 +67,8 @@ class Members:
 
     def read(self, part: Any) -> Table:
         were, ids = self._members, self._table.ids
-        start, stop, come = 0, 0, []
+        start = stop = 0
+        come: list[_Member] = []
         if part is not self._part or self._watch.saw_change():
             start, stop, come = self._list_members(part)
         moved = [each for each in come if hasattr(each, "name")]
@@ -112,7 +113,8 @@ class Members:
         pairs = [(values, self._values), *([(keys, self._keys)] if keys else [])]
         start = min(_count_same(new, old, most) for new, old in pairs)
         end = min(_count_same(reversed(new), reversed(old), most - start) for new, old in pairs)
-        stop, known = len(self._members) - end, {}
+        stop = len(self._members) - end
+        known: dict[tuple[int, int], _Member] = {}
         for each in self._members[start:stop]:
             each.present = False
             if alike:
@@ -120,7 +122,8 @@ class Members:
         come = []
         for at in range(start, len(values) - end):
             key, value = keys[at] if keys else None, values[at]
-            come.append(known.pop((id(key), id(value)), None) or _Member(key, value))
+            held = id(key), id(value)
+            come.append(known.pop(held) if held in known else _Member(key, value))
             come[-1].present = True
         self._keys, self._values = keys, values
         self._members = self._members.copy()

@@ -69,7 +69,7 @@ def _view_words(addresses: "array[int]") -> memoryview:
 
 
 @cache
-def _find_slots(kind: type) -> tuple[int, ...] | None:
+def _find_slots(kind: Any) -> tuple[int, ...] | None:
     """Where an instance keeps its class, its slots and its `__dict__`, if that is known."""
     if kind.__itemsize__ or kind.__flags__ & _INLINE_VALUES:
         return None
@@ -108,7 +108,8 @@ class Watch:
 
     def add_instance(self, value: Any) -> None:
         dicts = [vars(value)] if hasattr(value, "__dict__") else []
-        if _find_slots(type(value)) is None:
+        kind: Any = type(value)
+        if _find_slots(kind) is None:
             self._others += [value, *dicts]
         else:
             self._instances.append(value)
@@ -136,7 +137,8 @@ class Watch:
         self._contents = _list_contents(self._others)
 
     def _list_slots(self) -> Iterable[int]:
-        return [id(each) + at for each in self._instances for at in _find_slots(type(each)) or ()]  # type: ignore[arg-type]
+        slots = zip(self._instances, map(_find_slots, map(type, self._instances)), strict=True)
+        return [id(each) + at for each, found in slots for at in found or ()]
 
     def saw_change(self) -> bool:
         if self.opaque or self._words != self._were:

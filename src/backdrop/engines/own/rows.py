@@ -14,7 +14,7 @@ from typing import Any
 
 from backdrop.engines.own.data import Fields, plain
 from backdrop.engines.own.databases import (
-    Connection,
+    UNSEEN_WRITES,
     copy_behind,
     list_sharing,
     quoted,
@@ -150,14 +150,13 @@ class Database:
     _schema: object = None
     _followed: list[str] = field(default_factory=list)
     _touched: dict[str, set[Row]] = field(default_factory=dict)
-    _unseen_writes: list[str] = field(default_factory=list)
     _is_private: bool = False
 
     def read(self) -> dict[str, Rows]:
         connection = self.connection
         # Most calls only read, and a database can tell that it has not changed.
         stamp = connection.total_changes, rows(connection, "PRAGMA data_version")
-        if self._unseen_writes or self._read_schema() != self._schema:
+        if self._read_schema() != self._schema:
             self._read_all()
         elif stamp != self._stamp or self._touched:
             for name, table in self.tables.items():
@@ -179,12 +178,13 @@ class Database:
         virtual = tuple(
             f"{each['name']}_" for each in declared if each["sql"].startswith("CREATE VIRTUAL")
         )
+        # A trigger elsewhere makes it write at other moments, so it had better be worth that.
+        most = 400 * SMALL if virtual else SMALL
         self._followed = [
             name
             for name, table in self.tables.items()
-            if self.follows and len(table) > SMALL and not f"{name}_".startswith(virtual)
+            if self.follows and len(table) > most and not f"{name}_".startswith(virtual)
         ]
-        self._unseen_writes.clear()
         self._is_private = not copy_behind(connection)
         if self.follows:
             for each in list_sharing(connection, self._add_triggers):
@@ -195,7 +195,8 @@ class Database:
         """What moves when a table or a trigger does, or when an unknown connection writes."""
         others = ["data_version"] if self._is_private else []
         names = ("main.schema_version", "temp.schema_version", *others)
-        return [select(self.connection, f"PRAGMA {name}").fetchall() for name in names]
+        versions = [select(self.connection, f"PRAGMA {name}").fetchall() for name in names]
+        return versions, len(UNSEEN_WRITES)
 
     def _read_table(self, name: str, shape: _Shape) -> Rows:
         now, old = _fetch(self.connection, shape), self.tables.get(name)
@@ -222,8 +223,6 @@ class Database:
         return now
 
     def _add_triggers(self, connection: sqlite3.Connection) -> None:
-        if isinstance(connection, Connection):
-            connection.unseen_writes = self._unseen_writes
         try:
             connection.create_function(_NOTE, -1, self._note)
             (patience,) = select(connection, "PRAGMA busy_timeout").fetchone()
@@ -262,5 +261,5 @@ class Database:
 
     def list_unfollowed(self) -> list[str]:
         """The large tables that are read whole after every write."""
-        large = (name for name, table in self.tables.items() if len(table) > 100 * SMALL)
+        large = (name for name, table in self.tables.items() if len(table) > 400 * SMALL)
         return [name for name in large if name not in self._followed]
