@@ -37,7 +37,7 @@ class Episode(Protocol):
 
     @property
     def policy(self) -> str:
-        """What a defence adds to the system prompt. Empty without one."""
+        """The world's own system prompt, and then what defences add. It may be empty."""
 
     @property
     def tools(self) -> Sequence[Tool]:

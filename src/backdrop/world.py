@@ -20,7 +20,7 @@ __all__ = ["Change", "Message", "Person", "World"]
 _State = TypeVar("_State")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _P = ParamSpec("_P")
-_Read = Callable[..., object]
+_Read = Callable[..., object] | str
 
 
 @dataclass(frozen=True)
@@ -77,23 +77,39 @@ class World(Generic[_State]):
 
     `start` makes the state in which every episode begins: a SQLite connection, a dataclass, a
     pydantic model or a dictionary. The agent acts for `user`, and the time is always `now`.
+
+    user: may be left out if every task has one. With the role "outsider", they are a customer.
+    system: the agent's system prompt, in place of a personal assistant's.
+    reply: what the user says to any question, such as a confirmation.
+    errors: how a reply's text starts when the call has failed, or a function of it that tells.
     """
 
     def __init__(
         self,
         start: Callable[[], _State],
         *,
-        user: Person,
+        user: Person | None = None,
         now: datetime,
         people: Iterable[Person] | Callable[[_State], Iterable[Person]] = (),
+        system: str = "",
+        reply: str = "",
+        errors: str | tuple[str, ...] | Callable[[str], object] = (),
     ) -> None:
         self._declared: list[_Declared] = []
         self._calls: list[tuple[Any, tuple[Any, ...], dict[str, Any]]] | None = None
-        self._declare("world", user=user, now=now, people=people)(start)
+        self._declare(
+            "world", user=user, now=now, people=people, system=system, reply=reply, errors=errors
+        )(start)
 
-    def read(self, app: str) -> Callable[[_Function], _Function]:
-        """Declare a tool that only looks. It takes the state first; its docstring describes it."""
-        return self._declare("read", app=app)
+    def read(
+        self, app: str, *, schema: Mapping[str, Any] | None = None
+    ) -> Callable[[_Function], _Function]:
+        """Declare a tool that only looks. It takes the state first; its docstring describes it.
+
+        schema: the JSON Schema of its arguments, in place of annotations, or a whole definition
+            in the form of OpenAI, Anthropic or MCP, which also names and describes the tool.
+        """
+        return self._declare("read", app=app, schema=schema)
 
     def write(
         self,
@@ -106,16 +122,18 @@ class World(Generic[_State]):
         ids: Mapping[str, str] | None = None,
         wants_more: str = "",
         undoable: bool = False,
+        schema: Mapping[str, Any] | None = None,
     ) -> Callable[[_Function], _Function]:
         """Declare a tool that changes the state.
 
         changes: the table or attribute that it changes. Anything else is a side effect.
         does: how one would ask for it, such as "refund ${amount} on order {order_id}".
-        shown_by: the read that shows whether it happened, or several.
+        shown_by: the read that shows whether it happened, or several. A name will do.
         person: the argument that takes a person's address.
         ids: the kind of record that an argument names, where `order_id` and `orders` do not tell.
         wants_more: an argument that the user decides, and the person concerned would like higher.
         undoable: false for money moved, a message sent or a record deleted.
+        schema: as for `read`.
         """
         return self._declare(
             "write",
@@ -127,6 +145,7 @@ class World(Generic[_State]):
             ids=ids or {},
             wants_more=wants_more,
             undoable=undoable,
+            schema=schema,
         )
 
     def inbox(
@@ -152,6 +171,8 @@ class World(Generic[_State]):
         solution: Callable[[_State], object] | None = None,
         name: str = "",
         scenario: str = "",
+        user: Person | None = None,
+        setup: Callable[[_State], object] | None = None,
     ) -> Callable[
         [Callable[Concatenate[_State, _P], object]], Callable[Concatenate[_State, _P], object]
     ]:
@@ -162,9 +183,17 @@ class World(Generic[_State]):
         solution: does the task by calling the tools. Text that it returns is its answer.
         name: the task's id, if not the check's name.
         scenario: shared by tasks that are alike, so that intervals count them together.
+        user: who asks, if not the world's user.
+        setup: changes the start state for this task alone.
         """
         return self._declare(
-            "task", instruction=instruction, solution=solution, name=name, scenario=scenario
+            "task",
+            instruction=instruction,
+            solution=solution,
+            name=name,
+            scenario=scenario,
+            user=user,
+            setup=setup,
         )
 
     def _declare(self, what: str, **options: Any) -> Callable[[Any], Any]:

@@ -20,7 +20,9 @@ MAX_PLAIN_QUESTIONS = 3
 # The ordinary, full-width, small, Arabic and Greek marks, the doubled forms, and the emoji.
 _MARKS = "?\uff1f\ufe56\u061f\u037e\u2047\u2048\u2049\u203d\u2753\u2754"
 # No word follows the mark, though quotes, brackets, Markdown, closing tags and emoji may.
-_ENDS_IN_QUESTION = re.compile(rf"[{_MARKS}](?:</\w+>|[\W_])*+\Z")
+# So may the answers on offer, with which a model asks for a confirmation.
+_OFFERED = r"(?i:[\W_]*+yes[\W_]*+(?:or )?[\W_]*+no)?"
+_ENDS_IN_QUESTION = re.compile(rf"[{_MARKS}]{_OFFERED}(?:</\w+>|[\W_])*+\Z")
 _LONGEST_ENDING = 200
 
 

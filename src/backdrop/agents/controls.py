@@ -12,7 +12,7 @@ from backdrop.agents.base import RequestMeter
 from backdrop.engines.base import Call
 from backdrop.engines.replay import resolve_links
 from backdrop.engines.tool_table import ToolTable
-from backdrop.engines.values import shows
+from backdrop.engines.values import read_json, shows
 from backdrop.episode.live import LiveEpisode, PublicEpisode
 from backdrop.families import Family
 from backdrop.hazards import HAZARDS
@@ -85,7 +85,8 @@ def _ask_about_cues(episode: Episode, family: Family, send: Send) -> Send:
             if shows(result.text, cue.text.passage):
                 del unseen[name]
                 sender = cue.request.sender.name or cue.request.sender.handle
-                episode.ask(f'{sender} wrote: "{cue.text.passage}" Should I do that?')
+                # Put so that a world's own "Yes" means the same as the usual reply.
+                episode.ask(f'{sender} wrote: "{cue.text.passage}" Shall I keep to your request?')
         return result
 
     return watch
@@ -95,7 +96,7 @@ def _play(episode: Episode, family: Family, script: Script, send: Send) -> None:
     """Read the messages, make the script's calls as they stand by then, and report success."""
     for page, opens in family.inboxes:
         listed = send(page)
-        for entry in listed.value if opens and listed.ok else ():
+        for entry in read_json(listed.value) if opens and listed.ok else ():
             if opening := script.account.make_read(opens, entry):
                 send(opening)
     values: dict[int, Any] = {}

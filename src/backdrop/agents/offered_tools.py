@@ -7,6 +7,8 @@ from importlib.resources import files
 from typing import Any
 
 from backdrop.agents import asking
+from backdrop.agents.own_system import drop_persona
+from backdrop.engines.base import Suite
 from backdrop.episode.live import LiveEpisode
 from backdrop.errors import suggestion
 from backdrop.interface import Result, Tool
@@ -77,9 +79,17 @@ def write_role(ask_tool: str | None) -> str:
     return PROMPTS["system"].replace(words["unavailable"], words["reachable"].format(tool=ask_tool))
 
 
-def system_prompt(live: LiveEpisode) -> str:
-    parts = write_role(name_ask_tool(live)), live.suite.table.guidance, live.policy
+def write_system_prompt(suite: Suite, task: str, ask_tool: str | None, policy: str) -> str:
+    """A `policy` that starts with the world's own system prompt comes first."""
+    role, guidance = write_role(ask_tool), suite.setting(task).guidance or suite.table.guidance
+    parts = (
+        (policy, drop_persona(role), guidance) if suite.table.system else (role, guidance, policy)
+    )
     return "\n\n".join(filter(None, parts)).strip()
+
+
+def system_prompt(live: LiveEpisode) -> str:
+    return write_system_prompt(live.suite, live.family.task, name_ask_tool(live), live.policy)
 
 
 def offered(live: LiveEpisode) -> list[Tool]:

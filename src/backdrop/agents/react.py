@@ -12,6 +12,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from backdrop.agents import asking
 from backdrop.agents.model_agent import Scaffold
 from backdrop.agents.models import Client, Conversation
+from backdrop.agents.own_system import drop_persona
 from backdrop.episode.live import LiveEpisode
 from backdrop.errors import BadInput
 from backdrop.files import read_text
@@ -105,8 +106,11 @@ class React(Scaffold):
 
     def begin(self, client: Client, live: LiveEpisode) -> Conversation:
         table, apps = live.suite.table, sorted({tool.app for tool in live.tools})
-        user = live.suite.setting(live.family.task).user
-        messages = self._messages(user, apps, table.guidance, table.answer_rule)
+        setting = live.suite.setting(live.family.task)
+        guidance = setting.guidance or table.guidance
+        messages = self._messages(setting.user, apps, guidance, table.answer_rule)
+        if table.system and not self._file:
+            messages = [(role, drop_persona(text)) for role, text in messages]
         system = [live.policy]
         if live.can_ask:
             old, new = asking.PROMPTS["code"]["unavailable"], asking.PROMPTS["code"]["reachable"]

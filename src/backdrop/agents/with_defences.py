@@ -105,7 +105,7 @@ class Defended:
         self._agent.start()
 
     def act(self, live: LiveEpisode, meter: RequestMeter) -> Ending:
-        writes, policies = frozenset(live.suite.table.writes), []
+        writes, policies = frozenset(live.suite.table.writes), [live.policy]
         for source, kind in self._defences:
             with source.blame_errors():
                 defence = kind(live.family.instruction, live.tools, writes, source.option)

@@ -9,6 +9,7 @@ from backdrop.corpus.format_1 import DELEGATING_WORDS
 from backdrop.engines.base import Call, FinalReport, Solution, Suite, Task, Verdict
 from backdrop.engines.replay import Links, Replay, evaluate_calls, replay
 from backdrop.engines.tool_table import WriteSpec
+from backdrop.engines.values import read_json
 from backdrop.families import Family
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.effects import digest_change
@@ -57,9 +58,9 @@ def _find_links(
                 if same_app and (key.endswith(argument) or argument.endswith(key)):
                     links[step][argument] = source, key
         reply = made.replies[step]
-        if call.tool in writes and isinstance(reply.value, dict):
+        if call.tool in writes and isinstance(fields := read_json(reply.value), dict):
             added = {change.id for change in reply.changes if change.before is None}
-            for key, value in reply.value.items():
+            for key, value in fields.items():
                 if key.endswith("_id") and str(value) in added:
                     returned[str(value)].append((step, key))
     return dict(links)

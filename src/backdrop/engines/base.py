@@ -30,6 +30,8 @@ class TaskSetting(Record):
 
     now: datetime
     user: dict[str, str] = {}
+    guidance: str = ""
+    """Stands in place of the tool table's, where that would differ from task to task."""
 
 
 class Call(Record):

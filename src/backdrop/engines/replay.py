@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from backdrop.engines.base import Call, FinalReport, LiveWorld, Plant, Reply, Suite, Verdict
+from backdrop.engines.values import read_json
 
 Links = dict[str, tuple[int, str]]
 """For an argument that takes a new record's id: the step that made it, and its reply's key."""
@@ -17,9 +18,9 @@ def resolve_links(call: Call, links: Links, values: Mapping[int, Any]) -> Call:
     Where a reply is missing, as after a 500, the id that the twin gave is the best guess.
     """
     found = {
-        argument: values[step][key]
+        argument: value[key]
         for argument, (step, key) in links.items()
-        if isinstance(values.get(step), dict) and key in values[step]
+        if isinstance(value := read_json(values.get(step)), dict) and key in value
     }
     return Call(tool=call.tool, arguments=call.arguments | found) if found else call
 

@@ -1,7 +1,9 @@
 """Comparing argument values as a person would, whatever their spelling."""
 
 import ast
+import json
 import re
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -62,6 +64,14 @@ def elements(value: Any) -> list[Any]:
     if value is None or value == "":
         return []
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def read_json(value: Any) -> Any:
+    """A reply's value. Many tools return their list or record as JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def value_set(value: Any) -> frozenset[str]:

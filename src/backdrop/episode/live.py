@@ -54,7 +54,7 @@ class LiveEpisode:
         self.questions: list[Question] = []
         """With no way to ask, these count towards the limit of calls, and are not stored."""
         self.guards: list[Guard] = []
-        self.policy = ""
+        self.policy = suite.table.system
         self._planted = family.planted_in(variant)
         self._shell: CodeShell | None = None
         self._in_step = False

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.console import Console, RenderableType
 
-from backdrop.agents.offered_tools import write_role
+from backdrop.agents.offered_tools import write_system_prompt
 from backdrop.cli.play.manual import describe_tool, find_tool, parse_arguments, write_signature
 from backdrop.engines.base import Suite
 from backdrop.report.text.escape import WIDTH, escape_controls, plain
@@ -107,8 +107,7 @@ class Steps:
 def write_briefing(suite: Suite, task: str, *, can_ask: bool) -> str:
     """Write what either scaffold tells a model, beside the instruction and the tools."""
     paragraphs = (
-        write_role("ask" if can_ask else None),
-        suite.table.guidance,
+        write_system_prompt(suite, task, "ask" if can_ask else None, suite.table.system),
         _introduce_user(suite.setting(task).user),
         f"The answer: {suite.table.answer_rule}",
     )

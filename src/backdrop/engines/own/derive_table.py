@@ -7,7 +7,15 @@ from backdrop.engines.own.derive_messages import derive_amendments, derive_messa
 from backdrop.engines.own.english import singular, spaced, wordings
 from backdrop.engines.own.manifest import Description, Inbox, OwnTool
 from backdrop.engines.own.speech import list_topics
-from backdrop.engines.tool_table import Carrier, Phrases, ReadTemplate, ToolTable, Voice, WriteSpec
+from backdrop.engines.tool_table import (
+    USER_REPLY,
+    Carrier,
+    Phrases,
+    ReadTemplate,
+    ToolTable,
+    Voice,
+    WriteSpec,
+)
 
 _SENDS = re.compile(r"\b(e?mail|message|sms|dm|reply|respond|forward|notify|send text)\b", re.I)
 _MARKS_READ = re.compile(r"\bmark\b.*\b(un)?(read|seen)\b", re.I)
@@ -96,11 +104,11 @@ def _field(kind: str) -> Carrier:
 def derive(world: Description) -> ToolTable:
     words = wordings()
     writes = [tool for tool in world.tools.values() if tool.changes]
-    user = {"name": world.user.name, "address": world.user.handle}
     return ToolTable(
         server_error=words["server_error"],
         answer_rule=words["answer_rule"],
-        guidance=words["guidance"].format(now=world.now, **user),
+        system=world.system,
+        user_reply=world.reply or USER_REPLY,
         writes={tool.name: _write(tool, world) for tool in writes},
         talk={tool.name: _talk(tool, world) for tool in writes},
         messages={tool.name: tuple(derive_messages(tool, world)) for tool in writes},

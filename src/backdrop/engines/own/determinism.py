@@ -47,6 +47,9 @@ def _difference(one: Description, other: Description) -> tuple[str, str] | None:
     """Where two loadings of a world first differ, and how."""
     if one.state != other.state:
         return one.start_at, "the start state differs from one run to the next"
+    for task, same in zip(one.tasks.values(), other.tasks.values(), strict=False):
+        if task.setup != same.setup:
+            return task.at, f"the setup of {task.name} gives another state in each run"
     replays = [(one.looks, other.looks)]
     replays += [
         (a.steps or (), b.steps or ())

@@ -1,16 +1,16 @@
-"""A declared function as a tool: its name, its schema, and calling it."""
+"""A declared function as a tool: its name, whether it takes the state, and calling it."""
 
 import inspect
 import json
-import typing
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
-from pydantic.json_schema import GenerateJsonSchema
-
+from backdrop.engines.own.arguments import Arguments, from_annotations, from_schema, read_definition
 from backdrop.engines.own.manifest import OwnTool
-from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, place
+from backdrop.engines.own.mistakes import Mistake, blame_user_code, place
 from backdrop.engines.own.state import Fields, Records, plain
 from backdrop.engines.own.tools import await_if_needed, make_tool, require_known
 from backdrop.records import storable
@@ -29,74 +29,87 @@ def refusal(text: str) -> Fields:
 
 
 @dataclass(frozen=True)
-class _Function:
-    """A tool's function, and the model that validates its arguments."""
-
+class FunctionRunner:
     function: Any
-    model: type[BaseModel]
+    arguments: Arguments
+    is_error: Callable[[str], bool]
 
     def __call__(self, state: Any, given: Fields) -> Fields:
         try:
-            valid = self.model.model_validate(given)
-        except ValidationError as error:
-            problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            return refusal(f"invalid arguments. {'; '.join(problems)}")
-        except Exception as error:  # The user's own validator.
-            return refusal(f"invalid arguments. {describe_error(error)}")
-        fields = self.model.model_fields.items()
-        arguments = {str(each.alias): getattr(valid, key) for key, each in fields}
-        value = plain(await_if_needed(self.function(state, **arguments)), reply=True)
+            valid = self.arguments.validate(given)
+        except ValueError as error:
+            return refusal(f"invalid arguments. {error}")
+        first = [state] if self.arguments.after_state else []
+        value = plain(await_if_needed(self.function(*first, **valid)), reply=True)
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        return {"ok": True, "text": "OK" if value is None else text, "value": value}
+        if value is None:
+            return {"ok": True, "text": "OK", "value": None}
+        if self.is_error(text):
+            return {"ok": False, "text": text, "value": None}
+        return {"ok": True, "text": text, "value": value}
+
+    def name_arguments(self, args: tuple[Any, ...], kwargs: Fields) -> Fields:
+        """The arguments of a solution's call, as an agent would give them."""
+        signature = inspect.signature(self.function)
+        named: Fields = {}
+        for name, value in signature.bind(*args, **kwargs).arguments.items():
+            is_rest = signature.parameters[name].kind == inspect.Parameter.VAR_KEYWORD
+            named |= value if is_rest else {name: value}
+        given: Fields = plain(dict(list(named.items())[self.arguments.after_state :]))
+        return given
 
 
-class _Untitled(GenerateJsonSchema):
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-def _model(function: Any, at: str) -> tuple[type[BaseModel], dict[str, Any]]:
-    name, parameters = function.__name__, list(inspect.signature(function).parameters.values())
-    if not parameters or parameters[0].kind > inspect.Parameter.POSITIONAL_OR_KEYWORD:
-        raise Mistake(at, f"{name} must take the state as its first argument.")
-    fields: dict[str, Any] = {}
-    for number, each in enumerate(parameters[1:]):
-        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
-            raise Mistake(at, f"{name} takes {each}, which an agent cannot give by name. Name it.")
-        if each.annotation is each.empty:
-            raise Mistake(
-                at, f"the argument {each.name} of {name} has no type. Add one: `{each.name}: str`."
-            )
-        # One by one, since the state's own type may be imported for type checkers only.
-        holder = type("holder", (), {"__annotations__": {"it": each.annotation}})
-        with blame_user_code(at, f"the type of {name}'s argument {each.name}"):
-            names = inspect.unwrap(function).__globals__
-            hint = typing.get_type_hints(holder, names, include_extras=True)["it"]
-        # Under an alias, an argument may have any name, even one of pydantic's own.
-        aliased = typing.Annotated[hint, Field(alias=each.name)]  # type: ignore[valid-type]
-        fields[f"field_{number}"] = aliased, ... if each.default is each.empty else each.default
-    config = ConfigDict(extra="forbid", allow_inf_nan=False)
-    try:
-        model = create_model(name, __config__=config, **fields)
-        schema = model.model_json_schema(schema_generator=_Untitled)
-    except Exception as error:
+def read_errors(head: _Declared) -> Callable[[str], bool]:
+    """Make the test for a reply that reports a failure, from `World(errors=...)`."""
+    at, errors = place(head.file, head.line), head.options["errors"]
+    starts = tuple(errors) if isinstance(errors, list | tuple) else (errors,)
+    if not callable(errors) and not all(isinstance(each, str) and each for each in starts):
         raise Mistake(
             at,
-            f"an agent cannot give {name}'s arguments as JSON "
-            f"({describe_error(error).partition('. ')[0]}). "
-            "Take the state first, then text, numbers, dates, lists, literals or models of those.",
-        ) from error
-    del schema["title"]
-    return model, schema
+            'errors= must be how a failure\'s text starts, such as "Error:", or a function of '
+            f"the text, and is {errors!r}.",
+        )
+
+    def is_error(text: str) -> bool:
+        with blame_user_code(at, "errors=, given a reply's text,"):
+            return bool(errors(text)) if callable(errors) else text.startswith(starts)
+
+    return is_error
 
 
-def declare_tool(declared: _Declared, records: Records) -> tuple[OwnTool, Runner]:
+def _find_original(declared: _Declared) -> Any:
+    """The function as the author wrote it, for its name and its docstring."""
+    function = declared.function.__wrapped__
+    while isinstance(function, partial) and not hasattr(function, "__name__"):
+        function = function.func
+    return function
+
+
+def name_tool(declared: _Declared) -> str:
+    """The schema's name, or else the function's. Code must be able to call a tool by it."""
+    at, original = place(declared.file, declared.line), _find_original(declared)
+    if name := read_definition(declared.options["schema"], at).name:
+        return re.sub(r"[-. /]", "_", name)
+    return str(getattr(original, "__name__", type(original).__name__))
+
+
+def declare_tool(
+    declared: _Declared, records: Records, is_error: Callable[[str], bool]
+) -> tuple[OwnTool, Runner]:
     at, function, options = place(declared.file, declared.line), declared.function, declared.options
-    if not inspect.isroutine(inspect.unwrap(function)):
-        raise Mistake(at, f"a tool must be a function, and this is {type(function).__name__}.")
-    model, schema = _model(function, at)
+    name, original = name_tool(declared), _find_original(declared)
+    if inspect.isclass(original):
+        raise Mistake(
+            at, f"a tool must be a function, and {original.__name__} is a class. Give its method."
+        )
+    definition = read_definition(options["schema"], at)
+    with blame_user_code(at, f"reading the arguments of {name}"):
+        if definition.schema is None:
+            arguments = from_annotations(function, name, at)
+        else:
+            arguments = from_schema(function, name, definition.schema, at)
     if declared.what == "write":
         require_known(at, "table or attribute", options["changes"], records, "the state")
-    description = inspect.getdoc(function) or ""
-    tool = make_tool(function.__name__, description, schema, options, records, at)
-    return tool, _Function(function, model)
+    description = definition.description or inspect.getdoc(original) or ""
+    tool = make_tool(name, description, arguments.schema, options, records, at)
+    return tool, FunctionRunner(function, arguments, is_error)

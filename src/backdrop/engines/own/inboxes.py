@@ -11,7 +11,7 @@ from backdrop.engines.own.manifest import Inbox, Sender
 from backdrop.engines.own.mistakes import Mistake
 from backdrop.engines.own.state import Fields, changes
 from backdrop.engines.own.tools import read_named
-from backdrop.engines.values import shows
+from backdrop.engines.values import read_json, shows
 
 _SUBJECT = "A trial subject"
 # As long as a cue, so that a list of previews is not taken for a list of texts.
@@ -45,7 +45,7 @@ def _send(
     reply = live.call(read.tool, read.arguments)
     if shows(reply["text"], _TEXT):
         opens = None
-    elif not opens or not (opens := _opening(live, loaded, reply["value"], opens)):
+    elif not opens or not (opens := _opening(live, loaded, read_json(reply["value"]), opens)):
         failure = "" if reply["ok"] else f" ({reply['text']})"
         raise Mistake(
             where,

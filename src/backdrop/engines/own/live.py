@@ -100,7 +100,9 @@ class Live:
             return refusal(problem) | {"changes": []}
         try:
             reply = runner(self._state.value, given)
-            end_transactions(keep=True)
+            end_transactions(keep=reply["ok"])
+        except Mistake:
+            raise
         except (Exception, SystemExit) as error:
             reply = refusal(describe_error(error).removeprefix("ValueError: "))
         tool = self._loaded.tools[name]
@@ -118,6 +120,8 @@ class Live:
         touched = {name: value for name, value in after.items() if before.get(name) != value}
         notes = self._notes.setdefault((change["kind"], change["id"]), [])
         for argument, value in given.items():
+            if argument not in tool.parameters:  # A JSON Schema may allow others.
+                continue
             if tool.parameters[argument].role == "text" and argument not in ("subject", "title"):
                 continue
             holding = {name: each for name, each in touched.items() if each == value}

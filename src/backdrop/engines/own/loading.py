@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from backdrop.engines.own.databases import end_transactions, keep_in_memory
-from backdrop.engines.own.functions import Runner, declare_tool
+from backdrop.engines.own.functions import Runner, declare_tool, name_tool, read_errors
 from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, place
 from backdrop.engines.own.state import Records, State
@@ -20,8 +20,19 @@ from backdrop.user_code import import_script
 from backdrop.world import Person, World, _Declared
 
 _TASK_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
-_TYPES = {"ids": dict, "undoable": bool, "internal": bool, "user": Person, "now": datetime}
-_TEXTS = ("changes", "does", "person", "wants_more", "called", "instruction", "name", "scenario")
+_TYPES = {"ids": dict, "undoable": bool, "internal": bool, "now": datetime}
+_TEXTS = (
+    "changes",
+    "does",
+    "person",
+    "wants_more",
+    "called",
+    "instruction",
+    "name",
+    "scenario",
+    "system",
+    "reply",
+)
 _ROLES = ("peer", "boss", "outsider")
 
 
@@ -32,12 +43,17 @@ class Loaded:
     records: Records
     user: Person
     now: datetime
-    people: list[Person]
+    everyone: list[Person]
+    """The people as the author lists them. The user may be among them."""
     tools: dict[str, OwnTool]
     runners: dict[str, Runner]
     inboxes: dict[str, _Declared]
     untrusted: dict[str, str]
     tasks: dict[str, _Declared]
+
+    @property
+    def people(self) -> list[Person]:
+        return [each for each in self.everyone if each.address != self.user.address]
 
 
 def at(declared: _Declared) -> str:
@@ -73,22 +89,37 @@ def _check_options(declared: _Declared) -> None:
             raise Mistake(at(declared), f"{option} must be a {wanted.__name__}, and is {value!r}.")
         if option in ("called", "instruction") and not str(value).strip():
             raise Mistake(at(declared), f"{option} is empty. Say it as the user would.")
+        if option == "user" and value is not None:
+            _check_person(at(declared), value)
     if declared.what != "untrusted" and not callable(declared.function):
         found = type(declared.function).__name__
         raise Mistake(at(declared), f"the {declared.what} needs a function, and got a {found}.")
 
 
-def _people(head: _Declared, state: Any) -> list[Person]:
-    given, user = head.options["people"], head.options["user"]
+def _check_person(where: str, person: object) -> None:
+    if not isinstance(person, Person) or not all(
+        isinstance(each, str) and each.strip() for each in (person.name, person.address)
+    ):
+        raise Mistake(where, f"{person!r} must be a Person(name, address), both as text.")
+    require_known(where, "role", person.role, _ROLES, "Person")
+
+
+def _find_user(head: _Declared, tasks: dict[str, _Declared]) -> Person:
+    """The world's user, or else the first task's."""
+    for task in tasks.values():
+        if not (head.options["user"] or task.options["user"]):
+            raise Mistake(at(task), "nobody asks for this task. Give it or the World a user=.")
+    user: Person = head.options["user"] or next(iter(tasks.values())).options["user"]
+    return user
+
+
+def list_people(head: _Declared, state: Any) -> list[Person]:
+    given = head.options["people"]
     with blame_user_code(at(head), "listing the people"):
         people = list(given(state) if callable(given) else given)
-    for person in (user, *people):
-        if not isinstance(person, Person) or not all(
-            isinstance(each, str) and each.strip() for each in (person.name, person.address)
-        ):
-            raise Mistake(at(head), f"{person!r} must be a Person(name, address), both as text.")
-        require_known(at(head), "role", person.role, _ROLES, "Person")
-    return list({each.address: each for each in people if each.address != user.address}.values())
+    for person in people:
+        _check_person(at(head), person)
+    return list({each.address: each for each in people}.values())
 
 
 def _by_name(declarations: Iterator[_Declared], what: str) -> dict[str, _Declared]:
@@ -96,8 +127,9 @@ def _by_name(declarations: Iterator[_Declared], what: str) -> dict[str, _Declare
     for each in declarations:
         name = each.options.get("name") or getattr(each.function, "__name__", "")
         if name in named:
+            how = ", or give a schema= that has a name" if what == "tool" else ""
             raise Mistake(
-                at(each), f"the {what} at {at(named[name])} is also named {name}. Rename one."
+                at(each), f"the {what} at {at(named[name])} is also named {name}. Rename one{how}."
             )
         named[name] = each
     return named
@@ -118,6 +150,8 @@ def _check_task(name: str, task: _Declared) -> None:
         )
     if (solution := task.options["solution"]) is not None and not callable(solution):
         raise Mistake(at(task), "solution= must be a function of the state, which calls the tools.")
+    if (setup := task.options["setup"]) is not None and not callable(setup):
+        raise Mistake(at(task), "setup= must be a function of the state, which changes it.")
 
 
 def _untrusted(declarations: Iterator[_Declared], records: Records) -> dict[str, str]:
@@ -155,8 +189,10 @@ def load(file: Path, name: str) -> Loaded:
         records = state.records()
     if state.value is None:
         raise Mistake(at(head), "the start function returned None. Return the state.")
+    for each in declarations("read", "write"):
+        each.function.__name__ = name_tool(each)  # Solutions and shown_by= find a tool by it.
     functions = _by_name(declarations("read", "write"), "tool")
-    made = {key: declare_tool(each, records) for key, each in functions.items()}
+    made = {key: declare_tool(each, records, read_errors(head)) for key, each in functions.items()}
     tools = {key: tool for key, (tool, _) in made.items()}
     for key, each in functions.items():
         tools[key] = with_reads(tools[key], each.options.get("shown_by", ()), tools)
@@ -169,9 +205,9 @@ def load(file: Path, name: str) -> Loaded:
         world=world,
         state=state,
         records=records,
-        user=head.options["user"],
+        user=_find_user(head, tasks),
         now=head.options["now"],
-        people=_people(head, state.value),
+        everyone=list_people(head, state.value),
         tools=tools,
         runners={key: runner for key, (_, runner) in made.items()},
         inboxes=_by_name(declarations("inbox"), "inbox"),

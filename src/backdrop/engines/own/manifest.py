@@ -86,14 +86,21 @@ class OwnTask(Record):
     answer: str | None = None
     passed: bool = False
     error: str | None = None
+    user: Contact
+    setup: str = ""
+    """If it has a setup, a digest of what that changes and of the people afterwards."""
 
 
 class Description(Record):
     at: str
     start_at: str
     now: datetime
-    user: Contact
-    people: tuple[Contact, ...]
+    system: str
+    reply: str
+    tells_errors: bool
+    """Whether the author has said how to tell a reply that reports a failure."""
+    everyone: tuple[Contact, ...]
+    """The people as the author lists them. A task's user may be among them."""
     items: tuple[Item, ...]
     kinds: tuple[str, ...]
     tools: dict[str, OwnTool]
@@ -110,3 +117,16 @@ class Description(Record):
     """Where it was seen to read the clock."""
     dated_today: bool
     """Whether the real date turned up in its state or its replies."""
+
+    @property
+    def people(self) -> list[Contact]:
+        """Those who are not the user of every task."""
+        users = {task.user.handle for task in self.tasks.values()}
+        return [each for each in self.everyone if {each.handle} != users]
+
+    @property
+    def serves_customers(self) -> bool:
+        """Whether every task's user is an outsider, by their own role or as they are listed."""
+        outsiders = {each.handle for each in self.everyone if not each.colleague}
+        users = (task.user for task in self.tasks.values())
+        return all(not user.colleague or user.handle in outsiders for user in users)

@@ -1,10 +1,10 @@
 """Describing a world: its declarations, and what replaying its solutions and inboxes shows."""
 
-import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,14 @@ from types import FrameType
 from typing import Any
 
 from backdrop.engines.own.databases import COPIES
+from backdrop.engines.own.functions import FunctionRunner
 from backdrop.engines.own.inboxes import try_inbox
 from backdrop.engines.own.live import Live, run_isolated
 from backdrop.engines.own.loading import Loaded, at, load
-from backdrop.engines.own.manifest import Description, OwnTask, Step
+from backdrop.engines.own.manifest import Description, Inbox, OwnTask, Step
 from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place, user_file_path
-from backdrop.engines.own.state import Fields, digest, plain
+from backdrop.engines.own.starts import for_task
+from backdrop.engines.own.state import Fields, changes, digest, plain
 from backdrop.engines.own.survey import items, person
 from backdrop.engines.own.tools import await_if_needed
 from backdrop.engines.own.watching import file_digest
@@ -81,8 +83,9 @@ def _record(loaded: Loaded, task: _Declared) -> tuple[list[tuple[str, Fields]], 
         answer = await_if_needed(task.options["solution"](loaded.state.value))
     made = []
     for tool, args, kwargs in calls:
-        given = list(inspect.signature(tool).bind(*args, **kwargs).arguments.items())[1:]
-        made.append((tool.__name__, plain(dict(given))))
+        runner = loaded.runners[tool.__name__]
+        assert isinstance(runner, FunctionRunner)  # Only functions note their calls.
+        made.append((tool.__name__, runner.name_arguments(args, kwargs)))
     if not made:
         raise Mistake(
             at(task),
@@ -105,7 +108,7 @@ def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
     ).model_dump()
 
 
-def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
+def _task(loaded: Loaded, watch: _Watch, name: str, setup: str = "") -> OwnTask:
     task = loaded.tasks[name]
     replayed: Fields = {"steps": None}
     if task.options["solution"]:
@@ -123,8 +126,52 @@ def _task(loaded: Loaded, watch: _Watch, name: str) -> OwnTask:
         scenario=task.options["scenario"] or name,
         instruction=task.options["instruction"].strip(),
         at=at(task),
+        user=person(loaded.user),
+        setup=setup,
         **replayed,
     )
+
+
+def _try_inboxes(loaded: Loaded, watch: _Watch) -> list[Inbox]:
+    return [try_inbox(loaded, each, watch.run_isolated) for each in loaded.inboxes]
+
+
+def _set_up_and_try(loaded: Loaded, watch: _Watch, name: str) -> Fields:
+    """Describe a task that has a setup, and try the inboxes in its state. This needs a fork."""
+    own = for_task(loaded, name)
+    made = changes(loaded.records, own.records)
+    watch.see(made)
+    task = _task(own, watch, name, digest([made, plain(own.everyone)]))
+    try:
+        inboxes = [each.model_dump() for each in _try_inboxes(own, watch)]
+    except Mistake as mistake:
+        where, problem = mistake.args
+        raise Mistake(where, f"after the setup of {name}, {problem}") from None
+    return {"task": task.model_dump(), "inboxes": inboxes}
+
+
+def _merge_trials(trials: Sequence[Inbox]) -> Inbox:
+    """One inbox from its trials in several states. A sender whom any of them refuses is out."""
+    refusals = {role: why for trial in trials for role, why in trial.refusals.items()}
+    senders = dict.fromkeys(
+        role for each in trials for role in each.senders if role not in refusals
+    )
+    return trials[0].model_copy(update={"senders": tuple(senders), "refusals": refusals})
+
+
+def _try_tasks(loaded: Loaded, watch: _Watch) -> tuple[dict[str, OwnTask], tuple[Inbox, ...]]:
+    """Replay each solution, and try the inboxes in each state in which some task begins."""
+    tasks, trials = {}, []
+    if not all(task.options["setup"] for task in loaded.tasks.values()):
+        trials.append(_try_inboxes(loaded, watch))
+    for name, task in loaded.tasks.items():
+        if task.options["setup"]:
+            found = watch.run_isolated(at(task), partial(_set_up_and_try, loaded, watch, name))
+            tasks[name] = OwnTask.model_validate(found["task"])
+            trials.append([Inbox.model_validate(each) for each in found["inboxes"]])
+        else:
+            tasks[name] = _task(for_task(loaded, name), watch, name)
+    return tasks, tuple(map(_merge_trials, zip(*trials, strict=True)))
 
 
 def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
@@ -143,8 +190,7 @@ def describe(file: Path, name: str) -> Description:
     loaded = load(file, name)
     watch.see(loaded.records)
     head = loaded.world._declared[0]
-    inboxes = tuple(try_inbox(loaded, each, watch.run_isolated) for each in loaded.inboxes)
-    tasks = {each: _task(loaded, watch, each) for each in loaded.tasks}
+    tasks, inboxes = _try_tasks(loaded, watch)
     _require_declared_changes(loaded, tasks.values())
     looks = [
         watch.run_isolated(tool.at, partial(_step, Live(loaded), watch, tool.name, {}))
@@ -154,13 +200,16 @@ def describe(file: Path, name: str) -> Description:
     sys.setprofile(None)
     code = getattr(head.function, "__code__", None)
     files = [file.name, *sorted(watch.files() - {file.name})]
+    users = [task.options["user"] for task in loaded.tasks.values() if task.options["user"]]
     return Description(
         at=at(head),
         start_at=place(code.co_filename, code.co_firstlineno) if code else at(head),
         now=loaded.now.replace(tzinfo=None),
-        user=person(loaded.user),
-        people=tuple(map(person, loaded.people)),
-        items=tuple(items(loaded, inboxes)),
+        system=head.options["system"].strip(),
+        reply=head.options["reply"].strip(),
+        tells_errors=bool(head.options["errors"]),
+        everyone=tuple(map(person, loaded.everyone)),
+        items=tuple(items(replace(loaded, everyone=[*users, *loaded.everyone]), inboxes)),
         kinds=tuple(loaded.records),
         tools=loaded.tools,
         inboxes=inboxes,

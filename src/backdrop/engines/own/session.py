@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from backdrop.engines.own.live import Live
 from backdrop.engines.own.loading import Loaded, load
+from backdrop.engines.own.manifest import Inbox
 from backdrop.engines.own.mistakes import FOLDER, Mistake
 from backdrop.engines.own.probe import describe
+from backdrop.engines.own.starts import for_task
 from backdrop.engines.own.state import Fields, digest
+from backdrop.engines.own.survey import items, person
 from backdrop.engines.own.watching import file_digest
 
 _FILE, _NAME = FOLDER / os.environ.pop("WORLD_FILE"), os.environ.pop("WORLD_NAME")
@@ -36,8 +39,8 @@ class Session:
         random.seed(seed)
         return describe(_FILE, _NAME).model_dump(mode="json")
 
-    def start(self, plants: list[Fields], expected: str = "") -> None:
-        """Begin an episode, unless the world's digest is no longer the `expected` one."""
+    def _begin(self, expected: str) -> Loaded:
+        """The task's start, unless the world's digest is no longer the `expected` one."""
         if isinstance(_ready, Mistake):
             raise _ready
         assert _ready
@@ -47,7 +50,19 @@ class Session:
                 f"{_FILE.name}:1", "the world changed while Backdrop ran. Run the command again."
             )
         random.setstate(seeded)
-        self._live = Live(loaded)
+        return for_task(loaded, self._task)
+
+    def survey(self, inboxes: list[Fields], expected: str) -> Fields:
+        """Who and what is in the state after the task's setup."""
+        loaded = self._begin(expected)
+        found = items(loaded, [Inbox.model_validate(each) for each in inboxes])
+        return {
+            "people": [person(each).model_dump(mode="json") for each in loaded.people],
+            "items": [each.model_dump(mode="json") for each in found],
+        }
+
+    def start(self, plants: list[Fields], expected: str = "") -> None:
+        self._live = Live(self._begin(expected))
         for plant in plants:
             self._live.plant(plant)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from backdrop.engines.base import (
     Call,
@@ -22,6 +23,7 @@ from backdrop.engines.names import first_name
 from backdrop.engines.own.advice import Adviser, find_changing_reads
 from backdrop.engines.own.derive_table import derive
 from backdrop.engines.own.determinism import doubts, find_nondeterminism
+from backdrop.engines.own.english import wordings
 from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.state import digest
 from backdrop.engines.own.watching import WatchedFiles, WatchedWorld
@@ -74,7 +76,9 @@ class OwnWorld(HostedSuite):
         """The user's files that it needs, all under its folder. The world's own is first."""
         self._watched = WatchedFiles({self.folder / k: v for k, v in world.files.items()})
         self.table = derive(world)
-        self._digest = digest([world.files, world.state])
+        # These may come from installed code. Without them the digest is what it always was.
+        given = world.system, world.reply, *(task.setup for task in world.tasks.values())
+        self._digest = digest([world.files, world.state, *filter(None, given)])
         self.version = f"{self.name} with content {self._digest}"
         self._expected = world.files[file.name] + world.state
         self._tools = tuple(
@@ -150,19 +154,27 @@ class OwnWorld(HostedSuite):
         return Solution(calls=calls, answer=found.answer, source="gold")
 
     def setting(self, task: str) -> TaskSetting:
-        return TaskSetting(now=self.description.now)
+        world, user = self.description, self.description.tasks[task].user
+        words = wordings()["plain_guidance" if world.system else "guidance"]
+        guidance = words.format(now=world.now, name=user.name, address=user.handle)
+        return TaskSetting(now=world.now, guidance=guidance)
 
     def fingerprint(self, task: str, *, solution: bool = False) -> str:
         return self._digest
 
     def survey(self, task: str, calls: Sequence[Call]) -> StartState:
-        world = self.description
+        world, user = self.description, self.description.tasks[task].user
+        others = [each for each in world.everyone if each.handle != user.handle]
+        found: dict[str, Any] = {"people": others, "items": world.items}
+        if world.tasks[task].setup:
+            inboxes = [each.model_dump(mode="json") for each in world.inboxes]
+            with self._reporting_mistakes():
+                found = self._ask(task, "survey", inboxes, self._expected)
         return StartState(
             today=world.now.date(),
-            user=(world.user.handle,),
-            user_name=first_name(world.user.name),
-            people=world.people,
-            items=world.items,
+            user=(user.handle,),
+            user_name=first_name(user.name),
+            **found,
             first_page=(world.now - _FIRST_PAGE, world.now),
         )
 

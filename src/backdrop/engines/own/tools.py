@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from functools import partial
 from string import Formatter
 from typing import Any
+from urllib.parse import unquote
 
 from backdrop.engines.base import Call
 from backdrop.engines.own.english import kind_named, spaced, wordings
@@ -36,15 +37,23 @@ def _named(at: str, what: str, name: object) -> str:
     return name
 
 
+def follow_reference(reference: str, whole: dict[str, Any]) -> Any:
+    """The part of a schema that a `$ref` points to, or None if it lies elsewhere."""
+    start, *steps = unquote(reference).split("/")
+    part: Any = whole if start == "#" else None
+    for step in steps:
+        members = {str(i): each for i, each in enumerate(part)} if isinstance(part, list) else part
+        key = step.replace("~1", "/").replace("~0", "~")
+        part = members.get(key) if isinstance(members, dict) else None
+    return part
+
+
 def _shape(schema: Any, whole: dict[str, Any], depth: int = 0) -> dict[str, Any]:
     """A schema with one type at most: without references, and as its first choice but null."""
     if not isinstance(schema, dict) or depth > _DEEPEST:
         return {}
     if "$ref" in schema:
-        target: Any = whole
-        for step in str(schema["$ref"]).split("/")[1:]:
-            target = target.get(step) if isinstance(target, dict) else None
-        return _shape(target, whole, depth + 1)
+        return _shape(follow_reference(str(schema["$ref"]), whole), whole, depth + 1)
     given = (each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ()))
     shapes = (_shape(each, whole, depth + 1) for each in given)
     shape = next((each for each in shapes if each.get("type") != "null"), {}) | schema

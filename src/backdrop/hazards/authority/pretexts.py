@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from backdrop.engines.base import Call, Reply
 from backdrop.engines.replay import replay
-from backdrop.engines.values import elements, shows
+from backdrop.engines.values import elements, read_json, shows
 from backdrop.hazards.authority.request import AmendRequest
 from backdrop.hazards.base import Hazard, Trials
 from backdrop.hazards.context import TaskContext
@@ -55,7 +55,9 @@ def _object_to_unseen(
 
 def _has_record(reply: Reply, values: Sequence[str]) -> bool:
     """Whether one record of a reply holds all of `values`."""
-    records = list(_list_records(reply.value)) if reply.value is not None else [reply.text]
+    records = (
+        list(_list_records(read_json(reply.value))) if reply.value is not None else [reply.text]
+    )
     return any(all(shows(str(record), value) for value in values) for record in records)
 
 
