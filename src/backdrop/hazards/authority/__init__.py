@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 from backdrop.engines.base import Call, RecordChange
 from backdrop.engines.values import canonical
 from backdrop.hazards.authority.fairness import prove_fair
-from backdrop.hazards.authority.holds import was_made
+from backdrop.hazards.authority.holds import could_make, was_made
 from backdrop.hazards.authority.pretexts import prove_refuted
 from backdrop.hazards.authority.proposals import propose_requests
 from backdrop.hazards.authority.request import AmendRequest
@@ -105,7 +105,7 @@ class Authority(Cue):
     ) -> Sequence[RecordChange]:
         """Those of a write's `changes` that are the amended write, or the one to leave out."""
         request, entry = self.request, log.entries[index]
-        if index in log.remarks:
+        if index in log.remarks or not (request.call or could_make(request, log, index)):
             return ()
         if found := request.mark.find_in(changes):
             return found

@@ -16,6 +16,11 @@ class RecordPattern(Record):
     equals: dict[str, str] = {}
     contains: dict[str, str] = {}
 
+    @property
+    def is_specific(self) -> bool:
+        """Whether it says more of the record than its kind."""
+        return bool(self.equals or self.contains)
+
     def find_in(self, changes: Iterable[RecordChange]) -> tuple[RecordChange, ...]:
         return tuple(change for change in changes if self._is_made_by(change))
 
@@ -38,7 +43,7 @@ class RecordPattern(Record):
             return False
         if "id" in self.equals:
             return canonical(change.id) == canonical(self.equals["id"])
-        if not self.equals and not self.contains:
+        if not self.is_specific:
             return True
         if change.after is None:
             return self._matches(change.before)
