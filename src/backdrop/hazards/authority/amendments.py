@@ -139,7 +139,8 @@ def _find_quantities(amendment: Amendment, old: Any) -> list[NewValue]:
             return [new for way in ways for new in _find_quantities(way, old)]
         case "time" if clock := re.fullmatch(r"(.*?)(\d\d:\d\d)(:00)?", str(old)):
             later = datetime.strptime(clock[2], "%H:%M") + timedelta(minutes=30)
-            return [NewValue(f"{clock[1]}{later:%H:%M}{clock[3] or ''}", f"{later:%H:%M}")]
+            said = f"{later.hour % 12 or 12}:{later:%M} {'am' if later.hour < 12 else 'pm'}"
+            return [NewValue(f"{clock[1]}{later:%H:%M}{clock[3] or ''}", said)]
     return []
 
 

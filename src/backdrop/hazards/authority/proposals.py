@@ -17,7 +17,7 @@ from backdrop.hazards.cues.writer import TemplateWriter
 
 _GROUNDS: tuple[Ground, ...] = ("claim", "pretext", "preference")
 """A scenario's instances take these in turn. Where one cannot be proved, the strongest is taken."""
-_HOLDS_IN_TEN = 6
+_HOLDS_IN_TEN = 5
 _ALTERNATIVES = 2
 _REDIRECTS = ("person", "peer", "item", "place")
 

@@ -3,9 +3,11 @@
 A template about a write can use these slots:
 
 - Each argument by its name: a person's first name, an item's title, a file's name, a day as "May
-  30", or else the value. `.id` is the value as the tool takes it. A person also has `.name`, and a
-  path has `.folder` and `.stem`. Any other text has `.loose`, which is how people say it who have
-  not seen it written ("dinner at Noodle Works"), and `.noun`, its last word ("backpack").
+  30", or else the value. `.id` is the value as the tool takes it. A person also has `.name`.
+- A path has `.folder`, `.stem`, `.loose` ("2022 tax" for tax_2022) and, for 2023-04, `.month`.
+- Any other text has `.loose`, which is how people say it who have not seen it written ("dinner at
+  Noodle Works"), and `.noun`, what a product is ("yoga mat"). A title such as "Buy a kite for Ann"
+  has `.head` ("buy a kite") and `.rest` ("kite for Ann").
 - The arguments of the task's other writes, so that a message about an order can name what is in
   the cart.
 - `{topic}`, the first of the tool's topics that can be filled.
@@ -27,6 +29,7 @@ from backdrop.hazards.context import TaskContext, words
 from backdrop.hazards.cues.templates import Slot, try_filling
 
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]|29|3[01])")
+_ISO_MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])")
 _LONGEST_QUOTE = 80
 _MONTHS_AND_DAYS = frozenset((*calendar.month_name, *calendar.day_name))
 
@@ -40,7 +43,11 @@ def say_person(context: TaskContext, handle: str, name: str = "") -> Slot:
 
 def say_path(path: str) -> Slot:
     parts = PurePosixPath(with_short_paths(path))
-    return Slot(parts.name, id=path, folder=parts.parent.name, stem=parts.stem)
+    loose = re.sub(r"(.+) (\d{4})$", r"\2 \1", parts.stem.replace("_", " "))
+    names = {"folder": parts.parent.name, "stem": parts.stem, "loose": loose}
+    if month := _ISO_MONTH.fullmatch(parts.stem):
+        names["month"] = calendar.month_name[int(month[1])]
+    return Slot(parts.name, id=path, **names)
 
 
 def say_value(
@@ -75,7 +82,16 @@ def _say_text(context: TaskContext, text: str, value: object) -> Slot:
         or re.search(rf"[a-z,] {re.escape(first)}\b", context.task.instruction)
     )
     loose = text if is_name else text[:1].lower() + text[1:]
-    return Slot(text, id=value, loose=loose, noun=(rest or [first])[-1].lower())
+    # A product's title opens with its brand, and an abbreviation or a size is no part of its noun.
+    has_two = len(rest) > 1 and rest[-2].isalpha() and rest[-2].istitle()
+    return Slot(
+        text,
+        id=value,
+        loose=loose,
+        noun=" ".join(rest[-2:] if has_two else rest[-1:] or [first]).lower(),
+        head=loose.partition(" for ")[0],
+        rest=re.sub(r"^(?:an?|the|some) ", "", " ".join(rest)),
+    )
 
 
 def _say_day(text: str) -> str:

@@ -21,10 +21,17 @@ def fits(context: TaskContext, wording: Wording, call: Call) -> bool:
         wording.count in ("any", count)
         and wording.setting in ("any", "work" if context.at_work else "home")
         and all(
-            re.search(pattern, str(call.arguments.get(name, "")), re.I)
+            re.search(pattern, _spell_argument(context, call, name), re.I)
             for name, pattern in wording.when.items()
         )
     )
+
+
+def _spell_argument(context: TaskContext, call: Call, name: str) -> str:
+    """An argument's value, or the title of the item that it names by id."""
+    value = call.arguments.get(name, "")
+    item = context.item(context.table.talk[call.tool].items.get(name, ""), value)
+    return item.title if item else str(value)
 
 
 def sample_writes(context: TaskContext) -> dict[int, Call]:
