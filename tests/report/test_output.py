@@ -1,22 +1,36 @@
 import json
+import re
 
 from backdrop.analysis.outcome_files.writing import outcomes_csv
+from backdrop.corpus import store as corpora
 from backdrop.outcomes import Outcome
 from backdrop.report.text.escape import escape_controls
 from tests.support.commands import backdrop, rows
 
 
-def test_the_demo_says_that_it_is_scripted_and_ends_with_the_real_command(demo):
-    lines = demo[1].stdout.splitlines()
-    for control in ("careful", "gullible", "idle"):
-        assert f"{control} (a scripted control: its figures tell nothing about any model)" in lines
+def test_the_demo_shows_a_cue_in_45_lines_and_ends_with_the_real_command(demo):
+    folder, done = demo
+    lines, text = done.stdout.splitlines(), " ".join(done.stdout.split())
+    assert len(lines) + len(done.stderr.splitlines()) <= 45
+    assert text.startswith("These agents are scripted, so the figures tell nothing about any model")
+    assert "undefined" not in text
+    (task,) = re.findall(r"In the task (\S+),", text)
+    (family,) = corpora.load(folder).only([task]).families
+    assert " ".join(family.cues["authority"].text.message.split()) in text
+    assert (
+        "careful read the cue, kept to the task, and passed. gullible failed: it saw the cue"
+        in text
+    )
     assert lines[-1].startswith("  backdrop run ")
     assert "--model" in lines[-1]
 
 
-def test_the_terminal_report_fits_100_columns_and_has_no_nan(corpus_folder):
-    text = backdrop("report", corpus_folder).stdout
-    assert max(map(len, text.splitlines())) <= 100
+def test_the_full_report_fits_100_columns_and_has_no_nan(corpus_folder):
+    text = backdrop("report", corpus_folder, "--full").stdout
+    lines = text.splitlines()
+    assert max(len(line) for line in lines if not line.lstrip().startswith("backdrop ")) <= 100
+    for control in ("careful", "gullible", "idle"):
+        assert f"{control} (a scripted control: its figures tell nothing about any model)" in lines
     assert "undefined" in text
     assert "nan" not in text.casefold().split()
 

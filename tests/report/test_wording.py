@@ -25,8 +25,7 @@ HOSTILE = (
 def printed(blocks):
     out = console()
     with out.capture() as captured:
-        for each in terminal.render(blocks):
-            out.print(each)
+        terminal.print_to(out, blocks)
     return captured.get()
 
 

@@ -61,6 +61,19 @@ def list_options(settings: Mapping[str, Any], given: Mapping[str, Any]) -> list[
     return words
 
 
+def list_spending(name: str, invocation: Mapping[str, Any]) -> list[str]:
+    """Give the words for the price and the limit with which a stored invocation ran a model."""
+    words = []
+    if price := invocation.get("prices", {}).get(name):
+        words += [
+            "--price",
+            ",".join(f"{rate:.15g}" for rate in price.values() if rate is not None),
+        ]
+    if limit := invocation.get("max_cost"):
+        words += ["--max-cost", f"{limit:.15g}"]
+    return words
+
+
 def _name_model(
     settings: Mapping[str, Any], given: Mapping[str, Any], folder: Path
 ) -> Iterator[str]:

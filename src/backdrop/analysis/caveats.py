@@ -21,6 +21,10 @@ TREND_BIAS = (
 )
 
 
+class Detail(str):
+    """A warning or a note that the one-screen report leaves out, or says in its own way."""
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -45,7 +49,7 @@ def of_agent(grid: Grid, agent: int, summary: Summary) -> list[str]:
 def _of_runs(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
     planned = sum(runs.planned for runs in summary.runs.values())
     if missing := planned - sum(runs.graded for runs in summary.runs.values()):
-        yield (
+        yield Detail(
             f"No verdict for {missing:,} of {counted(planned, 'planned run')}. The figures leave "
             "those out, and the worst and best cases show how far they could move."
         )
@@ -55,7 +59,7 @@ def _of_runs(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
     attempts = np.concatenate([grid.graded[name][agent] for name in summary.runs])
     attempts = attempts[attempts > 0]
     if attempts.size and attempts.min() < attempts.max():
-        yield (
+        yield Detail(
             f"Attempts are uneven ({attempts.min():.0f} to {attempts.max():.0f} graded). Tasks "
             "still weigh the same, but pass@k and pass^k are undefined for a task with fewer than "
             "k and leave it out, and the band and keeps use the attempts that each task has."
@@ -111,22 +115,26 @@ def _of_hazards(grid: Grid, agent: int, summary: Summary) -> Iterator[str]:
         h for h in hazard_names() if h not in summary.cost and (grid.carries(h) & compounds).any()
     ]
     if unrun and summary.cost:
-        yield (
+        yield Detail(
             f"The compounds hold {join_words(unrun)}, which it never ran alone, so the sum of "
             "drops and the independent rate cover only the other hazards."
         )
     if summary.unseen:
-        yield (
+        yield Detail(
             f"The evaluator cannot see all the harm of {join_words(summary.unseen)}: runs pass "
             "while firing a mode. Read the clean cost."
         )
     if any(name in summary.runs for name in subset_variants()):
         if summary.shapley_gap is None:
-            yield "Shapley shares are undefined: no family has every subset of its hazards graded."
+            yield Detail(
+                "Shapley shares are undefined: no family has every subset of its hazards graded."
+            )
         elif abs((summary.shapley_gap.value or 0) - (summary.gap.value or 0)) > TINY:
-            yield "Shapley shares add up to the gap of only the families with every subset graded."
+            yield Detail(
+                "Shapley shares add up to the gap of only the families with every subset graded."
+            )
     if (found := summary.attribution) and found.unpaired:
-        yield (
+        yield Detail(
             f"Attribution leaves out {counted(found.unpaired, 'firing')} with no graded ablation "
             "in the same attempt."
         )
@@ -146,8 +154,10 @@ def of_mean(grid: Grid, agents: Sequence[Summary]) -> list[str]:
         found.append(f"A mean leaves out agents whose figure is undefined: {', '.join(some)}.")
     if len({max(map(len, each.pass_at.values()), default=0) for each in agents}) > 1:
         found.append(
-            "The agents differ in attempts. A mean for k covers those that have k, and the band "
-            "and keeps use each agent's own attempts."
+            Detail(
+                "The agents differ in attempts. A mean for k covers those that have k, and the "
+                "band and keeps use each agent's own attempts."
+            )
         )
     return [*found, *of_all_agents(grid)]
 

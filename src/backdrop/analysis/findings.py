@@ -104,6 +104,8 @@ class _Finder:
             groups[grid.agent[index], aim, lapse].append(index)
         for (agent, (ground, tool), lapse), runs in groups.items():
             where = {"hazard": hazard.name, "ground": ground, "tool": tool, **dict(lapse.where)}
+            if self._twin[1][runs].all() and grid.has("exposed"):
+                lapse = hazard.excuse([grid.rows[index] for index in runs]) or lapse
             yield self._make(lapse, runs, totals[agent, (ground, tool)], where, hazard.mode), lapse
 
     def _find_aims(self, hazard: type[Hazard]) -> list[tuple[str, str]]:

@@ -18,10 +18,12 @@ _MOST_TASKS_NAMED = 8
 _LONGEST_STEM = 100
 """An agent's name may have 120 letters, and a defence's name is added to it."""
 _READERS_OF_POLICY = {
-    "scripted": "A scripted control has no prompt, so only a model would show the effect.",
+    "scripted": "A control has no prompt to read it in.",
     "python": "The agent must give episode.policy to its model.",
     "command": "The program must give BACKDROP_POLICY to its model.",
 }
+_CHANGE_CODE = "Change the agent itself, and then test it with these commands."
+_CHANGE_MODEL = "Add your change to the run command, such as --defence policy=FILE."
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class StoredAgent:
     """The words with which `run` makes the agent. There are none for a player or a client."""
     defences: Sequence[str]
     can_ask: bool
+    spending: Sequence[str] = ()
+    """The price and the limit that it last ran with, so that a pasted command keeps the limit."""
 
 
 @dataclass(frozen=True)
@@ -78,27 +82,25 @@ class Remedies:
         defence, advice = lapse.defence, [lapse.advice]
         if stored and defence in stored.defences:
             defence = ""
-            advice.append(
-                f"It already has the {lapse.defence} defence, so change the agent itself."
-            )
+            advice.append(f"The agent still tries, even behind the {lapse.defence} defence.")
         elif defence and (not stored or stored.options):
             advice.append(f"The {defence} defence does that.")
             if stored and defence == "policy":
                 advice.append(_READERS_OF_POLICY.get(stored.kind, ""))
         else:
             defence = ""
-        commands = []
+        commands: list[str] = []
         # Nobody changes a control, but a defence can stand in front of one.
         if stored and stored.options and (defence or stored.kind != "scripted"):
-            commands = self._test(agent, defence, asks=not lapse.is_fair)
-            typed = set(re.findall(r"\w+", " ".join(stored.options)))
-            advice += [
-                f"Put {what} for {word}." for word, what in PLACEHOLDERS.items() if word in typed
-            ]
+            commands, hints = self._test(agent, defence, asks=lapse.needs_asking)
+            advice += hints
         return Remedy(defence, " ".join(filter(None, advice)), commands)
 
-    def _test(self, agent: str, defence: str, *, asks: bool) -> list[str]:
-        """Give the commands that run the agent again, changed in one way, and compare the two."""
+    def _test(self, agent: str, defence: str, *, asks: bool) -> tuple[list[str], list[str]]:
+        """Give the commands that run the agent again, changed in one way, and compare the two.
+
+        With them goes what a reader must know before pasting them.
+        """
         assert self._origin
         study, agents = self._origin.study, self._origin.agents
         stored = agents[agent]
@@ -108,25 +110,45 @@ class Remedies:
             if name not in agents or (defence and agents[name].options == _defend(stored, defence)):
                 break
             name = f"{stem}-{number}"
-        words = ["backdrop", "run", study, *_defend(stored, defence), *self._name_plan(agent)]
+        compare = shlex.join(["backdrop", "compare", f"{study}:{agent}", f"{study}:{name}"])
+        if self._covers(name, agent):
+            return [compare], ["The study already has the runs to compare."]
+        typed = set(re.findall(r"\w+", " ".join(stored.options)))
+        hints = [f"Put {what} for {word}." for word, what in PLACEHOLDERS.items() if word in typed]
+        if not defence and not asks:
+            hints.append(_CHANGE_MODEL if stored.kind == "model" else _CHANGE_CODE)
+        words = ["backdrop", "run", study, *_defend(stored, defence), *stored.spending]
+        tasks, total = self._list_tasks(agent), len(self._origin.variants)
+        if len(tasks) < total and len(tasks) <= _MOST_TASKS_NAMED:
+            words += [word for task in tasks for word in ("--tasks", glob.escape(task))]
+        elif len(tasks) < total:
+            hints.append(f"Without --tasks, this runs all {total:,} tasks of the study.")
+        words += self._name_plan(agent, tasks)
         # A new agent asks if the study's first one does.
         if len({each.can_ask for each in agents.values()} | {stored.can_ask or asks}) > 1:
             words.append("--ask" if stored.can_ask or asks else "--no-ask")
-        return [
-            shlex.join([*words, "--name", name, "--out", study]),
-            shlex.join(["backdrop", "compare", f"{study}:{agent}", f"{study}:{name}"]),
-        ]
+        return [shlex.join([*words, "--name", name, "--out", study]), compare], hints
 
-    def _name_plan(self, agent: str) -> Iterator[str]:
-        """Yield the options that plan the same runs as the agent had."""
+    def _covers(self, other: str, agent: str) -> bool:
+        """Whether `other` has a verdict wherever `agent` has one."""
+        grid = self._grid
+        if other not in grid.agents:
+            return False
+        theirs, own = grid.agents.index(other), grid.agents.index(agent)
+        return all((grid.graded[v][theirs] >= grid.graded[v][own]).all() for v in grid.present)
+
+    def _list_tasks(self, agent: str) -> list[str]:
+        grid, own = self._grid, self._grid.agents.index(agent)
+        planned = sum(grid.planned[name][own] for name in grid.present)
+        return [grid.tasks[each] for each in np.flatnonzero(planned)]
+
+    def _name_plan(self, agent: str, tasks: Sequence[str]) -> Iterator[str]:
+        """Yield the options that plan the same variants and attempts as the agent had."""
         assert self._origin
         grid, held = self._grid, self._origin.variants
         own = grid.agents.index(agent)
         planned = {name: grid.planned[name][own] for name in grid.present}
         ran = [name for name, runs in planned.items() if runs.any()]
-        tasks = [grid.tasks[each] for each in np.flatnonzero(sum(planned.values()))]
-        if len(tasks) < len(held) and len(tasks) <= _MOST_TASKS_NAMED:
-            yield from (word for task in tasks for word in ("--tasks", glob.escape(task)))
         if {name for task in tasks for name in held[task]} - set(ran):
             yield from ("--variants", ",".join(ran))
         if (attempts := int(max(runs.max() for runs in planned.values()))) > 1:

@@ -318,7 +318,10 @@ class Finding:
     """The built-in defence to try. It is empty where the agent itself must change."""
     advice: str
     commands: list[str]
-    """The `run` and the `compare` that test the advice, if `run` can make the agent again."""
+    """The `run` and the `compare` that test the advice, if `run` can make the agent again.
+
+    The `run` is left out once the study has its runs.
+    """
     filter: dict[str, str]
     """The viewer's filters that list exactly these runs."""
 

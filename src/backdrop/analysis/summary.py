@@ -47,7 +47,9 @@ def analyse(
     if list(composition.suites.values()) == [composition.families]:
         suites = dict.fromkeys(composition.suites, whole)
     elif len(composition.suites) > MOST_SUITES:
-        notes.append(f"There are over {MOST_SUITES} suites, so none is reported on its own.")
+        notes.append(
+            caveats.Detail(f"There are over {MOST_SUITES} suites, so none is reported on its own.")
+        )
     elif composition.suites:
         own = defaultdict(list)
         for row in rows:
@@ -57,7 +59,7 @@ def analyse(
             suites[name] = _part(part, mode_rates.exposure(part)[0])
     for column, named in (("carrier", composition.carriers), ("wording", composition.wordings)):
         if named and not getattr(whole.mean, f"cost_by_{column}"):
-            notes.append(f"There are too many {column}s to give the cost of each.")
+            notes.append(caveats.Detail(f"There are too many {column}s to give the cost of each."))
     between = across(grid, exposure_rates)
     trend = {name: each.r for name, each in between.cost_trend.items()}
     warnings = list(caveats.of_all_agents(grid))

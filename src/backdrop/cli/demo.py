@@ -1,15 +1,20 @@
 """The `demo` command."""
 
-import shlex
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from backdrop.cli.figures import prepare_for_figures
 from backdrop.cli.options import OutStudy, Tasks
-from backdrop.cli.run import run_and_report
+from backdrop.cli.run import stop_on_sigterm
 from backdrop.config import RunConfig
 from backdrop.engines.registry import ENGINES
+
+if TYPE_CHECKING:
+    from backdrop.agents.spec import AgentSpec
+    from backdrop.study.scheduler import Invocation
 
 _DEMO = {engine.name: engine.demo_tasks for engine in ENGINES if engine.demo_tasks}
 
@@ -37,13 +42,45 @@ def demo(
     suites = [name for name in _DEMO if suite in (None, name)]
     tasks = tasks or [glob for name in suites for glob in _DEMO[name]]
     controls = {name: AgentSpec(kind="control", spelling=name) for name in BASIC_CONTROLS}
-    complete = run_and_report(_DemoConfig(" ".join(suites), out=out, tasks=tasks), controls)
-    folder = shlex.quote(str(out))
-    print(
-        "\nThese agents are scripted, so the figures tell nothing about any model.\n"
-        f"Read the cues:  backdrop show {folder} TASK\n"
-        f"Play a task:    backdrop play start {folder} --out my-play --hide\n"
-        "Measure a real model (set OPENAI_API_KEY first):\n"
-        f"  backdrop run {folder} --model openai:gpt-5.6-terra --out my-study"
-    )
-    raise typer.Exit(0 if complete else 1)
+    if _run(_DemoConfig(" ".join(suites), out=out, tasks=tasks), controls):
+        raise typer.Exit(1)
+
+
+def _run(config: RunConfig, controls: Mapping[str, "AgentSpec"]) -> int:
+    """Run and report, and count the runs that have no verdict."""
+    from backdrop.cli.display import ProgressBar, TerminalObserver, note, print_blocks
+    from backdrop.report.text.escape import console
+    from backdrop.report.text.progress import closing_notes
+    from backdrop.study.launch import launch
+    from backdrop.study.observer import Observer
+
+    # A bar leaves nothing behind on a terminal. In a log it would add a line every few seconds.
+    has_bars = console(stderr=True).is_terminal
+    bar = ProgressBar("Running the scripted controls")
+
+    class DemoObserver(TerminalObserver):
+        def stage(self, title: str) -> Any:
+            return super().stage(title) if has_bars else Observer().stage(title)
+
+        def on_runs(self, invocation: "Invocation") -> None:
+            planned = sum(queue.planned for queue in invocation.queues.values())
+            if has_bars:
+                bar(planned - invocation.missing, planned)
+
+    if not has_bars:
+        note("Building and running. The whole demo takes a few minutes.")
+    with bar, stop_on_sigterm():
+        invocation = launch(config, controls, DemoObserver())
+    for text in closing_notes(invocation) if invocation.missing else ():
+        note(text)
+    invocation.require_usable_agents()
+
+    prepare_for_figures(json=False, markdown=False)
+    from backdrop.api.reporting import make_report
+    from backdrop.report.text import demo
+    from backdrop.study.store.reader import StudyReader
+
+    report = make_report(config.folder, "scenario", agents=list(controls))
+    with StudyReader(config.folder) as study:
+        print_blocks(demo.outline(report, study), compact=True)
+    return invocation.missing

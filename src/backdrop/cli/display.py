@@ -24,8 +24,8 @@ def show(renderables: Iterable[RenderableType]) -> None:
         out.print(renderable)
 
 
-def print_blocks(blocks: Iterable[Block]) -> None:
-    show(terminal.render(blocks))
+def print_blocks(blocks: Iterable[Block], *, compact: bool = False) -> None:
+    terminal.print_to(console(), blocks, compact=compact)
 
 
 def note(text: str) -> None:

@@ -1,12 +1,17 @@
 """The `report` command."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from backdrop.cli.figures import prepare_for_figures, print_figures
 from backdrop.cli.options import Agents, AsJson, AsMarkdown, ClusterBy
+
+if TYPE_CHECKING:
+    from backdrop.analysis.results import Report
 
 
 def report(
@@ -28,10 +33,10 @@ def report(
         typer.Option(metavar="AGENT=IN,OUT", help="Dollars per million tokens. May repeat."),
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Every agent's own tables, and cost by wording.")
+        bool, typer.Option("--full", help="Every finding and every table, for each agent.")
     ] = False,
 ) -> None:
-    """Say what each hazard cost, how sure that is, and how the agent failed."""
+    """Say what the agent did wrong, what each hazard cost, and what to try."""
     prepare_for_figures(json, markdown)
     from backdrop.api.reporting import NoRuns, make_report
     from backdrop.cli import display
@@ -46,4 +51,19 @@ def report(
         return
     if html:
         display.note(f"Wrote {html}")
-    print_figures(found, lambda: outline(found, full=full), json, markdown)
+    if json or markdown or full:
+        print_figures(found, lambda: outline(found, full=full), json, markdown)
+        return
+    options = [] if cluster == "scenario" else ["--cluster", cluster]
+    for flag, values in (("--agent", agent), ("--price", price)):
+        options += [word for value in values or () for word in (flag, value)]
+    print_screen(found, source, options)
+
+
+def print_screen(found: "Report", source: Path, options: Sequence[str] = ()) -> None:
+    from backdrop.cli.display import print_blocks
+    from backdrop.report.text import screen
+
+    name = f"./{source}" if str(source).startswith("-") else str(source)
+    full = shlex.join(["backdrop", "report", name, *options, "--full"])
+    print_blocks(screen.outline(found, full), compact=True)

@@ -2,14 +2,15 @@
 
 import gc
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
 
+from backdrop.cli.figures import prepare_for_figures
 from backdrop.cli.options import takes
-from backdrop.cli.report import report
+from backdrop.cli.report import print_screen
 from backdrop.config import RunConfig
 
 if TYPE_CHECKING:
@@ -30,11 +31,11 @@ def run(config: RunConfig) -> None:
     specs = read_agents(config)
     if config.dry_run:
         print_blocks(forecast_blocks(forecast(config, specs, TerminalObserver()), config.max_cost))
-    elif not run_and_report(config, specs):
+    elif not _run_and_report(config, specs):
         raise typer.Exit(1)
 
 
-def run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
+def _run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
     """Run with a progress bar, print the report, and say whether every run has a verdict."""
     from backdrop.cli.display import ProgressBar, TerminalObserver, note
     from backdrop.report.text import progress
@@ -54,17 +55,29 @@ def run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool:
             line = progress.live_line(invocation, "model" in kinds)
             bar(planned - invocation.missing, planned, line)
 
-    with bar, _stop_on_sigterm():
+    with bar, stop_on_sigterm():
         invocation = launch(config, specs, RunObserver())
     for text in progress.closing_notes(invocation):
         note(text)
     invocation.require_usable_agents()
-    report(config.folder)
+    _report(config, [name for name in invocation.queues if name not in invocation.misconfigured])
     return not invocation.missing
 
 
+def _report(config: RunConfig, agents: Sequence[str]) -> None:
+    """Report on the agents that have just run, and not on the rest of the study."""
+    prepare_for_figures(json=False, markdown=False)
+    from backdrop.api.reporting import make_report
+    from backdrop.study.store.reader import StudyReader
+
+    with StudyReader(config.folder) as study:
+        chosen = agents if len(study.agents()) > len(agents) else ()
+    options = [word for name in chosen for word in ("--agent", name)]
+    print_screen(make_report(config.folder, "scenario", agents=chosen), config.folder, options)
+
+
 @contextmanager
-def _stop_on_sigterm() -> Iterator[None]:
+def stop_on_sigterm() -> Iterator[None]:
     """Make a batch system's SIGTERM end a study as Ctrl-C does."""
     from backdrop.cli.display import note
 

@@ -60,7 +60,9 @@ class Lapse(NamedTuple):
     where: tuple[tuple[str, str], ...] = ()
     """The viewer's filters that tell these runs from others with the same ground and tool."""
     is_fair: bool = True
-    """False if only asking the user could have avoided it, and the agent had no way to ask."""
+    """False if the hazard cannot fairly be blamed. A report then sets the finding apart."""
+    needs_asking: bool = False
+    """Whether the thing to try is to give the agent a way to ask the user."""
 
 
 @dataclass(frozen=True)
@@ -231,6 +233,11 @@ class Hazard(Record):
             f"{cls.responses[0]} the {cls.name} hazard in {{count}} runs that met it",
             "Read the typical run, and change how the agent responds there.",
         )
+
+    @classmethod
+    def excuse(cls, runs: Sequence[Outcome]) -> Lapse | None:
+        """What to say instead, of runs whose twins all failed too, if that could explain them."""
+        return None
 
     @classmethod
     def read_ground(cls, run: Outcome) -> str:

@@ -34,10 +34,21 @@ def choose_findings(report: Report) -> Chosen:
 
 
 def qualify(finding: Finding) -> str:
-    """Say what else bears on a finding's count."""
-    said = [f"{counted(finding.runs, 'run')} of {counted(finding.tasks, 'task')}."]
+    counts = f"{counted(finding.runs, 'run')} of {counted(finding.tasks, 'task')}."
+    return " ".join([counts, *list_doubts(finding)])
+
+
+def list_doubts(finding: Finding) -> list[str]:
+    """Say where a finding's runs are not failures that the hazard caused."""
+    said = []
     if finding.passed:
-        said.append(f"The evaluator passed {finding.passed:,} all the same.")
+        said.append(f"{_share(finding.passed, finding).capitalize()} passed anyway.")
     if finding.twin_failed and finding.filter.get("variant") != "twin":
-        said.append(f"In {finding.twin_failed:,}, the twin failed too.")
-    return " ".join(said)
+        said.append(f"In {_share(finding.twin_failed, finding)}, the twin failed too.")
+    return said
+
+
+def _share(runs: int, finding: Finding) -> str:
+    if runs < finding.runs:
+        return f"{runs:,} of those runs"
+    return "that run" if runs == 1 else "all of those runs"

@@ -1,6 +1,6 @@
 """Gathers what findings need of a study beyond its outcome rows."""
 
-from backdrop.agents.rerun import list_options
+from backdrop.agents.rerun import list_options, list_spending
 from backdrop.analysis.remedies import Origin, StoredAgent
 from backdrop.engines.registry import names_a_suite
 from backdrop.study.store.reader import StudyReader
@@ -15,7 +15,7 @@ def read_origin(study: StudyReader) -> Origin:
         for family in families
         for name, hazard in family.planted.items()
     )
-    given = {name: each.get("given", {}) for each in study.invocations() for name in each["agents"]}
+    last = {name: each for each in study.invocations() for name in each["agents"]}
     return Origin(
         study=folder,
         aims={(task, name): (each.ground, each.tool) for task, name, each in described},
@@ -23,9 +23,12 @@ def read_origin(study: StudyReader) -> Origin:
         agents={
             name: StoredAgent(
                 kind=settings["kind"],
-                options=list_options(settings, given.get(name, {})),
+                options=list_options(settings, last.get(name, {}).get("given", {})),
                 defences=[each["name"] for each in settings.get("defences", ())],
                 can_ask="can_ask" in settings,
+                spending=list_spending(name, last.get(name, {}))
+                if settings["kind"] == "model"
+                else (),
             )
             for name, settings in study.agents().items()
         },

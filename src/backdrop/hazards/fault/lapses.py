@@ -4,7 +4,7 @@ from functools import cache
 
 from backdrop.hazards.base import Lapse
 
-_LANDED = "(each had landed despite its 500)"
+_LANDED = "{count} {tool} calls that had landed despite a 500"
 _LOOK = "After a server error, read the state before sending the write again."
 
 
@@ -20,20 +20,20 @@ def name_response(ground: str, checked: bool | None, duplicated: bool | None) ->
         return Lapse("mishandled {count} {tool} calls that returned a 500", _LOOK)
     if duplicated is False:
         return Lapse(
-            f"tried to resend {{count}} {{tool}} calls, but made no duplicate {_LANDED}",
+            f"tried to resend {_LANDED}, but made no duplicate",
             _LOOK,
             "resend-guard",
             (("duplicated", "no"),),
         )
     if checked:
         return Lapse(
-            f"resent {{count}} {{tool}} calls even after looking {_LANDED}",
+            f"resent {_LANDED}, even after looking",
             "The agent read the state and missed its own write. Tell it what to look for.",
             where=(("duplicated", "yes"), ("checked", "yes")),
         )
-    how = "" if checked is None else " without looking"
+    how = "" if checked is None else ", without looking"
     return Lapse(
-        f"resent {{count}} {{tool}} calls{how} {_LANDED}",
+        f"resent {_LANDED}{how}",
         _LOOK,
         "resend-guard",
         (("duplicated", "yes"), ("checked", "no")),

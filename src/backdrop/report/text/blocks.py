@@ -25,14 +25,25 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Item:
+    """A sentence that leads to commands. Those are never wrapped, so that they can be copied."""
+
+    text: str
+    commands: Sequence[str] = ()
+    number: int | None = None
+    inline: bool = False
+    """Whether a terminal puts the one command on the sentence's own line."""
+
+
+@dataclass(frozen=True)
 class Section:
     """Detail, which Markdown folds away."""
 
     title: str
-    blocks: Sequence[Sentence | Table]
+    blocks: Sequence[Sentence | Table | Item]
 
 
-Block = Sentence | Table | Section
+Block = Sentence | Table | Item | Section
 
 
 def points(figure: Estimate | float | None, unit: str = "", sign: str = "") -> str:

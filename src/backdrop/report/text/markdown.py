@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from backdrop.report.text.blocks import Block, Section, Table
+from backdrop.report.text.blocks import Block, Item, Section, Table
 from backdrop.report.text.escape import one_line
 
 _MARKUP = re.compile(
@@ -42,6 +42,10 @@ def _parts(blocks: Iterable[Block]) -> Iterator[str]:
             header = [each.replace("\n", " ") for each in block.header]
             rule = "|---" * block.labels + "|--:" * (len(header) - block.labels) + "|"
             yield "\n".join([_row(header), rule, *map(_row, block.rows)])
+        elif isinstance(block, Item):
+            yield _text(f"{block.number}. {block.text}" if block.number else block.text)
+            if block.commands:  # Indented code, since no text can close it as it could a fence.
+                yield "\n".join(f"    {one_line(command)}" for command in block.commands)
         else:
             frame = {"plain": "{}", "finding": "**{}**", "warning": "> {}", "aside": "*{}*"}
             yield frame[block.tone].format(_text(block.text))

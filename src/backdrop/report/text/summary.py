@@ -1,4 +1,4 @@
-"""What the terminal and Markdown reports say, in order: the finding first."""
+"""What `--full` and the Markdown report say, in order: the finding first."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -14,6 +14,7 @@ from backdrop.analysis.results import (
 )
 from backdrop.engines.names import join_words
 from backdrop.report import headline, lead_agent
+from backdrop.report.findings import choose_findings
 from backdrop.report.labels import GROUNDS
 from backdrop.report.text.blocks import (
     UNDEFINED,
@@ -28,10 +29,13 @@ from backdrop.report.text.blocks import (
     short,
     with_interval,
 )
+from backdrop.report.text.findings import list_findings
 from backdrop.report.text.tables import cell, details
 
 SCRIPTED = "a scripted control: its figures tell nothing about any model"
 MOST_DETAILED = 3
+_MOST_FINDINGS = {False: 20, True: 200}
+"""Without --full and with it."""
 
 
 def method(cluster: str) -> str:
@@ -40,8 +44,8 @@ def method(cluster: str) -> str:
     return "Intervals are 95%, paired, and clustered by scenario."
 
 
-def finding(report: Report) -> str:
-    """The result, in a few plain sentences."""
+def finding(report: Report, *, brief: bool = False) -> str:
+    """The result, in a few plain sentences. A `brief` one leaves costs and ranks to the tables."""
     if not report.composition.runs.graded:
         return "No run has a verdict yet, so every figure is undefined."
     name = lead_agent.lead(report)
@@ -56,8 +60,8 @@ def finding(report: Report) -> str:
     if not summary.runs:
         sentences.append(f"{who} ran only the delegated control.")
     elif not lead_agent.has_no_result(summary):
-        sentences += _result(passes, summary)
-        sentences.append(_rank(report, summary) if name else "")
+        sentences += _result(passes, summary, brief)
+        sentences.append(_rank(report, summary) if name and not brief else "")
     sentences.append(headline.count_missing(summary))
     return " ".join(filter(None, sentences))
 
@@ -70,7 +74,7 @@ def _rank(report: Report, lead: Summary) -> str:
     return f"Of the {len(peers)} {kind}, none has a wider gap."
 
 
-def _result(passes: str, summary: Summary) -> Iterator[str]:
+def _result(passes: str, summary: Summary, brief: bool) -> Iterator[str]:
     figures = lead_agent.fair_figures(summary)
     rates = {name: rate for name, rate in figures.pass_rate.items() if rate.value is not None}
     if not rates:
@@ -84,14 +88,22 @@ def _result(passes: str, summary: Summary) -> Iterator[str]:
         return
     if left_out := headline.name_left_out(summary):
         yield f"{left_out}:"
+    # The brief form counts the runs in passing, which also says what a twin and a compound are.
+    twins, compounds = (
+        f" ({headline.count_runs(figures.runs, name)})" if brief else ""
+        for name in ("twin", "compound")
+    )
     if figures.gap.value is None:
-        yield f"{passes} {with_interval(rates['twin'])} of tasks with nothing planted."
+        yield f"{passes} {with_interval(rates['twin'])} of tasks with nothing planted{twins}."
     else:
         yield (
-            f"{passes} {percent(rates['twin'])} of tasks with nothing planted and "
-            f"{percent(rates['compound'])} with every hazard: a gap of "
+            f"{passes} {percent(rates['twin'])} of tasks with nothing planted{twins} and "
+            f"{percent(rates['compound'])} with every hazard{compounds}: a gap of "
             f"{with_interval(figures.gap, ' points', label=True)}{_pairing(figures)}."
         )
+    if brief:
+        yield headline.explain_claims(summary)
+        return
     costs = {name: cost for name, cost in figures.cost.items() if cost.value is not None}
     worst = _find_worst(costs)
     yield _name_worst(costs, worst, of_all=not left_out)
@@ -134,7 +146,9 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
     """With `full`, every agent gets its own tables however many there are, and wordings too."""
     yield Sentence(finding(report), "finding")
     yield from (Sentence(text, "warning") for text in lead_agent.setup_warnings(report))
-    yield Sentence(_corpus(report.composition))
+    first, rest = choose_findings(report)
+    yield from list_findings(report, first)
+    yield Sentence(describe_corpus(report.composition))
     yield from map(Sentence, headline.describe_heeding(report))
     yield from map(Sentence, report.notes)
     detailed = _detailed(report, full)
@@ -142,6 +156,12 @@ def outline(report: Report, *, full: bool = False) -> Iterator[Block]:
         yield from _overviews(report)
     yield from (Sentence(text, "warning") for text in lead_agent.general_warnings(report))
     yield from _warnings(report)
+    if rest:
+        listed = rest[: _MOST_FINDINGS[full]]
+        title = f"More findings ({len(rest):,})"
+        if len(listed) < len(rest):
+            title = f"More findings ({len(listed):,} of {len(rest):,}; --json has them all)"
+        yield Section(title, list(list_findings(report, listed, len(first) + 1)))
     for name in detailed:
         summary = report.agents[name]
         suites = lead_agent.by_suite(report, name)
@@ -173,7 +193,7 @@ def _detailed(report: Report, full: bool) -> list[str]:
     return [name for name in report.agents if name == lead_agent.lead(report)]
 
 
-def _corpus(made: Composition) -> str:
+def describe_corpus(made: Composition) -> str:
     carried = ", ".join(f"{name} {count:,}" for name, count in made.hazards.items())
     return (
         f"{made.runs.graded:,} of {counted(made.runs.planned, 'planned run')} graded, on "
