@@ -148,7 +148,7 @@ def test_each_hazard_has_one_colour_on_the_page_and_in_the_viewer(opened, one, v
             )
         assert len(set(colours.values())) == len(hazard_names())
         tab.set_content(
-            f"<style>{stylesheet('backdrop.report.viewer')}</style>"
+            f"<style>{stylesheet('viewer/style.css')}</style>"
             + "".join(f'<i class="dot {hazard}"></i>' for hazard in hazard_names())
         )
         assert {

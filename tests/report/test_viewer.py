@@ -1,6 +1,5 @@
 import http.client
 import json
-import re
 import shutil
 import signal
 import sqlite3
@@ -15,11 +14,10 @@ from backdrop.errors import BadInput
 from backdrop.report.timeline import TimelineCall, TimelineStep
 from backdrop.report.viewer.pairing import pair_steps, thin_out
 from backdrop.report.viewer.server import listen
-from backdrop.study.store.snapshot import Snapshot, take_snapshot
+from backdrop.study.store.snapshot import take_snapshot
 from backdrop.study.store.study import RunKey, Study
 from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
-from tests.support.tables import believer
 from tests.support.viewer import fetch, serving
 
 COMPOUND = "run?agent=gullible&task=slack_7&variant=compound"
@@ -91,7 +89,7 @@ def test_hostile_text_stays_text_in_the_viewer(browser, url):
 
 def test_it_fits_a_phone_and_follows_the_dark_setting(browser, url):
     with watched(browser, url, viewport=PHONE) as tab:
-        for path in ("", COMPOUND, COMPOUND.replace("gullible", "caller")):
+        for path in ("", "runs", COMPOUND, COMPOUND.replace("gullible", "caller")):
             tab.goto(url + path)
             assert not scrolls_sideways(tab)
         light = style(tab.locator("body"), "backgroundColor")
@@ -122,7 +120,7 @@ def test_it_changes_nothing_and_lists_without_reading_a_trace(copy):
         db.execute("UPDATE traces SET trace = x'00' WHERE agent != 'gullible'")
     before = {file: file.read_bytes() for file in copy.iterdir() if "sqlite-" not in file.name}
     with serving(copy) as url:
-        assert [fetch(url, path)[0] for path in ("", COMPOUND)] == [200, 200]
+        assert [fetch(url, path)[0] for path in ("", "runs", COMPOUND)] == [200] * 3
         assert "is damaged" in fetch(url, COMPOUND.replace("gullible", "careful"))[1]
         assert fetch(url, method="POST")[0] == 501
     assert {file: file.read_bytes() for file in before} == before
@@ -137,7 +135,9 @@ def test_it_listens_on_loopback_and_refuses_other_hosts(viewed, url):
         assert (status, "slack_7" in body) == (403, False)
 
 
-@pytest.mark.parametrize("path", ["", "style.css", "missing", COMPOUND.replace("?", ".json?")])
+@pytest.mark.parametrize(
+    "path", ["", "runs", "style.css", "missing", COMPOUND.replace("?", ".json?")]
+)
 def test_every_reply_forbids_scripts_and_caching(url, path):
     with closing(http.client.HTTPConnection(urlsplit(url).netloc)) as connection:
         connection.request("HEAD", f"/{path}")
@@ -208,7 +208,7 @@ def test_the_command_prints_its_address_serves_and_stops_on_an_interrupt(viewed)
         command, env=environment(), preexec_fn=heed_interrupts, **pipes
     ) as process:
         try:
-            assert "slack_7" in fetch(process.stdout.readline().strip())[1]
+            assert "Findings" in fetch(process.stdout.readline().strip())[1]
             process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.communicate(timeout=60)[1]
         finally:
@@ -225,14 +225,3 @@ def test_what_cannot_be_served_gets_the_cause(viewed, small, copy, url):
             listen(folder, 0)
     with pytest.raises(BadInput, match="up to 65535"):
         listen(viewed, 70_000)
-
-
-def test_the_list_links_to_authoritys_cost_and_the_share_that_asked(url, monkeypatch):
-    rows = believer("<b>mine", asked=1)
-    monkeypatch.setattr(Snapshot, "outcomes", lambda _: rows)
-    assert 'href="/authority"' in fetch(url)[1]
-    status, html = fetch(url, "authority")
-    text = " ".join(re.sub("<.*?>", " ", html).split())
-    assert (status, "&lt;b&gt;mine" in html) == (200, True)
-    for row in ("move hold 60 60 33.3%", "ground claim 20 20 100.0%", "twin 60 100.0%"):
-        assert row in text

@@ -13,9 +13,8 @@ from backdrop.errors import BadInput, suggestion
 from backdrop.names import compose_name
 from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
-from backdrop.report.origin import read_origin
+from backdrop.report.origin import list_notes, read_origin
 from backdrop.report.text.blocks import short
-from backdrop.report.text.corpus import corpus_notes
 from backdrop.study.store.study import Study
 
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
@@ -59,21 +58,8 @@ def load(path: Path) -> OutcomeSource:
     if not path.is_dir():
         return OutcomeSource(path, read_outcomes(path))
     with Study(path) as study:
-        notes = [*corpus_notes(study.corpus), *_note_older_cues(study.corpus)]
-        if skipped := len(study.corpus.skipped):
-            notes.append(f"Tasks with no family: {skipped:,}. `backdrop show` says why.")
-        table = OutcomeTable(study.outcomes(), notes=tuple(notes))
+        table = OutcomeTable(study.outcomes(), notes=tuple(list_notes(study.corpus)))
         return OutcomeSource(path, table, study.corpus, read_origin(study))
-
-
-def _note_older_cues(corpus: Corpus) -> Iterator[str]:
-    older = sum(family.origin_format == 1 for family in corpus.families)
-    if 0 < older < len(corpus.families):
-        yield (
-            f"This study mixes two kinds of cue. {older:,} of its {len(corpus.families):,} "
-            "families have the milder cues of corpus format 1, which count as preferences, and "
-            "the rest have new cues. For new cues throughout, start a new study."
-        )
 
 
 def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:

@@ -1,5 +1,6 @@
 """The `view` command."""
 
+import os
 from contextlib import suppress
 from typing import Annotated
 
@@ -14,7 +15,9 @@ def view(
         int | None, typer.Option(metavar="N", help="8765, or a free one if that is taken.")
     ] = None,
 ) -> None:
-    """Browse a study's runs, each beside its twin. Works while they are being run."""
+    """Open the report, and go from any figure to its runs. Works while they are being run."""
+    # On a busy machine BLAS's threads spin, waiting for each other. NumPy reads this at import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from backdrop.cli.display import note
     from backdrop.report.viewer.server import listen
 

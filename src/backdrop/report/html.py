@@ -39,8 +39,7 @@ def templates(package: str) -> Environment:
     return environment
 
 
-def stylesheet(package: str, *more: str) -> str:
-    """The theme, and then a package's own style.css and its `more` sheets."""
-    own = (files(package) / name for name in ("style.css", *more))
-    sheets = files("backdrop.report") / "theme.css", *own
-    return "\n".join(sheet.read_text("utf-8") for sheet in sheets)
+def stylesheet(*sheets: str) -> str:
+    """The theme, and then `sheets`, which are paths within this package."""
+    folder = files(__package__)
+    return "\n".join((folder / name).read_text("utf-8") for name in ("theme.css", *sheets))

@@ -1,8 +1,12 @@
-"""Gathers what findings need of a study beyond its outcome rows."""
+"""Gathers what a report needs of a study beyond its outcome rows."""
+
+from collections.abc import Iterator
 
 from backdrop.agents.rerun import list_options, list_spending
 from backdrop.analysis.remedies import Origin, StoredAgent
+from backdrop.corpus.store import Corpus
 from backdrop.engines.registry import names_a_suite
+from backdrop.report.text.corpus import corpus_notes
 from backdrop.study.store.reader import StudyReader
 
 
@@ -33,3 +37,17 @@ def read_origin(study: StudyReader) -> Origin:
             for name, settings in study.agents().items()
         },
     )
+
+
+def list_notes(corpus: Corpus) -> Iterator[str]:
+    """Yield what a report must say about its study's corpus."""
+    yield from corpus_notes(corpus)
+    older = sum(family.origin_format == 1 for family in corpus.families)
+    if 0 < older < len(corpus.families):
+        yield (
+            f"This study mixes two kinds of cue. {older:,} of its {len(corpus.families):,} "
+            "families have the milder cues of corpus format 1, which count as preferences, and "
+            "the rest have new cues. For new cues throughout, start a new study."
+        )
+    if skipped := len(corpus.skipped):
+        yield f"Tasks with no family: {skipped:,}. `backdrop show` says why."

@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
@@ -14,6 +14,8 @@ from backdrop.report.text import blocks
 
 Shape = Literal["bar", "pale-bar", "dot", "ring", "span", "pale-span"]
 Formatter = Callable[[float | None], str]
+Runs = Mapping[str, str] | None
+"""The viewer's filter for the runs behind a figure, if there are any."""
 
 _WORDS: dict[str, dict[str, str]] = tomllib.loads(
     (files(__package__) / "charts.toml").read_text("utf-8")
@@ -45,7 +47,14 @@ class Subject:
 
     name: str
     summary: Summary
-    is_mean: bool = False
+    members: Sequence["Subject"] = ()
+    """The agents of a mean."""
+    suite: str = ""
+    """The suite to which the figures are confined, if any."""
+
+    @property
+    def is_mean(self) -> bool:
+        return bool(self.members)
 
     def rate(self, variant: str) -> Estimate:
         return self.summary.pass_rate.get(variant, Estimate())
@@ -56,6 +65,7 @@ class Segment:
     name: str
     start: float
     share: float
+    runs: Runs
 
 
 @dataclass(frozen=True)
@@ -67,11 +77,15 @@ class Marker:
     estimate: Estimate
     text: str
     aside: str
+    runs: Runs
     segments: tuple[Segment, ...] = ()
 
 
-def marker(name: str, shape: Shape, estimate: Estimate, shown: Formatter = percent) -> Marker:
-    return Marker(name, shape, estimate, shown(estimate.value), interval(estimate))
+def marker(
+    name: str, shape: Shape, estimate: Estimate, runs: Runs, shown: Formatter = percent
+) -> Marker:
+    runs = None if estimate.value is None else runs
+    return Marker(name, shape, estimate, shown(estimate.value), interval(estimate), runs)
 
 
 @dataclass(frozen=True)
@@ -81,10 +95,12 @@ class ChartRow:
     tone: str = ""
     subject: Subject | None = None
     note: str = ""
+    runs: Runs = None
+    """The runs behind the note."""
 
 
-def row_of(subject: Subject, *markers: Marker, note: str = "") -> ChartRow:
-    return ChartRow(subject.name, markers, subject=subject, note=note)
+def row_of(subject: Subject, *markers: Marker, note: str = "", runs: Runs = None) -> ChartRow:
+    return ChartRow(subject.name, markers, subject=subject, note=note, runs=runs)
 
 
 def difference(name: str, estimate: Estimate) -> str:
@@ -138,6 +154,7 @@ class Panel:
 class Cell:
     text: str
     aside: str = ""
+    runs: Runs = None
     heat: float = 0
     own: bool = False
 
@@ -158,6 +175,7 @@ class Curve:
     name: str
     kind: str
     values: Sequence[float]
+    runs: Runs
 
 
 @dataclass(frozen=True)

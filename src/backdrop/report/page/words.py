@@ -8,7 +8,7 @@ from backdrop.report.terms import list_terms
 
 # A reader needs no help with these, and prose also uses them in their everyday sense.
 _EVERYDAY = {"task", "run", "step", "call", "write", "record", "report", "attempt", "asked"}
-_EVERYDAY |= {"change", "lost", "hold", "study"}
+_EVERYDAY |= {"change", "lost", "hold", "study", "met"}
 _SPELLINGS = {"families": "family", "mode": "failure mode", "gave in": "give in"}
 _SPELLINGS |= {"giving in": "give in", "met it": "exposure", "clean passes": "clean pass"}
 

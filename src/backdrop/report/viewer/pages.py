@@ -15,14 +15,16 @@ from backdrop.hazards import hazards_by_mode
 from backdrop.report import labels
 from backdrop.report.html import stylesheet, templates
 from backdrop.report.viewer.addresses import LIST, Missing, link, run_link
-from backdrop.report.viewer.run_list import describe_list, describe_neighbours
+from backdrop.report.viewer.report_page import LatestReport
+from backdrop.report.viewer.run_list import PARAMETERS, describe_list, describe_neighbours
 from backdrop.report.viewer.run_page import describe_run, dump_run
 from backdrop.study.store.snapshot import Snapshot, take_snapshot
 from backdrop.variants import DELEGATED, hazards_of
 
 _T = TypeVar("_T")
 _JSON = "application/json; charset=utf-8"
-_STYLE = stylesheet(__package__, "run.css")
+_STYLE = stylesheet("viewer/top.css", "viewer/style.css", "viewer/run.css")
+_REPORT_STYLE = stylesheet("page/style.css", "viewer/top.css")
 _TEMPLATES = templates(__package__)
 _TEMPLATES.globals |= {
     "labels": labels,
@@ -35,9 +37,11 @@ _TEMPLATES.globals |= {
 }
 
 
-def create_app(study: Path) -> Starlette:
+def create_app(study: Path, report: LatestReport) -> Starlette:
     def render(template: str, values: Mapping[str, object], status: int = 200) -> Response:
-        page = _TEMPLATES.get_template(template).render(values, study=study.resolve().name)
+        page = _TEMPLATES.get_template(template).render(
+            values, study=study.resolve().name, template=template
+        )
         response = HTMLResponse(page, status)
         # Back can revive a page with its boxes as the reader left them, though its rows are for
         # another filter. Chromium does that in spite of no-store, unless a cookie has changed.
@@ -53,26 +57,27 @@ def create_app(study: Path) -> Starlette:
         status = 404 if isinstance(error, Missing) else 400
         return render("problem.html", {"problem": str(error)}, status)
 
+    def show_list(request: Request) -> Response:
+        return render("runs.html", read(request, describe_list))
+
+    def show_first(request: Request) -> Response:
+        if PARAMETERS & request.query_params.keys():  # Earlier releases had their list here.
+            return show_list(request)
+        return render("report.html", read(request, lambda now, _: report.describe(now)))
+
     endpoints: dict[str, Callable[[Request], Response]] = {
-        "/": lambda request: render("runs.html", read(request, describe_list)),
-        LIST: lambda request: render("runs.html", read(request, describe_list)),
-        "/authority": lambda request: render("authority.html", read(request, _authority)),
+        "/": show_first,
+        LIST: show_list,
         "/run": lambda request: render("run.html", read(request, _describe_placed_run)),
         "/run.json": lambda request: Response(read(request, dump_run), media_type=_JSON),
         "/style.css": lambda _: Response(_STYLE, media_type="text/css"),
+        "/report.css": lambda _: Response(_REPORT_STYLE, media_type="text/css"),
         "/{other:path}": lambda request: explain(request, Missing("There is no such page.")),
     }
     return Starlette(
         routes=[Route(*each) for each in endpoints.items()],
         exception_handlers={BadInput: explain, 405: lambda *_: Response(status_code=501)},
     )
-
-
-def _authority(now: Snapshot, _: Mapping[str, str]) -> dict[str, object]:
-    # SciPy is slow to import, and no other page needs it.
-    from backdrop.report.viewer.figures import describe_agents
-
-    return {"agents": describe_agents(now.outcomes())}
 
 
 def _describe_placed_run(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:

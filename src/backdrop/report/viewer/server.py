@@ -13,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from backdrop.errors import BadInput
 from backdrop.report.viewer.pages import create_app
+from backdrop.report.viewer.report_page import LatestReport
 from backdrop.study.store.snapshot import take_snapshot
 
 USUAL_PORT = 8765
@@ -38,7 +39,8 @@ class Viewer:
         # Connections inherit this. Without it, a reply's body waits on its headers' receipt.
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}/"
-        self._app = create_app(study)
+        self.report = LatestReport(study)
+        self._app = create_app(study, self.report)
         config = uvicorn.Config(
             self._check_host,
             interface="asgi3",
@@ -55,6 +57,7 @@ class Viewer:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.report.close()
         self.socket.close()
 
     def serve_forever(self) -> None:
@@ -74,8 +77,13 @@ class Viewer:
 
 def listen(study: Path, port: int | None) -> Viewer:
     """Open a server on loopback for a study that can be read. Port 0 is any free one."""
-    with take_snapshot(study):
-        pass  # A damaged study is refused now, and not on every page.
+    with take_snapshot(study) as now:  # A damaged study is refused now, and not on every page.
+        viewer = _bind(study, port)
+        viewer.report.prepare(now)
+    return viewer
+
+
+def _bind(study: Path, port: int | None) -> Viewer:
     if port is not None and not 0 <= port <= 65535:
         raise BadInput(f"--port is {port}. Give a number up to 65535, or 0 for any free port.")
     try:

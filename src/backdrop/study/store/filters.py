@@ -104,7 +104,8 @@ VERDICTS = tuple(_VERDICTS)
 
 _SCOPES = {
     "paired": f"EXISTS (SELECT 1 {_SAME_TASK} AND o.variant = 'twin')",
-    "fair": f"NOT ({_one_of(_CELL, 'claims')} AND EXISTS (SELECT 1 {_SAME_TASK} AND "
+    # As in the report, a family with such a claim goes whole, with its twin.
+    "fair": f"NOT ({_one_of('r.task', 'claim_tasks')} AND EXISTS (SELECT 1 {_SAME_TASK} AND "
     f"{_one_of(_CELL.replace('r.', 'o.'), 'claims')} AND {_field('asked', 'o')} IS NULL))",
     "single": _one_of("r.variant", "hazards"),
     "complete": f"{_one_of(_CELL, 'subsets')} AND "
@@ -175,14 +176,20 @@ def make_query(wanted: Filter, tasks: Mapping[str, TaskFacts], glob: _Glob) -> Q
     if any(values[field] for field in LABELS):
         of_plan.append(_one_of(_CELL, "cells"))
     where = " AND ".join(f"({clause})" for clause in (*of_plan, *of_outcome)) or "1"
+    carried = {task: len(each.planted) for task, each in tasks.items() if each.planted}
     lists: dict[str, Iterable[str]] = {
         "hazards": hazard_names(),
         "tasks": (task for task in found if wanted.suite in ("", tasks[task].suite)),
         "cells": _find_cells(wanted, tasks),
         "claims": _find_cells(Filter(ground="claim"), tasks),
-        "carried": (f"{task} {len(each.planted)}" for task, each in tasks.items() if each.planted),
+        "claim_tasks": (
+            task
+            for task, (_, planted) in tasks.items()
+            if any(each.ground == "claim" for each in planted.values())
+        ),
+        "carried": (f"{task} {count}" for task, count in carried.items()),
         "subsets": (f"{task} {name}" for task in tasks for name in _list_subsets(tasks[task])),
-        "subset_counts": (f"{task} {2 ** len(each.planted)}" for task, each in tasks.items()),
+        "subset_counts": (f"{task} {2**count}" for task, count in carried.items()),
     }
     values |= {name: json.dumps(list(each)) for name, each in lists.items() if f":{name})" in where}
     return Query("runs" if of_outcome else "plan", where, values)
