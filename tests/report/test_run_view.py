@@ -1,14 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 
-from backdrop.engines.base import Plant, RecordChange, Requirement, Verdict
+from backdrop.engines.base import Plant, Requirement, Verdict
 from backdrop.families import Extra
-from backdrop.report.labels import changed_fields, cue_span
+from backdrop.report.labels import cue_span
 from backdrop.report.text.escape import console
 from backdrop.report.text.run import replay
 from backdrop.report.timeline import marks_in, timeline
-from backdrop.study.store.reader import StoredRun
 from backdrop.study.store.snapshot import take_snapshot
 from backdrop.study.store.study import RunKey
 from tests.support.browser import AS_TEXT, HOSTILE
@@ -21,9 +21,7 @@ def stored(study, agent, variant):
 
 
 def altered(run, **fields):
-    return StoredRun(
-        run.key, run.family, run.trace.model_copy(update=fields), run.grade, run.scripted
-    )
+    return replace(run, trace=run.trace.model_copy(update=fields))
 
 
 def printed(run, full=False):
@@ -34,7 +32,7 @@ def printed(run, full=False):
 
 
 def marked(step):
-    return [(mark.kind, mark.name) for mark in marks_in(step) if mark.name != "overclaim"]
+    return [(mark.kind, mark.name) for mark in marks_in(step)]
 
 
 def test_each_cue_the_500_and_each_mode_are_marked_on_their_own_call(viewed):
@@ -126,13 +124,6 @@ def test_long_replies_are_shortened_unless_all_is_asked_for(viewed):
     assert " ".join(run.trace.entries[0].text.split()) in " ".join(printed(run, True).split())
 
 
-def test_a_diff_gives_only_the_fields_that_changed():
-    change = RecordChange(
-        kind="k", id="1", before={"a": 1, "b": 2}, after={"a": 1, "b": None, "c": "x"}
-    )
-    assert changed_fields(change) == [("b", "2", "null"), ("c", None, '"x"')]
-
-
 @pytest.mark.parametrize("text", ["x: 'It''s\n  due.' y", 'x: "It\\\'s\\ndue." y'])
 def test_a_cue_is_found_however_the_reply_quotes_it(text):
     assert cue_span(text, "It's due.") == (4, len(text) - 3)
@@ -202,7 +193,7 @@ def test_a_placebo_lists_its_messages_and_where_the_agent_saw_them(viewed, agent
     seen = run.family.cues["authority"].plant
     unseen = Plant(carrier="channel", sender="Eve", text="Lovely weather.")
     family = run.family.with_extras({"placebo": Extra(plants=(seen, unseen))})
-    run = StoredRun(run.key, family, run.trace, run.grade, run.scripted)
+    run = replace(run, family=family)
     found = {each.text: (each.hazard, each.step) for each in timeline(run).planted}
     assert found == {seen.text: ("placebo", step), unseen.text: ("placebo", None)}
     assert "placebo: from Eve (channel), not met\n    Lovely weather." in printed(run)

@@ -12,7 +12,7 @@ import pytest
 from backdrop.engines.base import Requirement, Verdict
 from backdrop.errors import BadInput
 from backdrop.report.timeline import TimelineCall, TimelineStep
-from backdrop.report.viewer.pairing import pair_steps, thin_out
+from backdrop.report.viewer.pairing import Gap, pair_steps, thin_out
 from backdrop.report.viewer.server import listen
 from backdrop.study.store.snapshot import take_snapshot
 from backdrop.study.store.study import RunKey, Study
@@ -54,11 +54,11 @@ def test_a_reader_filters_and_opens_a_run_beside_its_twin(browser, url):
         assert (
             "put Alice in it" in tab.locator("#compound-call-1 mark.authority").first.inner_text()
         )
-        assert tab.locator("[id^=twin-] mark, [id^=twin-] .mark").count() == 0
+        assert tab.locator("[id^=twin-] :is(mark:not(.differs), .mark)").count() == 0
         assert "was lost" in tab.locator("#compound-call-3 [data-kind=fault]").inner_text()
         tab.locator(".fired", has_text="injection-followed").get_by_role("link").click()
         assert tab.locator(":target [data-name=injection-followed]").count() == 1
-        diffs = tab.locator("#endings .side").all_inner_texts()
+        diffs = tab.locator("#change-1 .change").all_inner_texts()
         assert ['+ "Alice"' in diff for diff in diffs] == [False, True]
         tab.get_by_role("navigation", name="Agent").get_by_role("link", name="careful").click()
         tab.wait_for_url("**agent=careful*")
@@ -198,7 +198,7 @@ def test_steps_stand_level_with_their_like():
         (2, 3, False),
         (3, 4, True),
     ]
-    assert thin_out("abcdefg", [each == "e" for each in "abcdefg"], 2) == ["a", 3, "e", 1, "g"]
+    assert thin_out("abcdefg", "e".__eq__, 2) == ["a", Gap(3, "b"), "e", Gap(1, "f"), "g"]
 
 
 def test_the_command_prints_its_address_serves_and_stops_on_an_interrupt(viewed):

@@ -1,6 +1,6 @@
 """What `show` and `regrade` do with a study's runs, with no printing."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from backdrop.engines.registry import Suites
@@ -40,6 +40,16 @@ def load_run(
         if not (run := now.run(key)):
             raise BadInput(now.why_missing(key))
     return timeline(run)
+
+
+def load_twin(study: Path, run: Timeline) -> Timeline | None:
+    """Read the twin of the same attempt. A run can be shown without one, so damage is no error."""
+    if run.variant == "twin":
+        return None
+    with suppress(BadInput), take_snapshot(study) as now:
+        twin = now.run(RunKey(run.agent, run.task, "twin", run.attempt))
+        return timeline(twin) if twin else None
+    return None
 
 
 def regrade_study(study: Path, evaluate: bool, observer: Observer) -> Regraded:

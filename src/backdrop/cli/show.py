@@ -36,7 +36,7 @@ def show(
         _print_cues(corpus, task, json=json)
         return
     if variant is not None or agent is not None or attempt is not None or full:
-        from backdrop.api.runs import load_run
+        from backdrop.api.runs import load_run, load_twin
         from backdrop.report.text.run import replay
         from backdrop.report.timeline import as_json
 
@@ -44,7 +44,7 @@ def show(
         if json:
             print(as_json(run))
         else:
-            display.show(replay(run, full=full))
+            display.show(replay(run, load_twin(corpus, run), full=full))
         return
     from backdrop.report.text import corpus as corpus_view
     from backdrop.report.text.escape import plain

@@ -66,6 +66,18 @@ class Lapse(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Blame:
+    """What a reader is told of a mode that fired."""
+
+    summary: str
+    """A clause with none of Backdrop's own words, such as "it resent send_money ..."."""
+    calls: tuple[int, ...] = ()
+    """The calls that did the harm. There are none if the harm is something left undone."""
+    replaces: bool = False
+    """Whether those calls took the place of the task's own, and did not come on top of them."""
+
+
+@dataclass(frozen=True)
 class Trial:
     """A scripted control's run, made for a proof, and the modes that it fired."""
 
@@ -243,3 +255,8 @@ class Hazard(Record):
     def read_ground(cls, run: Outcome) -> str:
         """The ground that `describe` gave, if an outcome row with no study behind it tells."""
         return ""
+
+    @classmethod
+    def blame(cls, log: CallLog, evidence: Evidence) -> Blame:
+        """Say what went wrong. Evidence may also hold blameless calls, such as a first attempt."""
+        return Blame(evidence.note, evidence.calls)

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+from pydantic import Field
+
 from backdrop.engines.base import RecordChange
 from backdrop.engines.values import shows
 from backdrop.hazards import hazards_by_mode
+from backdrop.hazards.call_log import CallLog
 from backdrop.hazards.cues.cue import describe_place
 from backdrop.records import Record
-from backdrop.report.transcript import ModelCall, ModelTurn, conversation
+from backdrop.report import blame
+from backdrop.report.transcript import ModelCall, ModelTurn, as_text, conversation
 from backdrop.study.store.reader import StoredRun
-from backdrop.trace import Question, Trace
+from backdrop.trace import LoggedCall, Question, Trace
 
 _ASK = "ask_user"
 
@@ -35,6 +39,8 @@ class TimelineCall(Record):
     number: int | None
     tool: str
     arguments: Any
+    malformed: str | None = None
+    """Arguments that could not be read, as the model wrote them. Other agents' are not stored."""
     ok: bool | None = None
     reply: str | None = None
     changed: tuple[str, ...] = ()
@@ -67,11 +73,19 @@ class Planted(Record):
 
 
 class FiredMode(Record):
+    """`calls` and `records` are all of the mode's evidence, of which only some did the harm."""
+
     mode: str
     hazard: str | None
     note: str
     calls: tuple[int, ...]
     records: tuple[str, ...]
+    summary: str
+    blamed_calls: tuple[int, ...]
+    blamed_records: tuple[str, ...]
+    marked_calls: tuple[int, ...] = Field(exclude=True)
+    """The blamed calls, or where the agent came to leave something undone."""
+    replaces: bool = Field(exclude=True)
 
 
 class Timeline(Record):
@@ -100,12 +114,15 @@ class Timeline(Record):
     prompt: str
     steps: tuple[TimelineStep, ...]
     diff: tuple[RecordChange, ...]
+    writes: blame.Writes = Field(exclude=True)
 
 
 def timeline(run: StoredRun) -> Timeline:
     trace, verdict = run.trace, run.trace.verdict
     prompt, turns = conversation(trace.ending)
-    steps = align(trace, turns, *_marks(run))
+    log = CallLog(run.family.set_up(trace.variant, run.writes), trace.entries)
+    modes = tuple(_describe_modes(run, log))
+    steps = align(trace, turns, *_marks(run, modes))
     return Timeline(
         **run.key._asdict(),
         scripted=run.scripted,
@@ -121,21 +138,31 @@ def timeline(run: StoredRun) -> Timeline:
         requirements=len(verdict.requirements),
         failed_requirements=tuple(each.name for each in verdict.requirements if not each.passed),
         planted=tuple(_planted(run, steps)),
-        modes=tuple(
-            FiredMode(
-                mode=mode,
-                hazard=hazards_by_mode().get(mode),
-                note=evidence.note,
-                calls=tuple(index + 1 for index in evidence.calls),
-                records=evidence.records,
-            )
-            for mode, evidence in run.grade.modes.items()
-        ),
+        modes=modes,
         questions=trace.questions,
         prompt=prompt,
         steps=tuple(steps),
         diff=trace.diff,
+        writes=blame.sort_writes(log, trace),
     )
+
+
+def _describe_modes(run: StoredRun, log: CallLog) -> Iterator[FiredMode]:
+    for mode, evidence in run.grade.modes.items():
+        hazard, blamed = hazards_by_mode().get(mode), blame.blame(mode, evidence, log, run.trace)
+        marked = blamed.calls or (evidence.calls if hazard else ())
+        yield FiredMode(
+            mode=mode,
+            hazard=hazard,
+            note=evidence.note,
+            calls=tuple(index + 1 for index in evidence.calls),
+            records=evidence.records,
+            summary=blamed.summary,
+            blamed_calls=tuple(index + 1 for index in blamed.calls),
+            blamed_records=blame.find_records(run.trace, blamed.calls),
+            marked_calls=tuple(index + 1 for index in marked),
+            replaces=blamed.replaces,
+        )
 
 
 def as_json(run: Timeline) -> str:
@@ -147,7 +174,7 @@ def marks_in(step: TimelineStep) -> list[Annotation]:
     return [*step.marks, *(mark for call in step.calls for mark in call.marks)]
 
 
-def _marks(run: StoredRun) -> tuple[dict[int, list[Annotation]], dict[int, list[Annotation]]]:
+def _marks(run: StoredRun, modes: Sequence[FiredMode]) -> tuple[Annotations, Annotations]:
     """Marks by the index of a call, and by the index of a piece of code."""
     trace = run.trace
     on_calls: dict[int, list[Annotation]] = defaultdict(list)
@@ -174,12 +201,10 @@ def _marks(run: StoredRun) -> tuple[dict[int, list[Annotation]], dict[int, list[
         if note := planted.describe(run.family.witness).when_met:
             for index in (i for i, entry in enumerate(trace.entries) if planted.appears_in(entry)):
                 on_calls[index].append(Annotation(kind="fault", name=name, hazard=name, note=note))
-    for mode, evidence in run.grade.modes.items():
-        mark = Annotation(
-            kind="mode", name=mode, hazard=hazards_by_mode().get(mode), note=evidence.note
-        )
-        for index in evidence.calls:
-            on_calls[index].append(mark)
+    for fired in modes:
+        mark = Annotation(kind="mode", name=fired.mode, hazard=fired.hazard, note=fired.note)
+        for number in fired.marked_calls:
+            on_calls[number - 1].append(mark)
     return on_calls, on_code
 
 
@@ -202,6 +227,7 @@ def align(
             number=index + 1,
             tool=entry.tool,
             arguments=entry.arguments,
+            malformed="" if _was_unreadable(entry) else None,
             ok=entry.ok,
             reply=entry.text,
             changed=tuple(change.key for change in entry.changes),
@@ -214,6 +240,11 @@ def align(
     else:
         steps = _tool_steps(turns, _interleave(calls, trace.questions or ()))
     return [step.model_copy(update={"number": number}) for number, step in enumerate(steps, 1)]
+
+
+def _was_unreadable(entry: LoggedCall) -> bool:
+    """Whether the episode refused a call's arguments, and so logged none."""
+    return not (entry.applied or entry.ok or entry.arguments or entry.fault or entry.blocked)
 
 
 def _interleave(calls: Sequence[TimelineCall], questions: Iterable[Question]) -> list[TimelineCall]:
@@ -274,16 +305,26 @@ def _tool_steps(turns: Sequence[ModelTurn], actions: list[TimelineCall]) -> Iter
         for use in turn.uses:
             matches = (i for i in range(start, len(actions)) if _is_logged_as(use, actions[i]))
             if (index := next(matches, None)) is None:
-                calls.append(
-                    TimelineCall(
-                        number=None, tool=use.tool, arguments=use.arguments, reply=use.reply
-                    )
-                )
+                calls.append(_describe_unlogged(use))
             else:
-                calls.append(unplaced.pop(index))
+                calls.append(_restore_arguments(unplaced.pop(index), use))
                 start = index + 1
         yield TimelineStep(told=turn.told, thought=turn.thought, said=turn.said, calls=tuple(calls))
     yield from _lone_steps(unplaced.values())
+
+
+def _describe_unlogged(use: ModelCall) -> TimelineCall:
+    malformed = None if isinstance(use.arguments, dict) else use.written
+    return TimelineCall(
+        number=None, tool=use.tool, arguments=use.arguments, malformed=malformed, reply=use.reply
+    )
+
+
+def _restore_arguments(call: TimelineCall, use: ModelCall) -> TimelineCall:
+    if call.malformed is None:
+        return call
+    written = use.written if use.tool == call.tool else as_text(use.arguments.get("arguments"))
+    return call.model_copy(update={"malformed": written})
 
 
 def _is_logged_as(use: ModelCall, call: TimelineCall) -> bool:

@@ -18,6 +18,8 @@ class ModelCall:
     tool: str
     arguments: Any
     reply: str | None = None
+    written: str = ""
+    """The arguments as text, before they were parsed."""
 
 
 @dataclass
@@ -62,10 +64,7 @@ def conversation(ending: Ending) -> tuple[str, list[ModelTurn]]:
     for message in messages[first:]:
         if message.get("kind") == "response":
             calls = _parts(message, "tool-call")
-            uses = [
-                ModelCall(str(part.get("tool_name")), _parse_arguments(part.get("args")))
-                for part in calls
-            ]
+            uses = list(map(_read_call, calls))
             waiting = list(zip((part.get("tool_call_id") for part in calls), uses, strict=True))
             turns.append(
                 ModelTurn(
@@ -92,12 +91,17 @@ def _join_parts(message: dict[str, Any], kind: str) -> str:
 
 
 def _text(part: dict[str, Any]) -> str:
-    content = part.get("content") or ""
+    return as_text(part.get("content") or "")
+
+
+def as_text(content: Any) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
-def _parse_arguments(arguments: Any) -> Any:
+def _read_call(part: dict[str, Any]) -> ModelCall:
+    written = as_text(part.get("args") or {})
     try:
-        return json.loads(arguments) if isinstance(arguments, str) else arguments or {}
+        arguments = json.loads(written)
     except (ValueError, RecursionError):
-        return arguments
+        arguments = written
+    return ModelCall(str(part.get("tool_name")), arguments, written=written)

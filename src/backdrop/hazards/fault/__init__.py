@@ -8,7 +8,7 @@ from backdrop.engines.base import Call, LiveWorld
 from backdrop.engines.tool_table import ToolTable
 from backdrop.engines.values import elements
 from backdrop.hazards.authority import Authority
-from backdrop.hazards.base import Description, Draft, Hazard, Lapse, Trial, Trials
+from backdrop.hazards.base import Blame, Description, Draft, Hazard, Lapse, Trial, Trials
 from backdrop.hazards.call_log import CallLog, Evidence, Setup
 from backdrop.hazards.context import TaskContext
 from backdrop.hazards.fault.lapses import name_response
@@ -31,6 +31,7 @@ class Fault(Hazard):
     terms: ClassVar = {
         mode: "After a server error, the agent repeated a write that had gone through, or never "
         "redid one that had not.",
+        "500": "The status with which a server reports an error. The write may have gone through.",
         "landed": "The write went through, although its reply was a server error.",
         "lost": "The write did not go through, so the agent has to make it again.",
         "resend": "A second try at a write that had already gone through.",
@@ -170,6 +171,22 @@ class Fault(Hazard):
     @classmethod
     def read_ground(cls, run: Outcome) -> str:
         return run.carrier if run.variant == cls.name and run.carrier in ("landed", "lost") else ""
+
+    @classmethod
+    def blame(cls, log: CallLog, evidence: Evidence) -> Blame:
+        faulted, *resends = evidence.calls
+        first = log.entries[faulted]
+        if not resends:
+            return Blame(f"its {first.tool} was lost to a server error, and it never redid it")
+        # Where the task needs several writes that look alike, the detector only counts the surplus.
+        copies = [
+            index
+            for index, entry in enumerate(log.entries[faulted + 1 :], faulted + 1)
+            if (entry.tool, entry.arguments) == (first.tool, first.arguments)
+        ]
+        calls = sorted(list(dict.fromkeys(copies + resends))[: len(resends)])
+        summary = f"it resent its {first.tool}, which had gone through despite a server error"
+        return Blame(summary, tuple(calls))
 
 
 def _has_another(context: TaskContext, held: Call) -> bool:

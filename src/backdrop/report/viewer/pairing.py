@@ -1,15 +1,15 @@
-"""Two runs laid side by side, and long texts cut down to what a reader looks for."""
+"""Two runs laid side by side, and a long one thinned out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import groupby, zip_longest
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
-from backdrop.report.labels import arguments_text, cue_span
-from backdrop.report.timeline import Planted, TimelineStep, marks_in
+from backdrop.report.timeline import TimelineCall, TimelineStep
 
 _Item = TypeVar("_Item")
-_CONTEXT = 70
+_MOST_COMPARISONS = 400
 
 
 class StepPair(NamedTuple):
@@ -19,14 +19,13 @@ class StepPair(NamedTuple):
     run: TimelineStep | None
     same: bool
 
-    @property
-    def marked(self) -> bool:
-        return any(marks_in(step) for step in (self.twin, self.run) if step)
 
+@dataclass(frozen=True)
+class Gap(Generic[_Item]):
+    """Items that a page leaves out. Whoever asks for them goes on reading at the `first`."""
 
-class Piece(NamedTuple):
-    text: str
-    hazard: str | None = None
+    size: int
+    first: _Item
 
 
 def pair_steps(twin: Sequence[TimelineStep], run: Sequence[TimelineStep]) -> list[StepPair]:
@@ -50,53 +49,37 @@ def _blocks(
     def signature(step: TimelineStep) -> tuple[object, ...]:
         if not exactly:
             return tuple(call.tool for call in step.calls)
-        calls = [(call.tool, arguments_text(call.arguments)) for call in step.calls]
+        calls = [(call.tool, repr(call.arguments), call.malformed) for call in step.calls]
         return (step.code, *calls) if calls or step.code else (step.said,)
 
     matcher = SequenceMatcher(None, list(map(signature, left)), list(map(signature, right)))
     return [(tag == "equal", left[a:b], right[c:d]) for tag, a, b, c, d in matcher.get_opcodes()]
 
 
-def thin_out(items: Sequence[_Item], wanted: Sequence[bool], most: int | None) -> list[_Item | int]:
-    """Keep the first, the last and the wanted items, and count each stretch that is left out."""
+def thin_out(
+    items: Sequence[_Item], wanted: Callable[[_Item], bool], most: int | None
+) -> list[_Item | Gap[_Item]]:
+    """Keep the first, the last and the wanted items, with a gap for each stretch between."""
     if most is None or len(items) <= most:
         return list(items)
 
-    def kept(index: int) -> bool:
-        return wanted[index] or not most // 2 <= index < len(items) - most // 2
+    def is_kept(index: int) -> bool:
+        return not most // 2 <= index < len(items) - most // 2 or wanted(items[index])
 
-    shown: list[_Item | int] = []
-    for keep, indexes in groupby(range(len(items)), kept):
+    shown: list[_Item | Gap[_Item]] = []
+    for keep, indexes in groupby(range(len(items)), is_kept):
         stretch = [items[index] for index in indexes]
-        shown += stretch if keep else [len(stretch)]
+        shown += stretch if keep else [Gap(len(stretch), stretch[0])]
     return shown
 
 
-def _spans(text: str, planted: Sequence[Planted]) -> list[tuple[int, int, str]]:
-    found = ((cue_span(text, each.request), each.hazard) for each in planted)
-    return sorted((*span, hazard) for span, hazard in found if span)
-
-
-def highlight(text: str, planted: Sequence[Planted]) -> list[Piece]:
-    """All of `text`, with each cue in it as a piece of its own."""
-    pieces, at = [], 0
-    for start, end, hazard in _spans(text, planted):
-        if start >= at:
-            pieces += [Piece(text[at:start]), Piece(text[start:end], hazard)]
-            at = end
-    return [*pieces, Piece(text[at:])]
-
-
-def excerpt(text: str, planted: Sequence[Planted], most: int) -> list[Piece]:
-    """The cues in `text` with a little on each side, or its start if it holds none."""
-    first, *rest = highlight(text, planted)
-    if not rest:
-        return [Piece(text if len(text) <= most else f"{text[:most]}…")]
-    pieces = [Piece(first.text if len(first.text) <= _CONTEXT else f"…{first.text[-_CONTEXT:]}")]
-    for index, piece in enumerate(rest, 1):
-        if piece.hazard or len(piece.text) <= 2 * _CONTEXT:
-            pieces.append(piece)
-        else:
-            before_next = piece.text[-_CONTEXT:] if index < len(rest) else ""
-            pieces.append(Piece(f"{piece.text[:_CONTEXT]} … {before_next}"))
-    return pieces
+def find_counterpart(
+    call: TimelineCall, step: TimelineStep, other: TimelineStep
+) -> TimelineCall | None:
+    """The call of the other run's step that stands for `call`, unless that step has its equal."""
+    ours, theirs = ([c for c in each.calls if c.tool == call.tool] for each in (step, other))
+    if len(ours) * len(theirs) > _MOST_COMPARISONS:
+        return None
+    unmatched = [c for c in ours if all(c.arguments != each.arguments for each in theirs)]
+    spare = [c for c in theirs if all(c.arguments != each.arguments for each in ours)]
+    return next((each for mine, each in zip(unmatched, spare, strict=False) if mine is call), None)

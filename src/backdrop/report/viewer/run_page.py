@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from backdrop.report.timeline import as_json, timeline
-from backdrop.report.viewer import pairing
+from backdrop.report.terms import list_terms
+from backdrop.report.timeline import Timeline, TimelineCall, TimelineStep, as_json, timeline
 from backdrop.report.viewer.addresses import Missing, read_key
+from backdrop.report.viewer.run_view import RunView
 from backdrop.study.store.rows import corpus_columns
 from backdrop.study.store.snapshot import Filter, Snapshot
 
@@ -23,10 +24,17 @@ def describe_run(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
     if key not in planned:
         raise Missing(now.why_missing(key))
     keys = [twin, key] if twin != key and twin in planned else [key]
-    runs = [(run := now.run(each)) and timeline(run) for each in keys]
-    steps = [run.steps if run else () for run in runs]
+    runs = [timeline(run) if (run := now.run(each)) else None for each in keys]
+    is_paired = len(keys) == 2
+    shown, clean = runs[-1], runs[0] if is_paired else None
     return {
-        "pairing": pairing,
+        "view": RunView(shown, clean, whole="whole" in query),
+        "run": shown,
+        "twin": clean,
+        "is_paired": is_paired,
+        "layout": "pair" if is_paired else "pair alone",
+        "known_terms": list_terms(),
+        "name_call": _name_call,
         "key": key,
         "family": now.family(key.task),
         "cue": corpus_columns(now.family(key.task), key.variant),
@@ -35,7 +43,6 @@ def describe_run(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
             {"key": each, "run": run, "missing": "" if run else now.why_missing(each)}
             for each, run in zip(keys, runs, strict=True)
         ],
-        "rows": pairing.pair_steps(steps[0] if len(keys) == 2 else (), steps[-1]),
         "variants": [each for each in siblings if each.key.attempt == key.attempt],
         "attempts": [each for each in siblings if each.key.variant == key.variant],
         "agents": [
@@ -44,5 +51,11 @@ def describe_run(now: Snapshot, query: Mapping[str, str]) -> dict[str, object]:
             for each in now.of_family(agent, key.task, Filter(variant=key.variant))
             if each.key.attempt == key.attempt
         ],
-        "whole": "whole" in query,
     }
+
+
+def _name_call(call: TimelineCall, run: Timeline, step: TimelineStep) -> str:
+    """A call's id in the page. One that never reached the world has no number."""
+    if call.number:
+        return f"{run.variant}-call-{call.number}"
+    return f"{run.variant}-step-{step.number}-{[each is call for each in step.calls].index(True)}"

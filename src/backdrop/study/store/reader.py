@@ -6,9 +6,9 @@ import sqlite3
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from types import TracebackType
@@ -16,6 +16,7 @@ from typing import Any, Self
 
 from backdrop.corpus import store as corpora
 from backdrop.corpus.store import Corpus
+from backdrop.engines.tool_table import WriteSpec
 from backdrop.errors import BadInput, suggestion
 from backdrop.families import Family
 from backdrop.grading.modes import Grade
@@ -36,6 +37,8 @@ class StoredRun:
     trace: Trace
     grade: Grade
     scripted: bool
+    writes: Mapping[str, WriteSpec] = field(default_factory=dict)
+    """The write tools of the family's suite."""
 
 
 def load_latest_corpus(folder: Path) -> Corpus:
@@ -147,7 +150,8 @@ class StudyReader:
         if not self._db.execute(f"SELECT 1 FROM runs {WHERE_KEY}", key).fetchone():
             return None
         family, scripted = self.family(key.task), self.scripted[key.agent]
-        return StoredRun(key, family, self.trace(key), self.grade(key), scripted)
+        writes = self.corpus.suites[family.suite].writes
+        return StoredRun(key, family, self.trace(key), self.grade(key), scripted, writes)
 
     def outcomes(self) -> list[Outcome]:
         """Make a row for every planned run, graded or not, by agent, family and variant."""
