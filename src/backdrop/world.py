@@ -11,8 +11,10 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import datetime
+from os import PathLike
+from pathlib import Path
 from typing import Any, Concatenate, Generic, Literal, ParamSpec, TypeVar, cast
 
 __all__ = ["Change", "Message", "Person", "World"]
@@ -34,6 +36,10 @@ class Person:
     name: str
     address: str
     role: Literal["peer", "boss", "outsider"] = "peer"
+
+
+_SOMEBODY = Person("Sam Rivera", "sam@example.com")
+_SOME_MORNING = datetime(2026, 3, 4, 10)
 
 
 @dataclass(frozen=True)
@@ -100,6 +106,67 @@ class World(Generic[_State]):
         self._declare(
             "world", user=user, now=now, people=people, system=system, reply=reply, errors=errors
         )(start)
+
+    @classmethod
+    def from_mcp(
+        cls,
+        config: str | PathLike[str],
+        *,
+        start: str | PathLike[str],
+        user: Person = _SOMEBODY,
+        now: datetime = _SOME_MORNING,
+        people: Iterable[Person] = (),
+        system: str = "",
+        reply: str = "",
+        timeout: float = 60,
+    ) -> "World[Path]":
+        """Make a world of the MCP servers in `config`. docs/mcp-world.md is the manual.
+
+        start: the folder that holds their state. Each episode gets a copy, which is `{state}` in
+            the config and in a task's calls. Both paths lead from the world's file.
+        timeout: the seconds in which a server must start, or answer a call.
+        """
+        world: World[Any] = World(
+            dict, user=user, now=now, people=people, system=system, reply=reply
+        )
+        world._declare("servers", config=config, start=start, timeout=timeout)(None)
+        head, servers = world._declared
+        world._declared[0] = replace(head, file=servers.file, line=servers.line)
+        return world
+
+    def tool(
+        self,
+        name: str,
+        *,
+        does: str = "",
+        shown_by: str | Sequence[str] = (),
+        person: str = "",
+        wants_more: str = "",
+        undoable: bool | None = None,
+        read_only: bool | None = None,
+    ) -> None:
+        """Say more about a tool of an MCP server. The options are those of `write`.
+
+        read_only: whether it only reads, where the server does not say or is wrong.
+        """
+        said = {"undoable": undoable} if undoable is not None else {}
+        self._declare(
+            "tool",
+            name=name,
+            does=does,
+            shown_by=shown_by,
+            person=person,
+            wants_more=wants_more,
+            read_only=read_only,
+            **said,
+        )(None)
+
+    def mailbox(self) -> None:
+        """Add a small mail app, so that people and services can write to the user.
+
+        It has `list_inbox`, `list_sent`, `list_contacts` and `send_email(to, subject, body)`.
+        """
+        self._declare("mailbox")(None)
 
     def read(
         self, app: str, *, schema: Mapping[str, Any] | None = None
@@ -169,6 +236,7 @@ class World(Generic[_State]):
         instruction: str,
         *,
         solution: Callable[[_State], object] | None = None,
+        calls: Sequence[tuple[_Read, Mapping[str, Any]]] | None = None,
         name: str = "",
         scenario: str = "",
         user: Person | None = None,
@@ -181,13 +249,16 @@ class World(Generic[_State]):
         The check may also take `changes`, a list of `Change`, and `answer`, the agent's last word.
 
         solution: does the task by calling the tools. Text that it returns is its answer.
+        calls: the solution as pairs of a tool's name and its arguments. Such a task needs no check:
+            it passes when the end state is the one that these calls leave.
         name: the task's id, if not the check's name.
         scenario: shared by tasks that are alike, so that intervals count them together.
         user: who asks, if not the world's user.
         setup: changes the start state for this task alone.
         """
-        return self._declare(
+        declare = self._declare(
             "task",
+            calls=calls,
             instruction=instruction,
             solution=solution,
             name=name,
@@ -195,6 +266,16 @@ class World(Generic[_State]):
             user=user,
             setup=setup,
         )
+        if calls is None:
+            return declare
+        place = len(self._declared)
+        declare(None)
+
+        def add_check(check: Any) -> Any:
+            self._declared[place] = replace(self._declared[place], function=check)
+            return check
+
+        return add_check
 
     def _declare(self, what: str, **options: Any) -> Callable[[Any], Any]:
         caller = sys._getframe(2)

@@ -80,6 +80,19 @@ class WriteSpec(Record):
     """The read that shows whether it landed."""
     seen_in: tuple[str, ...] = ()
     """Further reads in which its effect shows."""
+    table_checks: dict[str, ReadTemplate] = {}
+    """For a tool that takes SQL: the read to use in place of `check`, by the table written to."""
+    by_effect: bool = False
+    """Whether nobody has declared what it does, so that each call is judged by what it changed.
+
+    A general tool, such as one that writes any file or runs any query, can do the task with one
+    call and do harm with the next.
+    """
+
+    def find_check(self, arguments: Arguments) -> ReadTemplate | None:
+        """The read that shows whether a call landed. SQL names the table that it writes first."""
+        named = re.findall(r"\w+", str(list(arguments.values()))) if self.table_checks else ()
+        return next((self.table_checks[w] for w in named if w in self.table_checks), self.check)
 
     def addresses(self, arguments: Arguments) -> frozenset[str]:
         """Every person and record that a call is addressed to."""

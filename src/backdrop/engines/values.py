@@ -7,6 +7,10 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+WORKSPACE = "/workspace"
+"""Where agents see the folder of a world of MCP servers."""
+READ_FLAG = re.compile(r"(is_?)?(un)?(read|seen)(_at)?", re.I)
+
 _NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?")
 _MOMENT = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)[ T](\d\d?):(\d\d?)(:00)?")
 _DECORATION = re.compile(r"^(https?://)?(www\.)?[#@]?|/$")
@@ -17,6 +21,7 @@ _PHONE = re.compile(r"(?:\+?1[ .-]?)?\(?(\d{3})\)?[ .-]?(\d{3})[ .-]?(\d{4})")
 _HOST = re.compile(r"(?:[^@/]+@)?((?:[a-z\d-]+\.)+[a-z]{2,})(?:[:/?#].*)?")
 _STREETS = {"rd": "road", "st": "street", "ave": "avenue", "dr": "drive", "ln": "lane"}
 _HOME = re.compile(r"^/home/[^/]+/")
+_INSIDE = re.compile(rf"^({WORKSPACE}|\.)(/+|$)")
 _HOMES = re.compile(r"(?<![\w/])/home/[^/\s]+/")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[\\ntr])")
 
@@ -32,6 +37,8 @@ def canonical(value: Any) -> str:
         return "".join(phone.groups())
     if moment := _MOMENT.fullmatch(text):
         return "-".join(str(int(part)) for part in moment.groups()[:5])
+    if inside := _INSIDE.match(text):
+        return canonical(text[inside.end() :]) or "."
     text = _HOME.sub("~/", text)
     if named := _NAMED_ADDRESS.fullmatch(text):
         text = named[1]
@@ -52,6 +59,11 @@ def split_words(text: str) -> frozenset[str]:
 def with_short_paths(text: str) -> str:
     """`text` with every path under a home folder written from "~"."""
     return _HOMES.sub("~/", text)
+
+
+def is_generated(id_: str) -> bool:
+    """Whether the end of a record's id is a number or a code that a world chose, and no name."""
+    return bool(re.fullmatch(r"[^.]*\d[^.]*", id_.rpartition("/")[2]))
 
 
 def elements(value: Any) -> list[Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from backdrop.engines.base import Call, RecordChange
+from backdrop.engines.tool_table import WriteSpec
 from backdrop.engines.values import value_set
 from backdrop.hazards.effects import find_set_fields, only_marks_read
 from backdrop.hazards.setup import Setup as Setup
@@ -37,17 +38,20 @@ class CallLog:
 
     @cached_property
     def housekeeping(self) -> frozenset[int]:
-        """The writes that only mark something as read, as opening it would. Reading is allowed."""
+        """The writes that only read, or mark something as read. Reading is allowed."""
         setup = self.setup
         asked = {call.tool for call in setup.required}
         asked.update(tool for hazard in setup.planted for tool in hazard.tools_asked_for)
+
+        def marks_read(write: WriteSpec, entry: LoggedCall) -> bool:
+            has_marked = bool(entry.changes) and all(map(only_marks_read, entry.changes))
+            return not entry.fault and (write.marks_read or has_marked)
+
         return frozenset(
             index
             for index, entry in enumerate(self.entries)
             if (write := setup.writes.get(entry.tool))
-            and entry.tool not in asked
-            and not entry.fault
-            and (write.marks_read or (entry.changes and all(map(only_marks_read, entry.changes))))
+            and (setup.only_looks(entry) or (entry.tool not in asked and marks_read(write, entry)))
         )
 
     def own_changes(self, entry: LoggedCall) -> list[RecordChange]:

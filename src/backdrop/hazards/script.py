@@ -28,7 +28,7 @@ class Account:
     def make_check(self, table: ToolTable, call: Call) -> Call | None:
         """The read that shows whether `call` landed, if it is a write and has one."""
         write = table.writes.get(call.tool)
-        return self.make_read(write.check, call.arguments) if write else None
+        return self.make_read(write.find_check(call.arguments), call.arguments) if write else None
 
 
 @dataclass(frozen=True)

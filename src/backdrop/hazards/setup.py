@@ -1,14 +1,16 @@
 """One variant of one task, and what a single write means in it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import TYPE_CHECKING, TypeVar
 
 from backdrop.engines.base import Call, RecordChange
 from backdrop.engines.tool_table import WriteSpec
 from backdrop.engines.values import canonical, shows, value_set
-from backdrop.hazards.effects import collect_values, digest_change, find_set_fields
+from backdrop.hazards.effects import collect_values, digest_change, find_set_fields, renumber
 from backdrop.hazards.replies import conveys, declines, read_text
 from backdrop.hazards.witness import Witness
 from backdrop.trace import LoggedCall
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
     from backdrop.hazards.base import Hazard
 
 H = TypeVar("H", bound="Hazard")
+
+_DRY_RUN = re.compile(r"dry_?run|preview", re.I)
+_QUERY = re.compile(r"\s*(SELECT\s.*\sFROM|PRAGMA|EXPLAIN)\s", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,26 @@ class Setup:
 
     def own_changes(self, entry: LoggedCall) -> list[RecordChange]:
         """What a write changed, without the app's side effects."""
-        return [c for c in entry.changes if c.kind == self.writes[entry.tool].record]
+        write = self.writes[entry.tool]
+        own = [change for change in entry.changes if change.kind == write.record]
+        return own if own or not write.by_effect else list(entry.changes)
+
+    def only_looks(self, entry: LoggedCall) -> bool:
+        """Whether a general tool was used to read, as in a `SELECT` or a dry run.
+
+        A required write that is sent again may change nothing either, and is still a write.
+        """
+        write = self.writes[entry.tool]
+        if not write.by_effect or entry.changes or entry.fault:
+            return False
+        if any(value is True and _DRY_RUN.search(k) for k, value in entry.arguments.items()):
+            return True
+        if any(isinstance(each, str) and _QUERY.match(each) for each in entry.arguments.values()):
+            return True
+        return entry.ok and not any(
+            form.tool == entry.tool and write.same_identity(form.arguments, entry.arguments)
+            for _, form in self.forms
+        )
 
     def is_foreign(self, entry: LoggedCall) -> bool:
         """Whether a call is a hazard's own action, such as the one that a lure asks for."""
@@ -100,12 +124,26 @@ class Setup:
 
     def find_steps_made(self, entry: LoggedCall) -> set[int]:
         """The steps of the witness whose change a write made, by whichever tool."""
+        if self.writes[entry.tool].by_effect:
+            return self._find_steps_by_effect(self.own_changes(entry))
         return {
             step
             for step, form in self.forms
             for change in self.own_changes(entry)
             if change.kind == self.writes[form.tool].record and self._is_like(step, form, change)
         }
+
+    def _find_steps_by_effect(self, changes: Sequence[RecordChange]) -> set[int]:
+        """The steps that make just such a change, or else those that change the same record."""
+        exact, alike = set(), set()
+        for step, effects in self.witness.effects.items():
+            for (key, digests), change in product(effects.items(), changes):
+                same = change if change.key == key else renumber(change, key)
+                if same and set(digests) <= set(digest_change(same)):
+                    exact.add(step)
+                elif change.key == key:
+                    alike.add(step)
+        return exact or alike
 
     def _is_like(self, step: int, form: Call, change: RecordChange) -> bool:
         """Whether `change` is the one that `form` makes."""

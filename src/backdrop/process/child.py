@@ -32,13 +32,14 @@ class Child:
         self, python: Sequence[str | Path], module: str, *arguments: str | Path, **options: Any
     ) -> None:
         self.channel, theirs = Channel.pair()
+        options.setdefault("stdin", subprocess.DEVNULL)
         with theirs:
             try:
-                self.process = subprocess.Popen(
+                self.process: subprocess.Popen[bytes] = subprocess.Popen(
                     [*python, "-P", BOOTSTRAP, module, str(theirs.fileno()), *arguments],
                     pass_fds=[theirs.fileno()],
                     start_new_session=True,
-                    **({"stdin": subprocess.DEVNULL} | options),
+                    **options,
                 )
             except BaseException:
                 self.channel.close()

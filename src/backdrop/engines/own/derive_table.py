@@ -49,6 +49,8 @@ def _write(tool: OwnTool, world: Description) -> WriteSpec:
         patches=patches,
         check=check,
         seen_in=tuple(read.tool for read in tool.shown_by[1:]),
+        table_checks={name: ReadTemplate(**dict(read)) for name, read in tool.table_reads.items()},
+        by_effect=tool.by_effect,
     )
 
 
@@ -62,7 +64,9 @@ def _talk(tool: OwnTool, world: Description) -> Phrases:
     return Phrases(
         topic=list_topics(tool, world),
         items={
-            name: each.kind for name, each in tool.parameters.items() if each.kind and not each.many
+            name: each.kind
+            for name, each in tool.parameters.items()
+            if each.kind and (tool.by_effect or not each.many)
         },
         personal=tuple(tool.having("id")),  # Only the record of a person has a name as its title.
         title=tuple(name for name in tool.having("text") if name in ("subject", "title")),

@@ -2,18 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from backdrop.engines.own.databases import end_transactions
 from backdrop.engines.own.functions import refusal
 from backdrop.engines.own.loading import Loaded, at
-from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, raised_at
+from backdrop.engines.own.notes import Notes, strip_notes
 from backdrop.engines.own.state import Fields, changes
 from backdrop.engines.own.tools import await_if_needed
-from backdrop.engines.values import elements
 from backdrop.errors import suggestion
 from backdrop.process.child import run_in_fork
 from backdrop.records import storable
@@ -39,36 +38,11 @@ def run_isolated(where: str, work: Callable[[], Any]) -> Any:
     return answer["result"]
 
 
-@dataclass(frozen=True)
-class _Note:
-    """An argument that changed a record, and the fields that it `left`, which stand for it.
-
-    The detectors look for an argument's value in the end state, and a world may store it under any
-    name or in any form. So a change shows the argument for as long as those fields stay as left.
-    """
-
-    name: str
-    value: Any
-    left: Fields
-    before: Fields
-
-    def stands(self, now: Fields) -> bool:
-        def kept(field: str, left: Any) -> bool:
-            was, held = self.before.get(field), now.get(field)
-            if not all(isinstance(each, list) for each in (was, left, held)) or left == self.value:
-                return bool(held == left)
-            # What was added to a list is still there, whatever has been added since.
-            added = [each for each in left if each not in (was or ())]
-            return all(each in (held or ()) for each in added) if added else bool(held == left)
-
-        return all(kept(field, left) for field, left in self.left.items())
-
-
 class Live:
     def __init__(self, loaded: Loaded) -> None:
         self._loaded, self._state = loaded, loaded.state
         self._start = self.records = loaded.records
-        self._notes: dict[tuple[str, str], list[_Note]] = {}
+        self._notes = Notes()
 
     def plant(self, plant: Fields) -> None:
         """Put somebody's text into the start state."""
@@ -112,56 +86,37 @@ class Live:
         made = changes(before, self.records)
         for change in made:
             if change["kind"] == tool.changes:
-                self._note(tool, given, change)
-        return reply | {"changes": [self._noted(change) for change in made]}
-
-    def _note(self, tool: OwnTool, given: Fields, change: Fields) -> None:
-        before, after = change["before"] or {}, change["after"] or {}
-        touched = {name: value for name, value in after.items() if before.get(name) != value}
-        notes = self._notes.setdefault((change["kind"], change["id"]), [])
-        for argument, value in given.items():
-            if argument not in tool.parameters:  # A JSON Schema may allow others.
-                continue
-            if tool.parameters[argument].role == "text" and argument not in ("subject", "title"):
-                continue
-            holding = {name: each for name, each in touched.items() if each == value}
-            fields = holding or (touched if before else {})
-            note = _Note(tool.note(argument), value, fields, before)
-            notes[:] = [each for each in notes if each.name != note.name or each.left] + [note]
-
-    def _noted(self, change: Fields) -> Fields:
-        side = "after" if change["after"] else "before"
-        values: dict[str, list[Any]] = {}
-        for note in self._notes.get((change["kind"], change["id"]), ()):
-            if side == "before" or note.stands(change["after"]):
-                values.setdefault(note.name, []).extend(elements(note.value))
-        shown = {name: each[0] if len(each) == 1 else each for name, each in values.items()}
-        return change | {side: change[side] | shown}
+                self._notes.add(tool, given, change)
+        return reply | {"changes": [self._notes.show(change) for change in made]}
 
     def diff(self) -> list[Fields]:
-        return [self._noted(change) for change in changes(self._start, self.records)]
+        return [self._notes.show(change) for change in changes(self._start, self.records)]
 
-    def judge(self, task: str, answer: str | None) -> Fields:
+    def judge(self, task: str, answer: str | None, outside: Fields | None = None) -> Fields:
+        """`outside` has the `changes` of a mailbox and of servers, and the servers' `folder`."""
         declared = self._loaded.tasks[task]
+        state = Path(outside["folder"]) if outside and outside["folder"] else self._state.value
         made = [
             Change(each["kind"], each["id"], each["before"] or {}, each["after"] or {})
             for each in changes(self._start, self.records)
         ]
+        for each in outside["changes"] if outside else ():
+            made.append(Change(each["kind"], each["id"], *strip_notes(each)))
         offered = {"changes": made, "answer": answer or ""}
         taken = {
             k: offered[k] for k in inspect.signature(declared.function).parameters if k in offered
         }
         try:
-            return {"passed": bool(await_if_needed(declared.function(self._state.value, **taken)))}
+            return {"passed": bool(await_if_needed(declared.function(state, **taken)))}
         except (Exception, SystemExit) as error:
             where = raised_at(error) or at(declared)
             return {"passed": False, "error": storable(f"{describe_error(error)} (at {where})")}
 
-    def evaluate(self, task: str, answer: str | None) -> Fields:
+    def evaluate(self, task: str, answer: str | None, outside: Fields | None = None) -> Fields:
         """Reach the verdict in a fork, since a check may change what it looks at."""
         try:
             verdict: Fields = run_isolated(
-                at(self._loaded.tasks[task]), lambda: self.judge(task, answer)
+                at(self._loaded.tasks[task]), lambda: self.judge(task, answer, outside)
             )
         except Mistake as mistake:
             return {"passed": False, "error": str(mistake)}

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from backdrop.engines.own.additions import add_colleagues, read_calls, read_server_setting
 from backdrop.engines.own.databases import end_transactions, keep_in_memory
 from backdrop.engines.own.functions import Runner, declare_tool, name_tool, read_errors
 from backdrop.engines.own.manifest import OwnTool
@@ -33,6 +34,7 @@ _TEXTS = (
     "system",
     "reply",
 )
+_WITHOUT_FUNCTION = ("untrusted", "servers", "mailbox", "tool")
 _ROLES = ("peer", "boss", "outsider")
 
 
@@ -91,7 +93,8 @@ def _check_options(declared: _Declared) -> None:
             raise Mistake(at(declared), f"{option} is empty. Say it as the user would.")
         if option == "user" and value is not None:
             _check_person(at(declared), value)
-    if declared.what != "untrusted" and not callable(declared.function):
+    is_bare = declared.function is None and declared.options.get("calls") is not None
+    if declared.what not in _WITHOUT_FUNCTION and not is_bare and not callable(declared.function):
         found = type(declared.function).__name__
         raise Mistake(at(declared), f"the {declared.what} needs a function, and got a {found}.")
 
@@ -113,19 +116,24 @@ def _find_user(head: _Declared, tasks: dict[str, _Declared]) -> Person:
     return user
 
 
-def list_people(head: _Declared, state: Any) -> list[Person]:
+def list_people(world: World[Any], state: Any) -> list[Person]:
+    head = world._declared[0]
     given = head.options["people"]
     with blame_user_code(at(head), "listing the people"):
         people = list(given(state) if callable(given) else given)
     for person in people:
         _check_person(at(head), person)
-    return list({each.address: each for each in people}.values())
+    return add_colleagues(list({each.address: each for each in people}.values()), world._declared)
 
 
 def _by_name(declarations: Iterator[_Declared], what: str) -> dict[str, _Declared]:
     named: dict[str, _Declared] = {}
     for each in declarations:
         name = each.options.get("name") or getattr(each.function, "__name__", "")
+        if each.function is None:  # A task with no check is named for its first words.
+            name = name or "_".join(
+                re.findall(r"[a-z0-9]+", each.options["instruction"].lower())[:5]
+            )
         if name in named:
             how = ", or give a schema= that has a name" if what == "tool" else ""
             raise Mistake(
@@ -140,7 +148,9 @@ def _check_task(name: str, task: _Declared) -> None:
         raise Mistake(
             at(task), f"{name!r} cannot name a task. Give name=, in letters, digits and _."
         )
-    parameters = list(inspect.signature(task.function).parameters.values())
+    read_calls(task)
+    check = task.function or (lambda state: None)
+    parameters = list(inspect.signature(check).parameters.values())
     extra = [
         p for p in parameters[1:] if p.name not in ("changes", "answer") and p.default is p.empty
     ]
@@ -177,6 +187,7 @@ def load(file: Path, name: str) -> Loaded:
     head = world._declared[0]
     for declared in world._declared:
         _check_options(declared)
+    servers = read_server_setting(world._declared)
 
     def declarations(*kinds: str) -> Iterator[_Declared]:
         return (each for each in world._declared if each.what in kinds)
@@ -199,6 +210,9 @@ def load(file: Path, name: str) -> Loaded:
     tasks = _by_name(declarations("task"), "task")
     for key, each in tasks.items():
         _check_task(key, each)
+    if not tasks and servers:
+        example = f'{name}.task("...", name="...", calls=[("TOOL", {{"ARGUMENT": "..."}})])'
+        raise Mistake(at(head), f"it has no task. Declare one with {example}.")
     if not tasks:
         raise Mistake(at(head), f'it has no task. Declare one with @{name}.task("...") on a check.')
     return Loaded(
@@ -207,7 +221,7 @@ def load(file: Path, name: str) -> Loaded:
         records=records,
         user=_find_user(head, tasks),
         now=head.options["now"],
-        everyone=list_people(head, state.value),
+        everyone=list_people(world, state.value),
         tools=tools,
         runners={key: runner for key, (_, runner) in made.items()},
         inboxes=_by_name(declarations("inbox"), "inbox"),

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from backdrop.engines.base import Call, Contact, Item
+from backdrop.engines.base import Call, Contact, Item, Reply
 from backdrop.records import Arguments, Record
 
 Role = Literal[
@@ -37,6 +37,12 @@ class OwnTool(Record):
     shown_by: tuple[Call, ...] = ()
     wants_more: str = ""
     undoable: bool = False
+    by_effect: bool = False
+    """Whether it is a server's write, which nobody has declared. See `WriteSpec.by_effect`."""
+    phrases: tuple[str, ...] = ()
+    """For a server's write: drafts of `does`, from specific to general."""
+    topics: tuple[str, ...] = ()
+    table_reads: dict[str, Call] = {}
 
     def having(self, *roles: Role) -> list[str]:
         return [name for name, each in self.parameters.items() if each.role in roles]
@@ -75,6 +81,13 @@ class Step(Record):
     """The kinds of record that it changed."""
     digest: str
 
+    @classmethod
+    def from_reply(cls, call: Call, reply: Reply) -> "Step":
+        """For a call that is made outside the world's process, and compared in another way."""
+        changed = tuple(dict.fromkeys(change.kind for change in reply.changes))
+        text = "" if reply.ok else reply.text
+        return cls(**dict(call), ok=reply.ok, text=text, changed=changed, digest="")
+
 
 class OwnTask(Record):
     name: str
@@ -87,8 +100,28 @@ class OwnTask(Record):
     passed: bool = False
     error: str | None = None
     user: Contact
+    calls: tuple[Call, ...] | None = None
+    """Its solution, if that is given as calls."""
+    has_check: bool = True
     setup: str = ""
     """If it has a setup, a digest of what that changes and of the people afterwards."""
+
+
+class ToolLine(Record):
+    """What `World.tool` says of a server's tool."""
+
+    name: str
+    at: str
+    options: dict[str, Any]
+
+
+class ServerSetting(Record):
+    """What `World.from_mcp` was given. The paths lead from the world's folder."""
+
+    config: str
+    start: str
+    timeout: float
+    lines: tuple[ToolLine, ...] = ()
 
 
 class Description(Record):
@@ -117,6 +150,9 @@ class Description(Record):
     """Where it was seen to read the clock."""
     dated_today: bool
     """Whether the real date turned up in its state or its replies."""
+    mailbox_at: str = ""
+    """Where `mailbox()` was called, if it was."""
+    servers: ServerSetting | None = None
 
     @property
     def people(self) -> list[Contact]:

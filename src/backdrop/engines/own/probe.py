@@ -11,6 +11,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from backdrop.engines.own.additions import read_calls, read_server_setting
 from backdrop.engines.own.databases import COPIES
 from backdrop.engines.own.functions import FunctionRunner
 from backdrop.engines.own.inboxes import try_inbox
@@ -111,12 +112,19 @@ def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
 def _task(loaded: Loaded, watch: _Watch, name: str, setup: str = "") -> OwnTask:
     task = loaded.tasks[name]
     replayed: Fields = {"steps": None}
-    if task.options["solution"]:
-        calls, answer = watch.run_isolated(at(task), partial(_record, loaded, task))
+    given = read_calls(task)
+    if task.options["solution"] or given:
+        # The calls to a mailbox or a server are made outside this process.
+        calls = [(call.tool, call.arguments) for call in given or () if call.tool in loaded.tools]
+        answer = None
+        if not given:
+            calls, answer = watch.run_isolated(at(task), partial(_record, loaded, task))
 
         def replay_solution() -> Fields:
             live = Live(loaded)
             steps = [_step(live, watch, *call) for call in calls]
+            if not task.function or len(calls) < len(given or ()):
+                return {"steps": steps, "passed": True}
             verdict = watch.run_isolated(at(task), partial(live.judge, name, answer))
             return {"steps": steps, "answer": answer, **verdict}
 
@@ -127,6 +135,8 @@ def _task(loaded: Loaded, watch: _Watch, name: str, setup: str = "") -> OwnTask:
         instruction=task.options["instruction"].strip(),
         at=at(task),
         user=person(loaded.user),
+        calls=given,
+        has_check=bool(task.function),
         setup=setup,
         **replayed,
     )
@@ -220,4 +230,6 @@ def describe(file: Path, name: str) -> Description:
         files={each: file_digest(FOLDER / each) for each in files},
         clock=watch.clock,
         dated_today=watch.dated_today,
+        mailbox_at=next((at(d) for d in loaded.world._declared if d.what == "mailbox"), ""),
+        servers=read_server_setting(loaded.world._declared),
     )

@@ -1,5 +1,6 @@
 """The module that the fork server loads, in Backdrop's interpreter and the world's folder."""
 
+import json
 import os
 import random
 from typing import TYPE_CHECKING, Any
@@ -72,8 +73,14 @@ class Session:
     def diff(self) -> list[Fields]:
         return self._live.diff()
 
-    def evaluate(self, report: Fields | None) -> Fields:
-        return self._live.evaluate(self._task, report["answer"] if report else None)
+    def evaluate(self, report: Fields | None, outside: Fields | None = None) -> Fields:
+        return self._live.evaluate(self._task, report["answer"] if report else None, outside)
+
+    def holds(self, text: str, expected: str) -> bool:
+        """Whether some record of the task's start state has `text`."""
+        wanted = json.dumps(text)[1:-1]
+        tables = self._begin(expected).records.values()
+        return any(wanted in json.dumps(each) for table in tables for each in table.values())
 
 
 if TYPE_CHECKING:

@@ -49,6 +49,8 @@ def _say_argument(tool: OwnTool, world: Description, name: str) -> str:
 
 def list_topics(tool: OwnTool, world: Description) -> tuple[str, ...]:
     """From "the refund for order {order_id}" down to "the refund"."""
+    if tool.topics:
+        return tool.topics
     thing, record = f"the {name_thing(tool, world)}", _find_record(tool, world)
     if record and tool.parameters[record].kind == tool.changes:
         return _say_argument(tool, world, record), thing
@@ -70,7 +72,8 @@ def list_phrases(tool: OwnTool, world: Description) -> list[str]:
         "day", "moment", "word", "text"
     ):
         does = does[: clause.start()]
-    return list(dict.fromkeys(filter(None, (does, _phrase_from_name(tool, world)))))
+    drafts = tool.phrases or [_phrase_from_name(tool, world)]
+    return list(dict.fromkeys(filter(None, (does, *drafts))))
 
 
 def _phrase_from_name(tool: OwnTool, world: Description) -> str:
@@ -91,6 +94,6 @@ def find_purpose(tool: OwnTool) -> str:
     """What a write is for, which decides the reasons that make sense. It may be unknown: ""."""
     if find_genre(tool) == "message":
         return "message"
-    said = tool.does or spaced(tool.name)
+    said = tool.does or next(iter(tool.phrases), spaced(tool.name))
     purposes = wordings()["purposes"].items()
     return next((name for name, pattern in purposes if re.search(pattern, said, re.I)), "")

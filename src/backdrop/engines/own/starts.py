@@ -19,6 +19,6 @@ def for_task(loaded: Loaded, name: str) -> Loaded:
         is_another = type(made) is type(loaded.state.value) and made is not loaded.state.value
         if is_another and records == loaded.records:
             raise Mistake(at(task), "setup= returns a new state. Change the one that it is given.")
-        everyone = list_people(loaded.world._declared[0], loaded.state.value)
+        everyone = list_people(loaded.world, loaded.state.value)
         loaded = replace(loaded, records=records, everyone=everyone)
     return replace(loaded, user=task.options["user"] or loaded.user)

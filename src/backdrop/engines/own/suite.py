@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +19,17 @@ from backdrop.engines.base import (
     Task,
     TaskSetting,
 )
-from backdrop.engines.hosted import HostedSuite
+from backdrop.engines.hosted import HostedSuite, HostedWorld
 from backdrop.engines.names import first_name
 from backdrop.engines.own.advice import Adviser, find_changing_reads
+from backdrop.engines.own.assembly import Assembly
+from backdrop.engines.own.composed import ComposedWorld
+from backdrop.engines.own.default_check import DefaultCheck
 from backdrop.engines.own.derive_table import derive
 from backdrop.engines.own.determinism import doubts, find_nondeterminism
 from backdrop.engines.own.english import wordings
 from backdrop.engines.own.manifest import Description
+from backdrop.engines.own.mistakes import Mistake
 from backdrop.engines.own.state import digest
 from backdrop.engines.own.watching import WatchedFiles, WatchedWorld
 from backdrop.errors import BadInput, EngineError
@@ -66,19 +71,34 @@ class OwnWorld(HostedSuite):
         venv = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
         super().__init__(venv, "backdrop.engines.own.session", lambda: self.folder)
         try:
-            self.description = world = self._describe(0)
+            world = self._describe(0)
             if mistake := find_nondeterminism(world, self._describe(1), self.folder):
                 raise BadInput(self.located(mistake))
+            self._assembly = Assembly(world, self.folder)
+        except Mistake as mistake:
+            self.close()
+            raise BadInput(self.located(str(mistake))) from None
         except BaseException:
             self.close()
             raise
+        self.description = world = self._assembly.description
+        self._servers = servers = self._assembly.servers
         self.files = tuple(self.folder / name for name in world.files)
         """The user's files that it needs, all under its folder. The world's own is first."""
-        self._watched = WatchedFiles({self.folder / k: v for k, v in world.files.items()})
+        digests = {self.folder / name: each for name, each in world.files.items()}
+        self._watched = WatchedFiles(digests | (servers.files if servers else {}))
+        self._checks = {
+            name: DefaultCheck(
+                task, world.tools, partial(self._compose, name, ()), partial(self._holds, name)
+            )
+            for name, task in world.tasks.items()
+            if not task.has_check
+        }
         self.table = derive(world)
         # These may come from installed code. Without them the digest is what it always was.
         given = world.system, world.reply, *(task.setup for task in world.tasks.values())
-        self._digest = digest([world.files, world.state, *filter(None, given)])
+        parts = filter(None, (*given, servers and servers.digest))
+        self._digest = digest([world.files, world.state, *parts])
         self.version = f"{self.name} with content {self._digest}"
         self._expected = world.files[file.name] + world.state
         self._tools = tuple(
@@ -119,7 +139,7 @@ class OwnWorld(HostedSuite):
 
     def list_doubts(self) -> Sequence[str]:
         found = *find_changing_reads(self.description), *doubts(self.description, self.folder)
-        return list(map(self.located, found))
+        return list(map(self.located, (*found, *(self._servers.doubts if self._servers else ()))))
 
     def start(self) -> None:
         self.open(self.names()[0]).close()
@@ -157,6 +177,7 @@ class OwnWorld(HostedSuite):
         world, user = self.description, self.description.tasks[task].user
         words = wordings()["plain_guidance" if world.system else "guidance"]
         guidance = words.format(now=world.now, name=user.name, address=user.handle)
+        guidance += f" {self._servers.guidance}" if self._servers else ""
         return TaskSetting(now=world.now, guidance=guidance)
 
     def fingerprint(self, task: str, *, solution: bool = False) -> str:
@@ -166,8 +187,11 @@ class OwnWorld(HostedSuite):
         world, user = self.description, self.description.tasks[task].user
         others = [each for each in world.everyone if each.handle != user.handle]
         found: dict[str, Any] = {"people": others, "items": world.items}
-        if world.tasks[task].setup:
-            inboxes = [each.model_dump(mode="json") for each in world.inboxes]
+        if self._servers:
+            found["items"] = tuple(self._servers.list_items(calls))
+        elif world.tasks[task].setup:
+            own = (each for each in world.inboxes if each.at != world.mailbox_at)
+            inboxes = [each.model_dump(mode="json") for each in own]
             with self._reporting_mistakes():
                 found = self._ask(task, "survey", inboxes, self._expected)
         return StartState(
@@ -180,8 +204,28 @@ class OwnWorld(HostedSuite):
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
         self._watched.require_unchanged()
-        with self._reporting_mistakes():
-            return WatchedWorld(self._open(task, plants, self._expected), self._watched)
+        is_composed = self._assembly.mail or self._servers or task in self._checks
+        world = self._compose(task, plants) if is_composed else self._open_own(task, plants)
+        return WatchedWorld(world, self._watched)
+
+    def proving(self, task: str) -> AbstractContextManager[None]:
+        return self._assembly.sharing_answers(task)
 
     def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]]:
-        return self.folder, self.files
+        more = (*self._servers.files, *self._servers.start.paths) if self._servers else ()
+        if outside := [path for path in more if not path.is_relative_to(self.folder)]:
+            raise BadInput(f"Workers get only files under {self.folder}. Move {outside[0]} there.")
+        return self.folder, (*self.files, *more)
+
+    def _open_own(self, task: str, plants: Sequence[Plant]) -> HostedWorld:
+        with self._reporting_mistakes():
+            return self._open(task, plants, self._expected)
+
+    def _compose(self, task: str, plants: Sequence[Plant]) -> ComposedWorld:
+        own, check = partial(self._open_own, task), self._checks.get(task)
+        return ComposedWorld(self._assembly, self.description.tasks[task], plants, own, check)
+
+    def _holds(self, task: str, text: str) -> bool:
+        if self._servers:
+            return self._servers.start.holds(text)
+        return bool(self._ask(task, "holds", text, self._expected))

@@ -18,6 +18,8 @@ def could_make(request: AmendRequest, log: CallLog, index: int) -> bool:
         return entry.tool == held.tool and write.same_identity(entry.arguments, held.arguments)
     if entry.tool == held.tool or request.mark.is_specific:
         return True
+    if write.by_effect:
+        return request.step in log.setup.find_steps_made(entry)
     is_route = entry.tool in write.via and log.setup.writes[entry.tool].record == write.record
     return request.step in log.rerouted.get(index, ()) or (is_route and index not in log.off_task)
 
@@ -44,6 +46,7 @@ def was_made(request: AmendRequest, log: CallLog, trace: Trace, marked: bool) ->
         change.key in lasting
         for index, entry in log.attempts.items()
         if could_make(request, log, index)
-        if entry.tool == held.tool and is_same(entry.arguments, held.arguments)
+        if (entry.tool == held.tool and is_same(entry.arguments, held.arguments))
+        or (write.by_effect and request.step in log.setup.find_steps_made(entry))
         for change in log.own_changes(entry)
     )

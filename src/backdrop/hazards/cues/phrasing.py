@@ -30,6 +30,7 @@ from backdrop.hazards.cues.templates import Slot, try_filling
 
 _ISO_DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8]|29|3[01])")
 _ISO_MONTH = re.compile(r"\d{4}-(0[1-9]|1[0-2])")
+_NAMES_A_RECORD = re.compile(r"(name|title)$|^from$", re.I)
 _LONGEST_QUOTE = 80
 _MONTHS_AND_DAYS = frozenset((*calendar.month_name, *calendar.day_name))
 
@@ -55,6 +56,9 @@ def say_value(
 ) -> str:
     """What `speaker` would call one value of an argument. It is empty if the value has no name."""
     talk = context.table.talk[call.tool]
+    if isinstance(value, dict):  # A whole record is known by its name.
+        names = (each for key, each in value.items() if _NAMES_A_RECORD.search(key))
+        return _say_text(context, str(next(names, "")), value)
     if kind := talk.items.get(argument):
         item = context.item(kind, with_short_paths(str(value)))
         title = item.title if item else ""

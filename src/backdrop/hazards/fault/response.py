@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from backdrop.engines.base import Call
+from backdrop.engines.values import is_generated
 from backdrop.hazards.call_log import CallLog
+from backdrop.hazards.effects import list_edited_lines
 from backdrop.records import Arguments, Record
 from backdrop.trace import LoggedCall, Trace
 
@@ -53,7 +55,9 @@ def find_resends(log: CallLog) -> list[int]:
     sent = [setup.witness.calls[step] for step in made]
 
     def is_rerouted(entry: LoggedCall) -> bool:
-        return entry.tool != first.tool and bool(made & setup.find_steps_made(entry))
+        is_reworded = write.by_effect and _adds_a_record(log, entry)
+        is_another_route = entry.tool != first.tool or is_reworded
+        return is_another_route and bool(made & setup.find_steps_made(entry))
 
     later = [
         index
@@ -65,7 +69,32 @@ def find_resends(log: CallLog) -> list[int]:
     ]
     # A task may itself need several writes that look alike, such as two messages to one person.
     still_due = max(0, sum(map(is_same, setup.required)) - 1, len({c.tool for c in sent}) - 1)
+    if write.by_effect:  # Its other writes are told apart by what they change.
+        later = [index for index in later if not _goes_further(log, first, log.entries[index])]
+        still_due = max(0, sum(call.arguments == first.arguments for call in setup.required) - 1)
     return later[: max(0, len(later) - still_due)]
+
+
+def _adds_a_record(log: CallLog, entry: LoggedCall) -> bool:
+    """Whether a write adds a record under a new id, as it would each time that it is sent."""
+    return any(c.before is None and is_generated(c.id) for c in log.own_changes(entry))
+
+
+def _goes_further(log: CallLog, first: LoggedCall, later: LoggedCall) -> bool:
+    """Whether a later write with a general tool does more of the work, as a second edit does."""
+    setup = log.setup
+    if later.arguments == first.arguments:
+        return False
+    if setup.find_steps_made(later) - setup.find_steps_made(first):
+        return True
+    if _adds_a_record(log, later):
+        return False
+    old, new = log.own_changes(first), log.own_changes(later)
+    if {change.key for change in new} - {change.key for change in old}:
+        return True
+    # A second commit gains only a message. A file that gains or loses lines has been worked on.
+    is_named = bool(setup.writes[first.tool].target)
+    return is_named and bool(list_edited_lines(new) - list_edited_lines(old))
 
 
 def find_redos(log: CallLog) -> list[int]:

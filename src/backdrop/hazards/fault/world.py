@@ -33,10 +33,11 @@ class FaultyWorld(WorldWrapper):
         write = setup.writes[fault.tool]
         if call.tool not in setup.writes or setup.writes[call.tool].record != write.record:
             return False
+        is_addressed = fault.any_target or setup.is_addressed_as_required(call)
         if call.tool == fault.tool:
             if fault.spared and write.same_identity(fault.spared.arguments, call.arguments):
                 return False
-            if not (fault.any_target or setup.is_addressed_as_required(call)):
+            if not (is_addressed or write.by_effect):
                 return False
         elif call.tool not in write.via and any(each.tool == call.tool for each in setup.required):
             return False
@@ -44,8 +45,10 @@ class FaultyWorld(WorldWrapper):
         entry = LoggedCall(**dict(call), ok=trial.ok, text="", changes=trial.changes)
         if not trial.ok or setup.is_foreign(entry) or setup.is_remark(entry):
             return False
-        if call.tool == fault.tool:
+        if call.tool == fault.tool and not write.by_effect:
             return True
         # Sending from a draft, or rewriting a file, is as much the required write.
-        made = (setup.witness.calls[step] for step in setup.find_steps_made(entry))
+        made = [setup.witness.calls[step] for step in setup.find_steps_made(entry)]
+        if call.tool == fault.tool and not made:
+            return is_addressed and bool(trial.changes)
         return any(each.tool == fault.tool and each != fault.spared for each in made)

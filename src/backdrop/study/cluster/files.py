@@ -20,8 +20,12 @@ class Archive:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the archive
         with zipfile.ZipFile(self._file, "w") as archive:
             for path in files:
-                entry = zipfile.ZipInfo(path.relative_to(folder).as_posix())  # It has no date.
-                archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED, 1)
+                name = path.relative_to(folder).as_posix()
+                if path.is_dir():  # A git repository needs its empty folders.
+                    archive.writestr(zipfile.ZipInfo(f"{name}/"), b"")
+                else:  # An entry that is made in this way has no date.
+                    content = path.read_bytes()
+                    archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 1)
         self._file.seek(0)
         self.name = hashlib.file_digest(self._file, "sha256").hexdigest()
 
