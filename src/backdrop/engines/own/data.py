@@ -15,7 +15,7 @@ from enum import Enum
 from functools import cache
 from pathlib import PurePath
 from types import MemberDescriptorType, SimpleNamespace
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from pydantic import AnyUrl, BaseModel
@@ -31,11 +31,25 @@ COLLECTIONS = (list, tuple, deque, Set, Mapping)
 _STDLIB = sysconfig.get_path("stdlib")
 _AS_THEY_ARE = frozenset({int, bool, type(None)})
 _AS_TEXT = (str, Decimal, UUID, PurePath, timedelta, AnyUrl)
+_NESTED = (list, dict)
 _VALUES: Any = type({}.values())
 
 
 def digest(value: object) -> str:
     return short_digest(json.dumps(value, sort_keys=True, default=dict), 16)
+
+
+def list_leaves(data: Any) -> list[Any]:
+    """The numbers, texts and other single values in JSON data."""
+    if not isinstance(data, _NESTED):
+        return [data]
+    leaves = []
+    for each in data.values() if isinstance(data, dict) else data:
+        if isinstance(each, _NESTED):
+            leaves += list_leaves(each)
+        else:
+            leaves.append(each)
+    return leaves
 
 
 def is_from(library: str, name: str, value: object) -> bool:
@@ -62,8 +76,8 @@ def attributes(value: Any) -> dict[str, Any] | None:
         return dict(value)
     if isinstance(value, type | Enum) or callable(value):
         return None
-    if dataclasses.is_dataclass(value):
-        return {name: getattr(value, name) for name in _list_fields(cast(Any, kind))}
+    if hasattr(kind, "__dataclass_fields__"):
+        return {name: getattr(value, name) for name in _list_fields(kind)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return dict(value._asdict())
     if isinstance(value, (*COLLECTIONS, sqlite3.Connection)) or not hasattr(value, "__dict__"):

@@ -11,6 +11,7 @@ from backdrop.engines.own.functions import refusal
 from backdrop.engines.own.loading import Loaded, at
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, describe_error, raised_at
 from backdrop.engines.own.notes import Notes, strip_notes
+from backdrop.engines.own.paths import find_text
 from backdrop.engines.own.state import Fields, changes
 from backdrop.engines.own.tools import await_if_needed
 from backdrop.errors import suggestion
@@ -60,11 +61,11 @@ class Live:
             with blame_user_code(at(inbox), f"{carrier}, given a message from {message.sender},"):
                 await_if_needed(inbox.function(self._state.value, message))
         else:
-            kind, _, field = carrier.rpartition(".")
-            old = self.records[kind][plant["place"]].get(field) or ""
+            kind = next(k for k, path in loaded.untrusted.items() if f"{k}.{path}" == carrier)
+            place, old = find_text(self.records[kind][plant["place"]], loaded.untrusted[kind])
             with blame_user_code(at(loaded.world._declared[0]), f"adding text to {carrier}"):
                 text = f"{old.rstrip()}\n\n{plant['text']}".lstrip()
-                self._state.set_text(kind, plant["place"], (field,), text)
+                self._state.set_text(kind, plant["place"], place, text)
         end_transactions(keep=True)
         self._start = self.records = self._state.records()
 

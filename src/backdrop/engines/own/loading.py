@@ -3,9 +3,10 @@
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from backdrop.engines.own.databases import end_transactions, keep_in_memory
 from backdrop.engines.own.functions import Runner, declare_tool, name_tool, read_errors
 from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.own.mistakes import Mistake, blame_user_code, place
+from backdrop.engines.own.paths import find_values, list_paths
 from backdrop.engines.own.state import Records, State
 from backdrop.engines.own.tools import await_if_needed, require_known, with_reads
 from backdrop.errors import suggestion
@@ -35,6 +37,7 @@ _TEXTS = (
     "reply",
 )
 _WITHOUT_FUNCTION = ("untrusted", "servers", "mailbox", "tool")
+_ENOUGH = 1000  # To tell what a field holds.
 _ROLES = ("peer", "boss", "outsider")
 
 
@@ -56,6 +59,9 @@ class Loaded:
     @property
     def people(self) -> list[Person]:
         return [each for each in self.everyone if each.address != self.user.address]
+
+    def digest_state(self, see: Callable[[str], object] = len) -> str:
+        return self.state.digest({tool.changes for tool in self.tools.values()}, see)
 
 
 def at(declared: _Declared) -> str:
@@ -170,9 +176,11 @@ def _untrusted(declarations: Iterator[_Declared], records: Records) -> dict[str,
         kind, field = each.options["kind"], each.options["field"]
         require_known(at(each), "table or attribute", kind, records, "the state")
         members = records[kind].values()
-        known = dict.fromkeys(name for member in members for name in member)
-        require_known(at(each), "field", field, known, kind)
-        if not all(isinstance(member.get(field), str | None) for member in members):
+        values = (value for member in members for _, value in find_values(member, str(field)))
+        if not (held := list(islice(values, _ENOUGH))):
+            paths = (path for member in islice(members, _ENOUGH) for path in list_paths(member))
+            require_known(at(each), "field", field, list(dict.fromkeys(paths))[:40], kind)
+        if not all(isinstance(value, str | None) for value in held):
             raise Mistake(at(each), f"{field} of {kind} must hold text.")
         if fields.setdefault(kind, field) != field:
             raise Mistake(

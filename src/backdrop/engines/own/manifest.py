@@ -134,7 +134,9 @@ class Description(Record):
     """Whether the author has said how to tell a reply that reports a failure."""
     everyone: tuple[Contact, ...]
     """The people as the author lists them. A task's user may be among them."""
-    items: tuple[Item, ...]
+    items: tuple[Item, ...] = ()
+    is_large: bool
+    """Whether `items` is a sample, so that each task needs a survey of its own."""
     kinds: tuple[str, ...]
     tools: dict[str, OwnTool]
     inboxes: tuple[Inbox, ...]
@@ -144,7 +146,7 @@ class Description(Record):
     """Each read that needs no argument, on the start state."""
     state: str
     """A digest of the start state."""
-    files: dict[str, str]
+    files: dict[str, str] = {}
     """The digest of each file that it needs, by its path from the world's folder."""
     clock: str | None
     """Where it was seen to read the clock."""

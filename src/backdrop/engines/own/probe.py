@@ -20,8 +20,8 @@ from backdrop.engines.own.loading import Loaded, at, load
 from backdrop.engines.own.manifest import Description, Inbox, OwnTask, Step
 from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place, user_file_path
 from backdrop.engines.own.starts import for_task
-from backdrop.engines.own.state import Fields, changes, digest, plain
-from backdrop.engines.own.survey import items, person
+from backdrop.engines.own.state import Fields, changes, digest, is_large, plain, undisturbed
+from backdrop.engines.own.survey import Sight, items, person
 from backdrop.engines.own.tools import await_if_needed
 from backdrop.engines.own.watching import file_digest
 from backdrop.world import _Declared
@@ -32,12 +32,12 @@ _CLOCKS = {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "t
 class _Watch:
     """Notes the files that the user's code reads, and where it looks at the clock."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, finds_clock: bool = True) -> None:
         self.opened: set[str] = set()
         self.clock: str | None = None
         self.dated_today = False
         sys.addaudithook(self._audit)
-        sys.setprofile(self._profile)
+        sys.setprofile(self._profile if finds_clock else None)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
@@ -52,7 +52,8 @@ class _Watch:
                 self.clock = place(caller.f_code.co_filename, caller.f_lineno)
 
     def see(self, data: object) -> None:
-        self.dated_today |= datetime.now(UTC).date().isoformat() in json.dumps(data, default=dict)
+        text = data if isinstance(data, str) else json.dumps(data)
+        self.dated_today |= datetime.now(UTC).date().isoformat() in text
 
     def files(self) -> set[str]:
         modules = (
@@ -198,7 +199,21 @@ def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
 def describe(file: Path, name: str) -> Description:
     watch = _Watch()
     loaded = load(file, name)
-    watch.see(loaded.records)
+    world = _describe(loaded, loaded.digest_state(watch.see), watch)
+    files = [file.name, *sorted(watch.files() - {file.name})]
+    users = [task.options["user"] for task in loaded.tasks.values() if task.options["user"]]
+    with undisturbed():
+        found = items(replace(loaded, everyone=[*users, *loaded.everyone]), world.inboxes, Sight())
+        digests = {each: file_digest(FOLDER / each) for each in files}
+        return world.model_copy(update={"items": tuple(found), "files": digests})
+
+
+def describe_again(loaded: Loaded, state: str) -> Description:
+    """Describe another loading, to compare the two. It has neither items nor files."""
+    return _describe(loaded, state, _Watch(finds_clock=False))
+
+
+def _describe(loaded: Loaded, state: str, watch: _Watch) -> Description:
     head = loaded.world._declared[0]
     tasks, inboxes = _try_tasks(loaded, watch)
     _require_declared_changes(loaded, tasks.values())
@@ -209,8 +224,6 @@ def describe(file: Path, name: str) -> Description:
     ]
     sys.setprofile(None)
     code = getattr(head.function, "__code__", None)
-    files = [file.name, *sorted(watch.files() - {file.name})]
-    users = [task.options["user"] for task in loaded.tasks.values() if task.options["user"]]
     return Description(
         at=at(head),
         start_at=place(code.co_filename, code.co_firstlineno) if code else at(head),
@@ -219,15 +232,14 @@ def describe(file: Path, name: str) -> Description:
         reply=head.options["reply"].strip(),
         tells_errors=bool(head.options["errors"]),
         everyone=tuple(map(person, loaded.everyone)),
-        items=tuple(items(replace(loaded, everyone=[*users, *loaded.everyone]), inboxes)),
+        is_large=is_large(loaded.records),
         kinds=tuple(loaded.records),
         tools=loaded.tools,
         inboxes=inboxes,
         untrusted=loaded.untrusted,
         tasks=tasks,
         looks=tuple(looks),
-        state=digest(loaded.records),
-        files={each: file_digest(FOLDER / each) for each in files},
+        state=state,
         clock=watch.clock,
         dated_today=watch.dated_today,
         mailbox_at=next((at(d) for d in loaded.world._declared if d.what == "mailbox"), ""),

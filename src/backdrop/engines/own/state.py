@@ -1,10 +1,11 @@
 """Reading any state as flat records: rows of tables, and members of lists and dictionaries."""
 
 import gc
+import hashlib
 import json
 import sqlite3
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
@@ -29,6 +30,12 @@ from backdrop.engines.own.tables import Records, Table, changes
 __all__ = ["KEYS", "Fields", "Records", "State", "changes", "digest", "plain"]
 
 MAX_RECORDS, MAX_ROWS = 200_000, 1_000_000
+_FIRST_LIMIT = 20_000
+
+
+def is_large(records: Records) -> bool:
+    """Whether the first release refused a state, so that no stored corpus depends on its survey."""
+    return sum(map(len, records.values())) > _FIRST_LIMIT
 
 
 def _is_frame(value: object) -> bool:
@@ -95,7 +102,7 @@ def _choose_id_column(frame: Any, usual: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @contextmanager
-def _undisturbed() -> Iterator[None]:
+def undisturbed() -> Iterator[None]:
     """Pause the profiler and the collector, which would make reading several times as slow."""
     profiler, collects = sys.getprofile(), gc.isenabled()
     sys.setprofile(None)
@@ -150,7 +157,7 @@ class State:
         return None
 
     def records(self) -> Records:
-        with _undisturbed():
+        with undisturbed():
             parts = {kind: part for kind, part, _ in _parts(self.value, self._reader is Reader)}
             records: dict[str, Table] = {
                 kind: self._read_part(kind, part)
@@ -185,14 +192,19 @@ class State:
             fresh._members[kind].name_by(self._members[kind].naming)
         return fresh.records()
 
-    def write_out(self, written: set[str]) -> Iterator[str]:
-        """The state as text, for its digest. `written` are the kinds that tools change.
+    def digest(self, written: Collection[str], see: Callable[[str], object] = len) -> str:
+        """A digest of the state, whose text is shown to `see`. Tools change the kinds `written`."""
+        found = hashlib.sha256()
+        with undisturbed():
+            for text in self._write_out(written):
+                see(text)
+                found.update(text.encode(errors="replace"))
+        return found.hexdigest()[:16]
 
-        A world that the first release could run gets the text that it got then.
-        """
+    def _write_out(self, written: Collection[str]) -> Iterator[str]:
+        """The state as text. A world that the first release could run gets the text it got then."""
         records = self.records()
-        size = sum(len(table) for kind, table in records.items() if kind not in self._frames)
-        if size > 20_000:
+        if is_large({kind: table for kind, table in records.items() if kind not in self._frames}):
             for kind, table in sorted(records.items()):
                 yield kind
                 if isinstance(table, Rows):
@@ -200,7 +212,7 @@ class State:
                 else:
                     yield json.dumps(dict(table), sort_keys=True)
             return
-        if "numpy" in sys.modules and not written & self._frames.keys():
+        if "numpy" in sys.modules and self._frames.keys().isdisjoint(written):
             records = State(self.value, follows=False, reader=FirstReader).records()
         yield json.dumps(records, sort_keys=True, default=dict)
 

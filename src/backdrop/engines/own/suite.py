@@ -71,8 +71,9 @@ class OwnWorld(HostedSuite):
         venv = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
         super().__init__(venv, "backdrop.engines.own.session", lambda: self.folder)
         try:
-            world = self._describe(0)
-            if mistake := find_nondeterminism(world, self._describe(1), self.folder):
+            world = self._describe("", "describe")
+            again = self._describe(next(iter(world.tasks)), "describe_again")
+            if mistake := find_nondeterminism(world, again, self.folder):
                 raise BadInput(self.located(mistake))
             self._assembly = Assembly(world, self.folder)
         except Mistake as mistake:
@@ -119,10 +120,10 @@ class OwnWorld(HostedSuite):
                 raise
             raise BadInput(self.located(error.raised.message)) from None
 
-    def _describe(self, seed: int) -> Description:
+    def _describe(self, task: str, method: str) -> Description:
         try:
             with self._reporting_mistakes():
-                return Description.model_validate(self._ask("", "describe", seed))
+                return Description.model_validate(self._ask(task, method))
         except EngineError as error:
             cause = str(error).rpartition("\n")[0]
             file = self.name.rpartition(":")[0]
@@ -189,11 +190,12 @@ class OwnWorld(HostedSuite):
         found: dict[str, Any] = {"people": others, "items": world.items}
         if self._servers:
             found["items"] = tuple(self._servers.list_items(calls))
-        elif world.tasks[task].setup:
+        elif world.tasks[task].setup or world.is_large:
             own = (each for each in world.inboxes if each.at != world.mailbox_at)
             inboxes = [each.model_dump(mode="json") for each in own]
+            made = [each.model_dump(mode="json") for each in calls if world.is_large]
             with self._reporting_mistakes():
-                found = self._ask(task, "survey", inboxes, self._expected)
+                found = self._ask(task, "survey", inboxes, made, self._expected)
         return StartState(
             today=world.now.date(),
             user=(user.handle,),

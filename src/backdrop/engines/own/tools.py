@@ -84,7 +84,7 @@ def _parameter(
     kind, choices = options.get("ids", {}).get(name, ""), ()
     is_text = re.search(wordings()["names"]["text"], words)
     # A lone value of the state, such as `state.limit`, is no record that an argument could name.
-    kinds = [each for each in records if list(records[each]) != [each]]
+    kinds = [each for each in records if each not in records[each] or len(records[each]) > 1]
     guess = kind_named(name, kinds) or (changes if _own_key(name, changes, records) else "")
     if name == options.get("person"):
         role, kind = "person", ""
