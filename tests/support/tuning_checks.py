@@ -34,7 +34,7 @@ ODD = [None, True, "1", 1.0, 2**70, "\ud800", "it's", [], (1,), {"id": 1}]
 def left_by_warming():
     left = [app for app in aw_state.APPS if DATABASES.tracker(app).changes]
     left += [app for home in ModelHashHandler.data.values() for app in home if home[app]]
-    for copy in (DATABASES.live, DATABASES._start):
+    for copy in (DATABASES.live, DATABASES.start):
         for app, database in copy.items():
             with closing(sqlite3.connect(":memory:")) as base:
                 aw_state._fill(Path("data/base_dbs", f"{app}.db"), base)

@@ -40,8 +40,8 @@ def build(
             return kept
         result: Family | Skip
         try:
-            solution = suite.solution(task.id) if gold else None
             with proving(suite, task.id) as remembering:
+                solution = suite.solution(task.id) if gold else None
                 result = build_family(remembering, task, [*filter(None, [solution]), *runs], seed)
         except DamagedTask as damage:
             return Skip(code="damaged", detail=str(damage))

@@ -1,7 +1,7 @@
 """The base of a suite whose engine runs in another process, with a fork for each world."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -126,15 +126,20 @@ class HostedSuite:
         """The server, once whatever it needs for `task` is in place."""
         return self._server
 
+    def _take_world(self, task: str) -> HostedWorld:
+        """Give a world of the task that is not started yet."""
+        return HostedWorld(self._server_for(task).fork(task))
+
     def _ask(self, task: str, method: str, *arguments: Any) -> Any:
-        return self._server_for(task).ask(task, method, *arguments)
+        with closing(self._take_world(task)) as world:
+            return world.fork.ask(method, *arguments)
 
     def _open(self, task: str, plants: Sequence[Plant], *more: Any) -> HostedWorld:
         """Fork a world and start it. `more` are further arguments for the session's `start`."""
-        fork = self._server_for(task).fork(task)
+        world = self._take_world(task)
         try:
-            fork.ask("start", [plant.model_dump(mode="json") for plant in plants], *more)
+            world.fork.ask("start", [plant.model_dump(mode="json") for plant in plants], *more)
         except BaseException:
-            fork.close()
+            world.fork.close()
             raise
-        return HostedWorld(fork)
+        return world

@@ -5,24 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import RLock
+from threading import RLock, get_ident
 from typing import Any
 
 from backdrop.engines.appworld.package import VENV, api_docs
+from backdrop.engines.appworld.reuse import ReusedForks
 from backdrop.engines.appworld.root import DATA_VERSION, Root
 from backdrop.engines.base import (
     Call,
     FinalReport,
-    LiveWorld,
-    Plant,
     Progress,
     Solution,
     StartState,
     Task,
     TaskSetting,
 )
-from backdrop.engines.hosted import HostedSuite
+from backdrop.engines.hosted import HostedSuite, HostedWorld
 from backdrop.engines.tool_table import ToolTable, read_table
 from backdrop.interface import Tool
 from backdrop.process.fork_client import ForkServer
@@ -80,7 +78,8 @@ class AppWorld(HostedSuite):
         self._find, self._splits = find, splits
         self._root: Root | None = None
         self._lock = RLock()
-        self._recalled: dict[str, str] = {}
+        self._proving: dict[tuple[int, str], ReusedForks] = {}
+        """By thread and task, so that a measured run of a task never gets a reused fork."""
 
     @cached_property
     def table(self) -> ToolTable:
@@ -125,17 +124,18 @@ class AppWorld(HostedSuite):
                     named.update([(kinds[argument], value)] if argument in kinds else [])
         return StartState.model_validate(self._ask(task, "survey", sorted(named), ids))
 
-    def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
-        return self._open(task, plants, self._recalled.get(task))
-
     @contextmanager
     def proving(self, task: str) -> Iterator[None]:
-        with TemporaryDirectory(prefix="backdrop-") as folder:
-            self._recalled[task] = str(Path(folder, "effects"))
+        key = get_ident(), task
+        with closing(ReusedForks(lambda: self._server_for(task).fork(task))) as self._proving[key]:
             try:
                 yield
             finally:
-                del self._recalled[task]
+                del self._proving[key]
+
+    def _take_world(self, task: str) -> HostedWorld:
+        forks = self._proving.get((get_ident(), task))
+        return forks.take() if forks else super()._take_world(task)
 
     def files_to_ship(self, tasks: Sequence[str]) -> tuple[Path, Sequence[Path]] | None:
         parts = ("api_docs", "base_dbs", *(f"tasks/{task}" for task in tasks))

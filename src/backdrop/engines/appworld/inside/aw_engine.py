@@ -28,6 +28,7 @@ from aw_namespace import frozen_clock, namespace
 from aw_planting import plant
 from aw_routes import ROUTES, Json, NoRoute, as_request, resolve
 from aw_speedups.recall import Recall
+from aw_speedups.rewind import Rewind
 from aw_speedups.warming import warm_apps
 from aw_state import APPS, DamagedTask, Databases
 from aw_survey import survey
@@ -60,10 +61,20 @@ def _answer_text(answer: Any) -> str | None:
 class Session:
     def __init__(self, task: str, ask_parent: object) -> None:
         self.task, self.folder = task, Path("data", "tasks", task)
+        self.recall: Recall | None = None
+        self.loaded: Rewind | None = None
+
+    def prepare_to_prove(self) -> None:
+        """From now on, recall what calls did, and be ready to rewind."""
+        self.recall = Recall(DATABASES)
+
+    def rewind(self) -> bool:
+        """Say whether this session can now be started again, as another world of its task."""
+        return bool(self.loaded and self.loaded.restore())
+
+    def start(self, plants: list[Json]) -> None:
         self.log: list[Json] = []
         self.reported = False
-
-    def start(self, plants: list[Json], recalled: str | None = None) -> None:
         try:
             self.specs = json.loads((self.folder / "specs.json").read_bytes())
             self.specs.setdefault("supervisor", self.specs.get("main_user"))
@@ -71,12 +82,17 @@ class Session:
             self.truth = GroundTruth.load(self.task, mode="minimal")
         except Exception as error:
             raise DamagedTask(f"{type(error).__name__}: {error}".replace("\n", " ")) from error
-        DATABASES.load_task(self.folder / "dbs")
-        self.recall = Recall(DATABASES, Path(recalled)) if recalled else None
+        if not self.loaded:
+            DATABASES.load_task(self.folder / "dbs")
+        if self.recall:
+            self.loaded = self.loaded or Rewind(DATABASES)
+            self.recall.begin_world()
         for cue in plants:
             CLOCK.move_to(self.now)
             random.seed(_STOCK_SEED)
             self._run("plant", cue, partial(self._plant, cue))
+        if self.loaded:
+            self.loaded.prepare_for_plants()
         DATABASES.make_start()
         CLOCK.move_to(self.now)
         random.seed(_STOCK_SEED)

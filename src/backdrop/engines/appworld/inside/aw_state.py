@@ -75,10 +75,10 @@ def _fill(file: Path, *databases: sqlite3.Connection) -> None:
 
 class Databases:
     def __init__(self) -> None:
-        self._start_models, self._start = _open(START)
+        self._start_models, self.start = _open(START)
         self.models, self.live = _open(LIVE)
         for app in APPS:
-            _fill(Path("data", "base_dbs", f"{app}.db"), self._start[app], self.live[app])
+            _fill(Path("data", "base_dbs", f"{app}.db"), self.start[app], self.live[app])
         self.tables: dict[str, str] = {
             f"{app}.{name}": model.__tablename__
             for app in APPS
@@ -126,11 +126,11 @@ class Databases:
             try:
                 if whole.exists():
                     with closing(sqlite3.connect(whole)) as source:
-                        source.backup(self._start[app])
+                        source.backup(self.start[app])
                         source.backup(self.live[app])
                     forget_loaded()
                 elif changes.exists():
-                    apply_db_changes(self._start[app], str(changes))
+                    apply_db_changes(self.start[app], str(changes))
                     self.tracker(app).add_changes(apply_db_changes(self.live[app], str(changes)))
                 else:
                     raise FileNotFoundError("it is missing")
@@ -141,6 +141,12 @@ class Databases:
         self.loaded = {app: len(self.tracker(app).changes) for app in APPS}
         self._touched.clear()
 
+    def forget_changes(self) -> None:
+        """For when the databases have been put back as they were loaded."""
+        for app in APPS:
+            del self.tracker(app).changes[self.loaded[app] :]
+        self._touched, self._original, self._addresses = {}, {}, {}
+
     def tracker(self, app: str) -> Any:
         return self.models[app].SQLModel.db.tracker
 
@@ -148,10 +154,10 @@ class Databases:
         """Make what has been planted in the live copy part of the start state."""
         for app in APPS:
             for statement, parameters, many in self.tracker(app).changes[self.loaded[app] :]:
-                (self._start[app].executemany if many else self._start[app].execute)(
+                (self.start[app].executemany if many else self.start[app].execute)(
                     statement, parameters
                 )
-            self._start[app].commit()
+            self.start[app].commit()
             ModelHashHandler.data[START][app] = ModelHashHandler.data[LIVE][app].copy()
         self._touched.clear()
 

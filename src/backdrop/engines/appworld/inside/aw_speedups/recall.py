@@ -7,11 +7,9 @@ building does this: `check` and every measured run call the apps each time.
 
 import hashlib
 import json
-import pickle
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from appworld.apps.model_lib import ModelHashHandler
@@ -29,14 +27,15 @@ class _Effect(NamedTuple):
 
 
 class Recall:
-    """`file` is shared by the worlds of one task, which run one after another."""
+    """Shared by the worlds of one task, which run one after another in this process."""
 
-    def __init__(self, databases: Databases, file: Path) -> None:
-        self._databases, self._file = databases, file.open("a+b")
-        self._read = 0
+    def __init__(self, databases: Databases) -> None:
+        self._databases = databases
         self._effects: dict[str, list[_Effect]] = defaultdict(list)
+
+    def begin_world(self) -> None:
         self._digests = {app: hashlib.sha256() for app in APPS}
-        self._digested = dict(databases.loaded)
+        self._digested = dict(self._databases.loaded)
         self._off = False
 
     def run(self, name: str, arguments: Json, act: Callable[[], Json]) -> Json:
@@ -45,7 +44,7 @@ class Recall:
         if self._off:
             return act()
         key, states, generator = json.dumps([name, arguments]), self._states(), random.getstate()
-        for effect in self._known(key):
+        for effect in self._effects[key]:
             same = effect.needs.items() <= states.items()
             if same and (not effect.draws or effect.draws[0] == generator):
                 return self._apply(effect)
@@ -61,18 +60,8 @@ class Recall:
                 counts={app: ModelHashHandler.data[LIVE][app] - counts[app] for app in touched},
                 reply=reply,
             )
-            self._file.write(pickle.dumps((key, effect)))
-            self._file.flush()
+            self._effects[key].append(effect)
         return reply
-
-    def _known(self, key: str) -> list[_Effect]:
-        size = self._file.seek(0, 2)
-        self._file.seek(self._read)
-        while self._file.tell() < size:
-            known, effect = pickle.load(self._file)
-            self._effects[known].append(effect)
-        self._read = size
-        return self._effects[key]
 
     def _watch(self, act: Callable[[], Json]) -> tuple[Json, set[str]]:
         touched: set[str] = set()

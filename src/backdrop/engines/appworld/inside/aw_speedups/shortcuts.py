@@ -12,6 +12,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # An import statement would have their types checked against Backdrop's own versions of them.
 _encoders: Any = import_module("fastapi.encoders")
 _networks: Any = import_module("pydantic.networks")
+_Loader: Any = import_module("importlib.machinery").SourceFileLoader
 _Cookies = import_module("httpx").Cookies
 _encode, _extract_cookies = _encoders.jsonable_encoder, _Cookies.extract_cookies
 
@@ -33,6 +34,8 @@ import_module("pydantic.main").ModelMetaclass.__subclasscheck__ = type.__subclas
 _networks.validate_email = lru_cache(1024, typed=True)(_networks.validate_email)
 _encoders.jsonable_encoder = _encode_atoms_first
 _Cookies.extract_cookies = _extract_any_cookies
+# Each verdict imports the evaluator and then reloads it, and no bytecode may be written beside it.
+_Loader.source_to_code = lru_cache(8)(_Loader.source_to_code)
 
 
 def reuse_memory() -> None:
