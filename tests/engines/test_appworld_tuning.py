@@ -60,6 +60,12 @@ def test_only_our_own_lookups_use_our_indexes(checked):
     assert not any(indexed["others"])
 
 
+def test_the_quick_check_of_a_records_links_says_what_appworlds_own_does(checked):
+    ours, theirs = zip(*checked["links"], strict=True)
+    assert ours == theirs
+    assert min(ours.count(None), sum("non-existent" in str(each) for each in ours)) > 30
+
+
 def test_a_lookup_rolls_back_an_open_transaction_as_appworlds_own_does(checked):
     assert checked["transaction"] != "Uncommitted"
 

@@ -8,6 +8,7 @@ import json
 import sqlite3
 import sys
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +27,7 @@ from appworld.apps.model_lib import ModelHashHandler, SQLModel  # noqa: E402
 from appworld.common.safety_guard import SafetyGuard  # noqa: E402
 from aw_syntax import is_plainly_safe  # noqa: E402
 from sqlalchemy import event, inspect  # noqa: E402
+from sqlalchemy.orm import Session  # noqa: E402
 
 DATABASES = aw_engine.DATABASES
 ODD = [None, True, "1", 1.0, 2**70, "\ud800", "it's", [], (1,), {"id": 1}]
@@ -122,6 +124,29 @@ def lookups():
     return {"differing": differing, "made": made, "quick": quick, "indexed": plans}
 
 
+def checks_of_links():
+    """What the quick check and AppWorld's own say of records with sound and broken links."""
+
+    def judge(check, record):
+        try:
+            with Session(record.db.engine) as session:
+                return check(record, session)
+        except Exception as error:
+            return repr(error)
+
+    checks = SQLModel._validate_dependents_exist, aw_speedups.records.STOCK_VALIDATE_LINKS
+    said = []
+    for app in aw_state.APPS:
+        for model in DATABASES.models[app].SQLModel.models():
+            names = [name for name in model.properties(required=True) if "_id" in name]
+            for record, name in product(model.find_all(id=1), names):
+                sound = getattr(record, name)
+                for value in (10**9, None, "1", [1, 10**9], sound):
+                    vars(record)[name] = value
+                    said.append([judge(check, record) for check in checks])
+    return said
+
+
 def after_a_lookup_in_a_transaction():
     venmo = DATABASES.live["venmo"]
     venmo.execute("UPDATE users SET first_name = 'Uncommitted' WHERE id = 1")
@@ -171,6 +196,7 @@ Path(sys.argv[3]).write_text(
         {
             "left": left_by_warming(),
             "lookups": lookups(),
+            "links": checks_of_links(),
             "transaction": after_a_lookup_in_a_transaction(),
             "docs": docs_of_tasks(),
             "grown": [rows_after_growing(journal) for journal in ("delete", "wal")],

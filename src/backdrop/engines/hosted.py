@@ -91,8 +91,11 @@ class HostedSuite:
     def tasks(
         self, names: Sequence[str] | None = None, progress: Progress | None = None
     ) -> Sequence[Task]:
-        tasks = map(Task.model_validate, self._ask("", "tasks"))
-        return [task for task in tasks if names is None or task.id in names]
+        return [task for task in self._all_tasks if names is None or task.id in names]
+
+    @cached_property
+    def _all_tasks(self) -> list[Task]:
+        return [Task.model_validate(each) for each in self._ask("", "tasks")]
 
     def tools(self, task: str) -> Sequence[Tool]:
         return tuple(Tool(**tool) for tool in self._ask(task, "tools"))

@@ -28,6 +28,8 @@ def mentions(text: str, value: object) -> bool:
     if isinstance(value, int | float):
         return canonical(value) in map(canonical, re.findall(r"\d+(?:\.\d+)?", text))
     phrase = str(value).strip()
+    if phrase.isascii() and text.isascii() and phrase.lower() not in text.lower():
+        return False  # Most phrases are not there, and a pattern for each is slow to compile.
     return bool(phrase) and bool(re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.I))
 
 

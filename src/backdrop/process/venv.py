@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,11 +47,10 @@ class Venv:
         *arguments: str,
         cwd: Path,
         variables: Mapping[str, str] | None = None,
-        on_line: Callable[[str], None] | None = None,
     ) -> str:
-        """Run a script in the environment, and return its output. `on_line` sees each line."""
+        """Run a script in the environment, and return its output."""
         variables = {**self.variables, **(variables or {})}
-        return _run_script(self.python(), script, arguments, cwd, variables, on_line)
+        return _run_script(self.python(), script, arguments, cwd, variables)
 
     def _base(self) -> str:
         ours = "{}.{}".format(*sys.version_info)
@@ -74,10 +73,8 @@ def _run_script(
     arguments: Sequence[str],
     cwd: Path,
     variables: Mapping[str, str],
-    on_line: Callable[[str], None] | None = None,
 ) -> str:
-    lines = []
-    with subprocess.Popen(
+    done = subprocess.run(
         [python, "-s", script, *arguments],
         cwd=cwd,
         env={**VARIABLES, **variables},
@@ -86,18 +83,10 @@ def _run_script(
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
-    ) as process:
-        try:
-            for line in process.stdout or ():
-                lines.append(line)
-                if on_line:
-                    on_line(line)
-        except BaseException:
-            process.kill()
-            raise
-    if process.returncode:
-        raise EngineError(f"{script.name} failed:\n{''.join(lines).strip()[-4000:]}")
-    return "".join(lines)
+    )
+    if done.returncode:
+        raise EngineError(f"{script.name} failed:\n{done.stdout.strip()[-4000:]}")
+    return done.stdout
 
 
 def _uv(name: str, *arguments: str) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cache, cached_property
 from pathlib import Path
 from threading import Lock
@@ -15,13 +16,14 @@ from backdrop.engines.appworld import suite as appworld
 from backdrop.engines.appworld.package import VENV, docs_file
 from backdrop.engines.base import Progress, Task, TaskSetting
 from backdrop.errors import DamagedTask, EngineError
-from backdrop.process.fork_client import ForkServer
+from backdrop.process.fork_client import Fork, ForkServer
 
 EDITION = 1
 """Goes up whenever a score could move. A test ties it to the generator's content."""
 INSTANCES = 3
 
 GENERATOR = Path(__file__).parent / "inside"
+_WANTED = ".wanted.json"
 
 
 @cache
@@ -47,6 +49,8 @@ class Everyday(appworld.AppWorld):
         self._seed, self._instances = seed, instances
         self._made: set[str] = set()
         self._making = Lock()
+        self._generators = ForkServer(VENV, "aw_generator", lambda: self._folder)
+        self._generator: Fork | None = None
 
     def names(self) -> list[str]:
         numbers = range(1, self._instances + 1)
@@ -69,6 +73,12 @@ class Everyday(appworld.AppWorld):
 
     def files_to_ship(self, tasks: Sequence[str]) -> None:
         """Each machine generates the tasks for itself."""
+
+    def close(self) -> None:
+        self._generators.close()
+        if generator := self._generator:
+            generator.close()
+        super().close()
 
     def _server_for(self, task: str) -> ForkServer:
         self._generate([task] if task else [])
@@ -97,24 +107,30 @@ class Everyday(appworld.AppWorld):
         return [name for name in names if name not in self._made]
 
     def _generate(self, names: Sequence[str], progress: Progress | None = None) -> None:
-        base = self._folder / "data" / "base_dbs"
-        if not self._missing_tasks(names) and base.exists():
-            return
-        docs = docs_file()
+        missing = self._missing_tasks(names)
+        if missing and progress:
+            VENV.python()  # Installing shows its own progress.
+            progress(0, len(missing))
+        if not (self._folder / "data" / "base_dbs").exists():
+            self._run_generator([])
+        for done, name in enumerate(missing, 1):
+            self._run_generator([name])
+            if progress:
+                progress(done, len(missing))
+
+    def _run_generator(self, names: Sequence[str]) -> None:
+        """Make the base and these tasks, unless another thread or command has meanwhile."""
+        arguments = [str(self._seed), str(docs_file()), _WANTED]
         self._folder.mkdir(parents=True, exist_ok=True)
         with self._making, FileLock(self._folder / ".lock"):
-            if not (missing := self._missing_tasks(names)) and base.exists():
+            missing = self._missing_tasks(names)
+            if not missing and (self._folder / "data" / "base_dbs").exists():
                 return
-            done = 0
-
-            def on_line(line: str) -> None:
-                nonlocal done
-                done += line.startswith("made ")
-                if progress:
-                    progress(done, len(missing))
-
-            on_line("")
-            wanted = self._folder / ".wanted.json"
-            wanted.write_text(json.dumps(missing))
-            script, arguments = GENERATOR / "everyday_generate.py", (str(self._seed), str(docs))
-            VENV.run(script, *arguments, wanted.name, cwd=self._folder, on_line=on_line)
+            (self._folder / _WANTED).write_text(json.dumps(missing))
+            fork, self._generator = self._generator or self._generators.fork(""), None
+            with ExitStack() as on_failure:
+                on_failure.callback(fork.kill)
+                if complaint := fork.ask("generate", str(GENERATOR), arguments):
+                    raise EngineError(complaint)
+                on_failure.pop_all()
+            self._generator = fork

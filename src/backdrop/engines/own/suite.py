@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
@@ -152,17 +153,19 @@ class OwnWorld(HostedSuite):
         self, names: Sequence[str] | None = None, progress: Progress | None = None
     ) -> Sequence[Task]:
         tasks: list[Task] = []
+        seen: Counter[str] = Counter()
         for each in self.description.tasks.values():
-            instance = sum(other.scenario == each.scenario for other in tasks)
-            tasks.append(
-                Task(
-                    id=each.name,
-                    scenario=each.scenario,
-                    instruction=each.instruction,
-                    instance=instance,
+            if names is None or each.name in names:
+                tasks.append(
+                    Task(
+                        id=each.name,
+                        scenario=each.scenario,
+                        instruction=each.instruction,
+                        instance=seen[each.scenario],
+                    )
                 )
-            )
-        return [task for task in tasks if names is None or task.id in names]
+            seen[each.scenario] += 1
+        return tasks
 
     def tools(self, task: str) -> Sequence[Tool]:
         return self._tools

@@ -6,10 +6,12 @@ Whatever is not plain goes to AppWorld's own method.
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, lru_cache, wraps
 from typing import Any
 
 from appworld.apps.model_lib import EnrichedDateTimeType, SQLModel
+from appworld.common.utils import modelize
 from sqlalchemy.orm import configure_mappers
 
 from aw_speedups.indexes import indexed
@@ -25,6 +27,7 @@ class NotPlain(Exception):
 class Table:
     def __init__(self, model: Any) -> None:
         self.model, self.name = model, model.__tablename__
+        configure_mappers()
         mapper, dialect = model.__mapper__, model.db.engine.dialect
         # The order in which SQLAlchemy fills a record, which its `dict` then has.
         columns = [each.columns[0] for each in mapper._prop_set]
@@ -142,6 +145,7 @@ QUICK: dict[str, Callable[..., Any]] = {
     "size": size,
 }
 STOCK = {name: getattr(SQLModel, name).__func__ for name in QUICK}
+STOCK_VALIDATE_LINKS = SQLModel._validate_dependents_exist
 
 
 def _either(quick: Callable[..., Any], stock: Callable[..., Any]) -> Any:
@@ -156,12 +160,36 @@ def _either(quick: Callable[..., Any], stock: Callable[..., Any]) -> Any:
     return classmethod(look_up)
 
 
+@cache
+def _list_links(model: Any) -> list[tuple[str, Any]]:
+    """Each required field that holds ids, with the model that they are ids of."""
+    return [
+        (name, model.model(modelize(model.field_mapping().get(name, name).removesuffix(suffix))))
+        for name in model.properties(required=True)
+        for suffix in ("_id", "_ids")
+        if name.endswith(suffix)
+    ]
+
+
+def _validate_links(record: Any, session: Any) -> None:
+    """Each save checks that what the record refers to exists. AppWorld words the complaint."""
+    with suppress(Exception):
+        # A query of a session that holds records would first write them.
+        if not session.new and all(
+            _exists(linked, id_)
+            for name, linked in _list_links(type(record))
+            for id_ in (getattr(record, name) if name.endswith("s") else [getattr(record, name)])
+        ):
+            return
+    STOCK_VALIDATE_LINKS(record, session)
+
+
 def quicken(models: Iterable[Any]) -> None:
-    configure_mappers()
     for model in models:
         table(model)
     for name, quick in QUICK.items():
         setattr(SQLModel, name, _either(quick, STOCK[name]))
+    SQLModel._validate_dependents_exist = _validate_links
 
 
 def keep_loaded(model: Any) -> None:
