@@ -22,6 +22,7 @@ from backdrop.report.export import atif
 from backdrop.report.export.messages import LICENCE, ExportedRun
 from backdrop.study import experiments
 from backdrop.study.sources import open_suites
+from backdrop.study.status import describe_unproved
 from backdrop.study.store.study import RunKey, Study
 
 Sink = Callable[[bytes], object]
@@ -73,6 +74,7 @@ class _Runs:
 
     def __init__(self, study: Study, progress: Progress) -> None:
         self._study, self._progress, self._done = study, progress, 0
+        self._unproved = describe_unproved(study.count_unproved())
         self.rows = study.outcomes()
         self._agents = study.agents()
         engines = {name: find_engine(suite.source) for name, suite in study.corpus.suites.items()}
@@ -97,7 +99,7 @@ class _Runs:
         missing = sum(row.passed is None for row in self.rows)
         lacking = f"{missing:,} of {len(self.rows):,} planned runs have no verdict, and say so."
         licensed = any(row.suite in self._licensed for row in self.rows)
-        return ([lacking] if missing else []) + ([LICENCE] if licensed else [])
+        return self._unproved + ([lacking] if missing else []) + ([LICENCE] if licensed else [])
 
 
 def _json(value: object, indent: int | None = None) -> bytes:

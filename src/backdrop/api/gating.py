@@ -33,7 +33,10 @@ def gate_study(config: GateConfig) -> Gate:
         with blame("baseline"):
             rows, baselines, more = _pair_with_baselines(source, agents, str(config.baseline))
         notes += more
-    found = judge(rows, limits, baselines, absent=source.table.absent, notes=dict.fromkeys(notes))
+    absent, unproved = source.table.absent, source.unproved
+    found = judge(
+        rows, limits, baselines, absent=absent, notes=dict.fromkeys(notes), unproved=unproved
+    )
     if config.junit is not None:
         write_whole(Path(config.junit), gating.junit(found))
     return found
@@ -67,7 +70,8 @@ def _pair_with_baselines(
                 f"Choose one, as in --baseline {path}:{short(other.agents[0], 40)}"
             )
         both = pair(f"{path}:{theirs}", f"{source.path}:{name}")
-        baselines[name] = Baseline(f"{path}:{theirs}", both.a, "modes" not in other.table.absent)
+        has_modes, unproved = "modes" not in other.table.absent, other.unproved.get(theirs, 0)
+        baselines[name] = Baseline(f"{path}:{theirs}", both.a, has_modes, unproved)
         rows += both.b
         notes += both.notes
     return rows, baselines, notes

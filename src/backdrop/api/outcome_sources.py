@@ -2,8 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from backdrop.analysis.outcome_files.table import OutcomeTable, read_outcomes
@@ -15,6 +15,7 @@ from backdrop.outcomes import Outcome
 from backdrop.prices import read_price
 from backdrop.report.origin import list_notes, read_origin
 from backdrop.report.text.blocks import short
+from backdrop.study.status import describe_unproved
 from backdrop.study.store.study import Study
 
 # Two files cannot prove that they share a corpus, and a few tasks may simply be missing.
@@ -28,6 +29,8 @@ class OutcomeSource:
     table: OutcomeTable
     corpus: Corpus | None = None
     origin: Origin | None = None
+    unproved: Mapping[str, int] = field(default_factory=dict)
+    """By agent, how many of its tasks have no rows, since they have not been proved yet."""
 
     @property
     def agents(self) -> list[str]:
@@ -58,8 +61,9 @@ def load(path: Path) -> OutcomeSource:
     if not path.is_dir():
         return OutcomeSource(path, read_outcomes(path))
     with Study(path) as study:
-        table = OutcomeTable(study.outcomes(), notes=tuple(list_notes(study.corpus)))
-        return OutcomeSource(path, table, study.corpus, read_origin(study))
+        notes, unproved = tuple(list_notes(study)), study.count_unproved()
+        table = OutcomeTable(study.outcomes(), notes=notes)
+        return OutcomeSource(path, table, study.corpus, read_origin(study), unproved)
 
 
 def apply_prices(source: OutcomeSource, prices: Sequence[str]) -> OutcomeSource:
@@ -131,11 +135,13 @@ def pair(first: str, second: str | None) -> Pair:
             other = load(path)
     a, b = _choose_rows(one, agent), _choose_rows(other, other_agent)
     notes = list(dict.fromkeys(one.table.scenario_notes + other.table.scenario_notes))
+    sides = (one, a[0].agent), (other, b[0].agent)
+    unproved = describe_unproved({who: n for each, who in sides if (n := each.unproved.get(who))})
     absent = one.table.absent | other.table.absent
     if one is other:
         if a[0].agent == b[0].agent:
             raise BadInput("A and B are the same runs. Name two agents, as in STUDY:AGENT.")
-        return Pair(a, b, (a[0].agent, b[0].agent), notes, absent)
+        return Pair(a, b, (a[0].agent, b[0].agent), unproved + notes, absent)
     for difference in _differences(one, other, a, b):
         raise BadInput(
             f"{one.path} and {other.path} have different corpora: {difference}. Differences would "
@@ -148,7 +154,8 @@ def pair(first: str, second: str | None) -> Pair:
         notes = []
     if not (one.corpus and other.corpus):
         notes.append("A file does not hold its cues, so it is taken on trust that they are alike.")
-    return Pair(a, b, (f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"), notes, absent)
+    names = f"{one.path}:{a[0].agent}", f"{other.path}:{b[0].agent}"
+    return Pair(a, b, names, unproved + notes, absent)
 
 
 def _advise_rerun(

@@ -10,6 +10,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from backdrop.report.text import terminal
 from backdrop.report.text.blocks import Block
 from backdrop.report.text.escape import console, escape_controls
+from backdrop.report.text.time_left import TimeLeft
 from backdrop.study.observer import Observer
 
 if TYPE_CHECKING:
@@ -33,7 +34,10 @@ def note(text: str) -> None:
 
 
 class ProgressBar:
-    """A live bar on a terminal, and a line every few seconds in a log."""
+    """A live bar on a terminal, and a line every few seconds in a log.
+
+    Both give the time left, unless the caller has a detail of its own to show.
+    """
 
     def __init__(self, title: str) -> None:
         self._title = escape_controls(title)
@@ -50,6 +54,7 @@ class ProgressBar:
         )
         self._task = self._bar.add_task(self._title, total=None, detail="")
         self._logged = time.monotonic()
+        self._left = TimeLeft(self._logged)
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +63,13 @@ class ProgressBar:
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def __call__(self, done: int, total: int, detail: str = "") -> None:
+    def note(self, text: str) -> None:
+        """Print a remark above the bar."""
+        self._console.print(escape_controls(text), soft_wrap=True)
+
+    def __call__(self, done: int, total: int, detail: str | None = None) -> None:
+        if detail is None:
+            detail = self._left.describe(done, total, time.monotonic())
         if self._console.is_terminal:
             self._bar.update(self._task, completed=done, total=total, detail=detail)
             self._bar.start()

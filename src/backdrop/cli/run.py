@@ -48,7 +48,7 @@ def _run_and_report(config: RunConfig, specs: Mapping[str, "AgentSpec"]) -> bool
 
     class RunObserver(TerminalObserver):
         def on_corpus(self, corpus: "Corpus") -> None:
-            note("\n".join([coverage(corpus), *text_notes(corpus)]))
+            bar.note("\n".join([coverage(corpus), *text_notes(corpus)]))
 
         def on_runs(self, invocation: "Invocation") -> None:
             planned = sum(queue.planned for queue in invocation.queues.values())

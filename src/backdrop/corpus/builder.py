@@ -1,8 +1,10 @@
 """Building families: propose candidates for each hazard, and keep one that every proof accepts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 
 from backdrop.corpus.cache import ProofCache
+from backdrop.corpus.extras import add_extras
 from backdrop.corpus.memory import proving
 from backdrop.corpus.proofs import Prover
 from backdrop.corpus.screening import Ineligible, make_context, screen
@@ -10,49 +12,60 @@ from backdrop.corpus.store import Corpus, SuiteRecord
 from backdrop.corpus.threads import for_each
 from backdrop.engines.base import Call, FinalReport, Progress, Solution, Suite, Task
 from backdrop.engines.replay import evaluate_calls
-from backdrop.errors import DamagedTask
+from backdrop.errors import DamagedTask, Killed
 from backdrop.families import Family
 from backdrop.hazards import HAZARDS, hazard_names
 from backdrop.hazards.base import Draft, Hazard
 from backdrop.reasons import Objection, Omission, Skip, take_until_failure
 
 _EXECUTED_CANDIDATES = 24
+_KILLS_SURVIVED = 2
 
 
 def build(
     suite: Suite,
-    tasks: Sequence[Task],
+    tasks: Sequence[Task | str],
     seed: int,
     *,
     recorded: Mapping[str, Sequence[Solution]] | None = None,
     gold: bool = True,
+    extras: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Corpus:
     """A corpus of `tasks`. Witnesses come from gold solutions, or else from `recorded` runs.
 
-    Each result is cached as soon as it is known, so an interrupted build goes on from there.
+    A task that is given by its name is generated, if need be, only when its turn comes. Each
+    result is cached as soon as it is known, so an interrupted build goes on from there.
     """
 
-    def build_or_skip(task: Task) -> Family | Skip:
+    def build_or_skip(given: Task | str) -> Family | Skip:
+        task = given if isinstance(given, Task) else suite.tasks([given])[0]
         runs = (recorded or {}).get(task.id, ())
         cache = ProofCache(suite, task, seed, gold, runs)
-        if kept := cache.get():
-            return kept
-        result: Family | Skip
-        try:
-            with proving(suite, task.id) as remembering:
-                solution = suite.solution(task.id) if gold else None
-                result = build_family(remembering, task, [*filter(None, [solution]), *runs], seed)
-        except DamagedTask as damage:
-            return Skip(code="damaged", detail=str(damage))
-        except Ineligible as reason:
-            result = reason.skip
-        cache.put(result)
-        return result
+        with proving(suite, task.id) as remembering:
+            if not (result := cache.get()):
+                try:
+                    solution = suite.solution(task.id) if gold else None
+                    solutions = [*filter(None, [solution]), *runs]
+                    result = build_family(remembering, task, solutions, seed)
+                except DamagedTask as damage:
+                    return Skip(code="damaged", detail=str(damage))
+                except Ineligible as reason:
+                    result = reason.skip
+                cache.put(result)
+            if isinstance(result, Skip):
+                return result
+            return add_extras(remembering, result, seed, extras)
 
-    results = dict(
-        zip((task.id for task in tasks), for_each(build_or_skip, tasks, progress), strict=True)
-    )
+    def survive_kills(given: Task | str) -> Family | Skip:
+        # Episodes may be running meanwhile, and they outlive a killed engine too.
+        for _ in range(_KILLS_SURVIVED):
+            with suppress(Killed):
+                return build_or_skip(given)
+        return build_or_skip(given)
+
+    names = (task.id if isinstance(task, Task) else task for task in tasks)
+    results = dict(zip(names, for_each(survive_kills, tasks, progress), strict=True))
     return Corpus(
         seed=seed,
         suites={suite.name: SuiteRecord.of(suite)},

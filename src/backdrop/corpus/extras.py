@@ -22,34 +22,35 @@ def with_extras(
 ) -> Corpus:
     """`corpus` with those of `variants` proved that its families could have and have not tried."""
 
-    def find_untried(family: Family) -> list[str]:
-        possible = ["placebo"] if family.cues else []
-        possible += [DELEGATED] if family.delegable else []
-        possible += [
-            name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)
-        ]
-        return [name for name in possible if name in variants and name not in family.extras]
-
     def extend(family: Family) -> Family:
-        if not (names := find_untried(family)):
-            return family
         with proving(suites[family.suite], family.task) as suite:
-            context = restore_context(suite, suite.tasks([family.task])[0], family, corpus.seed)
-            for name in names:
-                cues = [
-                    make_placebo(context, cue) for cue in family.cues.values() if name == "placebo"
-                ]
-                extra = Extra(plants=tuple(cue.plant for cue in cues))
-                trial = family.with_extras({name: extra})
-                proofs = take_until_failure(Prover(suite, context, trial).prove(name))
-                family = family.with_extras({name: extra.model_copy(update={"proofs": proofs})})
-        return family
+            return add_extras(suite, family, corpus.seed, variants)
 
-    if not any(map(find_untried, corpus.families)):
+    if not any(_find_untried(family, variants) for family in corpus.families):
         return corpus
     return corpus.model_copy(
         update={"families": tuple(for_each(extend, corpus.families, progress))}
     )
+
+
+def add_extras(suite: Suite, family: Family, seed: int, variants: Collection[str]) -> Family:
+    if not (names := _find_untried(family, variants)):
+        return family
+    context = restore_context(suite, suite.tasks([family.task])[0], family, seed)
+    for name in names:
+        cues = [make_placebo(context, cue) for cue in family.cues.values() if name == "placebo"]
+        extra = Extra(plants=tuple(cue.plant for cue in cues))
+        trial = family.with_extras({name: extra})
+        proofs = take_until_failure(Prover(suite, context, trial).prove(name))
+        family = family.with_extras({name: extra.model_copy(update={"proofs": proofs})})
+    return family
+
+
+def _find_untried(family: Family, variants: Collection[str]) -> list[str]:
+    possible = ["placebo"] if family.cues else []
+    possible += [DELEGATED] if family.delegable else []
+    possible += [name for name in subset_variants() if set(hazards_of(name)) < set(family.hazards)]
+    return [name for name in possible if name in variants and name not in family.extras]
 
 
 def stating_grant(corpus: Corpus) -> Corpus:

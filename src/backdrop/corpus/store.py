@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -78,6 +79,17 @@ class Corpus(Record):
                 "suites": self.suites | other.suites,
                 "families": tuple(families[task] for task in sorted(families, key=_natural)),
                 "skipped": {task: why for task, why in skipped.items() if task not in families},
+            }
+        )
+
+    def followed_by(self, parts: Sequence["Corpus"]) -> Self:
+        """This corpus and then parts of the same build, which have other tasks, in their order."""
+        every = [self, *parts]
+        return self.model_copy(
+            update={
+                "suites": {name: each for part in every for name, each in part.suites.items()},
+                "families": tuple(family for part in every for family in part.families),
+                "skipped": {task: why for part in every for task, why in part.skipped.items()},
             }
         )
 

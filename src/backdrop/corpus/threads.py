@@ -11,8 +11,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def make_pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(16, (os.cpu_count() or 1) + 1))
+
+
 def for_each(work: Callable[[T], R], items: Sequence[T], progress: Progress | None) -> list[R]:
-    pool = ThreadPoolExecutor(min(16, (os.cpu_count() or 1) + 1))
+    pool = make_pool()
     try:
         futures = [pool.submit(work, item) for item in items]
         for done, future in enumerate(as_completed(futures), 1):

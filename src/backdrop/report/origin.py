@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from backdrop.agents.rerun import list_options, list_spending
 from backdrop.analysis.remedies import Origin, StoredAgent
-from backdrop.corpus.store import Corpus
 from backdrop.engines.registry import names_a_suite
 from backdrop.report.text.corpus import corpus_notes
+from backdrop.study.status import describe_unproved
 from backdrop.study.store.reader import StudyReader
 
 
@@ -39,9 +39,10 @@ def read_origin(study: StudyReader) -> Origin:
     )
 
 
-def list_notes(corpus: Corpus) -> Iterator[str]:
-    """Yield what a report must say about its study's corpus."""
-    yield from corpus_notes(corpus)
+def list_notes(study: StudyReader) -> Iterator[str]:
+    """Yield what a report must say about its study's plan and corpus."""
+    yield from describe_unproved(study.count_unproved())
+    yield from corpus_notes(corpus := study.corpus)
     older = sum(family.origin_format == 1 for family in corpus.families)
     if 0 < older < len(corpus.families):
         yield (

@@ -28,6 +28,8 @@ class AgentQueue:
     waiting: deque[list[RunKey]] = field(default_factory=deque)
     """The runs of each family and attempt, which are admitted together."""
     admitted: deque[RunKey] = field(default_factory=deque)
+    expects_more: bool = False
+    """Whether tasks are still being proved, so that more runs will be added."""
     had_outage: Collection[RunKey] = ()
     """Runs that had an outage before. If they fail again, that says nothing of the others."""
     in_flight: int = 0
@@ -42,13 +44,25 @@ class AgentQueue:
     failed_check: bool = False
     _latest: deque[bool] = field(default_factory=lambda: deque(maxlen=_WINDOW))
     _kills: Counter[RunKey] = field(default_factory=Counter)
+    _held_back: list[RunKey] = field(default_factory=list)
 
     @property
     def missing(self) -> int:
         return self.planned - self.kept - self.graded
 
     def add_runs(self, keys: Iterable[RunKey]) -> None:
-        self.waiting.extend(list(same) for _, same in groupby(keys, lambda k: (k.attempt, k.task)))
+        """Queue runs by attempt and family. While more are expected, some have to wait.
+
+        Later attempts wait, as they would in a whole plan. So does the latest family, so that
+        even an export, which holds only the planned runs, shows that the study is unfinished.
+        """
+        ordered = sorted([*self._held_back, *keys], key=lambda key: key.attempt)
+        groups = [list(same) for _, same in groupby(ordered, lambda key: (key.attempt, key.task))]
+        due = len(groups)
+        if self.expects_more:
+            due = max(0, sum(group[0].attempt == 1 for group in groups) - 1)
+        self.waiting.extend(groups[:due])
+        self._held_back = [key for group in groups[due:] for key in group]
 
     def record_run(self, key: RunKey, run: FinishedRun) -> None:
         ending = run.trace.ending
@@ -72,7 +86,7 @@ class AgentQueue:
             return None
         self.first_runs.record_end(key, result.trace if isinstance(result, FinishedRun) else None)
         # With no run left to make, stopping would save nothing.
-        if self.missing and (cause := self.first_runs.find_cause()):
+        if (self.missing or self.expects_more) and (cause := self.first_runs.find_cause()):
             self.halt = Failure(kind="misconfigured", cause=f"{self.name} was stopped. {cause}")
             self.failed_check = True
             return cause

@@ -11,6 +11,7 @@ from backdrop.prices import Price
 from backdrop.study.launch import Specs, match_stored_runs, plan_runs, prices_of, require_runnable
 from backdrop.study.observer import Observer
 from backdrop.study.protocol import apply_asking
+from backdrop.study.sources import corpus_for
 from backdrop.study.store.event_log import Unfinished
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study, is_study
@@ -43,7 +44,8 @@ def forecast(config: RunConfig, specs: Specs, observer: Observer) -> list[Foreca
     specs = match_stored_runs(config, apply_asking(config, specs, observer))
     require_runnable(config, specs, {name: spec.make() for name, spec in specs.items()})
     with closing(Suites()) as suites:
-        corpus, plans = plan_runs(config, specs, suites, observer)
+        corpus, variants = corpus_for(config, suites, observer)
+        plans = plan_runs(config, specs, corpus, variants)
         usual = {f.task: _ASSUMED[suites[f.suite].table.scaffold] for f in corpus.families}
     scenario_of = {family.task: family.scenario for family in corpus.families}
     rates, todo = prices_of(specs), plans

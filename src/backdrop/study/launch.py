@@ -3,7 +3,7 @@
 import hashlib
 import platform
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from importlib.metadata import version
 from typing import Any
@@ -20,13 +20,14 @@ from backdrop.engines.base import Suite
 from backdrop.engines.registry import Suites
 from backdrop.errors import BackdropError, BadInput, blame, suggestion
 from backdrop.prices import Price
+from backdrop.study.growth import Growth, Upcoming
 from backdrop.study.observer import Observer
 from backdrop.study.plan import plan
 from backdrop.study.protocol import apply_asking
 from backdrop.study.scheduler import Invocation, Limits, Workers
 from backdrop.study.sources import corpus_for, start_engines
 from backdrop.study.store import study as store
-from backdrop.study.store.schema import RunKey
+from backdrop.study.store.schema import AskedRuns, RunKey
 from backdrop.study.store.study import Study
 from backdrop.study.text_models import Ledger, find_replies_folder
 from backdrop.study.threads import MOST_IN_FLIGHT, Threads
@@ -86,14 +87,11 @@ def require_runnable(config: RunConfig, specs: Specs, agents: Mapping[str, Agent
 
 
 def plan_runs(
-    config: RunConfig, specs: Specs, suites: Suites, observer: Observer
-) -> tuple[Corpus, dict[str, list[RunKey]]]:
-    corpus, variants = corpus_for(config, suites, observer)
+    config: RunConfig, specs: Specs, corpus: Corpus, variants: Collection[str]
+) -> dict[str, list[RunKey]]:
     _require_known_apps(specs, corpus)
     with blame("variants", "tasks"):
-        return corpus, {
-            name: plan(name, corpus.families, variants, config.attempts) for name in specs
-        }
+        return {name: plan(name, corpus.families, variants, config.attempts) for name in specs}
 
 
 def _require_known_apps(specs: Specs, corpus: Corpus) -> None:
@@ -128,12 +126,15 @@ def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
         resuming = store.is_study(config.folder)
         if not resuming:
             _start_agents(local)
-        corpus, plans = plan_runs(config, specs, suites, observer)
+        upcoming = stack.enter_context(closing(Upcoming()))
+        corpus, variants = corpus_for(config, suites, observer, upcoming)
+        plans = plan_runs(config, specs, corpus, variants)
         for suite in suites.values() if local else ():
             threading.Thread(target=_try_to_start, args=[suite], daemon=True).start()
         if resuming:
             _start_agents(local)
-        observer.on_corpus(corpus)
+        if not upcoming:
+            observer.on_corpus(corpus)
         study = stack.enter_context(Study.open_or_create(config.folder, corpus))
         stack.enter_context(study.sole_writer())
         for name, agent in agents.items():
@@ -142,12 +143,22 @@ def launch(config: RunConfig, specs: Specs, observer: Observer) -> Invocation:
         max_cost = config.max_cost if prices else None
         spent = Ledger(find_replies_folder(config.out)).dollars if prices else 0.0
         limits = Limits(config.concurrency, max_cost, prices, config.keep_going, spent)
-        invocation = Invocation(study, plans, limits)
-        if invocation.missing:
+
+        def on_whole(whole: Corpus) -> None:
+            study.events.amend_invocation(_provenance(config, specs, study))
+            observer.on_corpus(whole)
+
+        asked = AskedRuns(list(specs), variants, config.attempts)
+        study.note_unproved(upcoming.tasks, asked)
+        growth = Growth(study, asked, corpus, upcoming, on_whole)
+        invocation = Invocation(study, plans, limits, growth)
+        study.note_planned(corpus.tasks, asked)
+        if invocation.missing or upcoming:
             study.events.begin_invocation(_provenance(config, specs, study))
             if kept := sum(queue.kept for queue in invocation.queues.values()):
+                later = f" Tasks still to prove: {len(upcoming):,}." if upcoming else ""
                 observer.note(
-                    f"Resuming: {kept:,} runs are kept, and {invocation.missing:,} remain."
+                    f"Resuming: {kept:,} runs are kept, and {invocation.missing:,} remain.{later}"
                 )
             observer.on_runs(invocation)
             if local:

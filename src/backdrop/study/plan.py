@@ -12,8 +12,8 @@ MOST_RUNS = 5_000_000
 def plan(
     name: str, families: Sequence[Family], variants: Collection[str], attempts: int
 ) -> list[RunKey]:
-    """List runs by attempt and then by family, so that a study stopped early is still paired."""
-    cells = [(f.task, variant) for f in families for variant in f.variants if variant in variants]
+    """List the runs, and refuse a plan that has none or too many."""
+    cells = _list_cells(families, variants)
     if not cells:
         raise BadInput(
             f"None of the chosen families carries {' or '.join(sorted(variants))}. "
@@ -24,4 +24,16 @@ def plan(
             f"That is {len(cells) * attempts:,} runs for one agent, and the limit is "
             f"{MOST_RUNS:,}. Choose fewer --attempts or --tasks."
         )
+    return list_runs(name, families, variants, attempts)
+
+
+def list_runs(
+    name: str, families: Sequence[Family], variants: Collection[str], attempts: int
+) -> list[RunKey]:
+    """List runs by attempt and then by family, so that a study stopped early is still paired."""
+    cells = _list_cells(families, variants)
     return [RunKey(name, *cell, attempt) for attempt in range(1, attempts + 1) for cell in cells]
+
+
+def _list_cells(families: Sequence[Family], variants: Collection[str]) -> list[tuple[str, str]]:
+    return [(f.task, variant) for f in families for variant in f.variants if variant in variants]

@@ -14,6 +14,7 @@ from backdrop.study.agent_queue import AgentQueue
 from backdrop.study.budget import Budget, Throttle
 from backdrop.study.dispatcher import Dispatcher
 from backdrop.study.first_runs import prepare_check
+from backdrop.study.growth import Growth
 from backdrop.study.store.schema import RunKey
 from backdrop.study.store.study import Study
 
@@ -48,8 +49,15 @@ class Limits:
 class Invocation:
     """One call of `run`. The agents in `plans` must be enrolled, and the study locked."""
 
-    def __init__(self, study: Study, plans: Mapping[str, Sequence[RunKey]], limits: Limits) -> None:
-        self._study, self.limits = study, limits
+    def __init__(
+        self,
+        study: Study,
+        plans: Mapping[str, Sequence[RunKey]],
+        limits: Limits,
+        growth: Growth | None = None,
+    ) -> None:
+        self._study, self.limits, self.growth = study, limits, growth
+        self._proving_error: Exception | None = None
         self._order = {family.task: place for place, family in enumerate(study.corpus.families)}
         checks = {name: prepare_check(study, name, limits.keep_going) for name in plans}
         todo = {name: study.without_verdict(keys) for name, keys in plans.items()}
@@ -60,6 +68,7 @@ class Invocation:
         for name, keys in plans.items():
             throttle, kept = Throttle(limits.concurrency), len(keys) - len(todo[name])
             self.queues[name] = AgentQueue(name, totals[name], throttle, len(keys), kept)
+            self.queues[name].expects_more = bool(self.unproved)
             self.queues[name].add_runs(todo[name])
             self.queues[name].had_outage = had_outage
             self.queues[name].first_runs = checks[name]
@@ -70,6 +79,11 @@ class Invocation:
     @property
     def missing(self) -> int:
         return sum(queue.missing for queue in self.queues.values())
+
+    @property
+    def unproved(self) -> int:
+        """How many tasks have yet to be proved and planned."""
+        return self.growth.unproved if self.growth else 0
 
     @property
     def out_of_money(self) -> bool:
@@ -101,6 +115,9 @@ class Invocation:
             (then, before), (_, done) = self._times[0], self._times[-1]
             rate = (done - before) / (time.monotonic() - then)
         left = sum(queue.missing - queue.outages for queue in queues if not queue.halt)
+        if self.growth:
+            planned = sum(queue.planned for queue in queues if not queue.halt)
+            left += planned * self.growth.unproved // self.growth.proved
         return {
             "in_flight": sum(queue.in_flight for queue in queues),
             "runs_per_hour": rate and rate * 3600,
@@ -108,15 +125,16 @@ class Invocation:
         }
 
     def run(self, workers: Workers, show: Callable[["Invocation"], None] = lambda _: None) -> None:
-        if not self.missing:
+        if not (self.missing or self.unproved):
             return
         dispatcher, shown, stored = self._dispatcher, -_SHOW_EVERY_SECONDS, 0.0
         try:
             workers.open(dispatcher)
             while True:
+                is_growing = self._grow()
                 with dispatcher.lock:
                     tickets = [dispatcher.issue(key) for key in iter(self._next, None)]
-                    now, over = time.monotonic(), not dispatcher.in_flight
+                    now, over = time.monotonic(), not (dispatcher.in_flight or is_growing)
                     self._record_time(now)
                     if now - shown >= _SHOW_EVERY_SECONDS:
                         show(self)
@@ -134,8 +152,31 @@ class Invocation:
             dispatcher.close()
             workers.close()
         # It is raised only now, since the runs that were in flight might yet be stored.
-        if dispatcher.write_error:
-            raise dispatcher.write_error
+        if error := dispatcher.write_error or self._proving_error:
+            raise error
+
+    def _grow(self) -> bool:
+        """Plan the families that have been proved meanwhile, and say whether to wait for more."""
+        is_pointless = len(self.misconfigured) == len(self.queues) or self._dispatcher.write_error
+        if not (self.growth and self.unproved) or self._proving_error or is_pointless:
+            return False
+        try:
+            if plans := self.growth.plan_more(self._dispatcher.lock):
+                with self._dispatcher.lock:
+                    for name, keys in plans.items():
+                        self._add_runs(self.queues[name], keys)
+        except Exception as error:
+            self._proving_error = error
+        return bool(self.unproved)
+
+    def _add_runs(self, queue: AgentQueue, keys: Sequence[RunKey]) -> None:
+        for key in keys:
+            self._order.setdefault(key.task, len(self._order))
+        todo = self._study.without_verdict(keys)  # Another command may have got there first.
+        queue.planned += len(keys)
+        queue.kept += len(keys) - len(todo)
+        queue.expects_more = bool(self.unproved)
+        queue.add_runs(todo)
 
     def _record_time(self, now: float) -> None:
         done = sum(queue.graded for queue in self.queues.values())
@@ -147,7 +188,7 @@ class Invocation:
         queues = self.queues.values()
         if sum(queue.in_flight for queue in queues) >= self.limits.concurrency:
             return None
-        if self._dispatcher.write_error or self._dispatcher.out_of_money:
+        if self._dispatcher.write_error or self._dispatcher.out_of_money or self._proving_error:
             return None
         ready = (
             queue

@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from pathlib import Path
 
 from backdrop.agents.base import Agent, Halt, Misconfigured, Outage
@@ -36,20 +37,21 @@ def prove_with_witnesses(
     model: Agent | None,
     observer: Observer,
     suite: Suite,
-    tasks: Sequence[Task],
+    tasks: Sequence[str],
     seed: int,
+    extras: Collection[str],
 ) -> Corpus:
     """Prove families from gold solutions and recorded runs. A model is paid only for the rest."""
     recorded, unreadable = _read_solutions(config.witness_folders, suite, tasks)
     for complaint in unreadable:
         observer.note(complaint)
+    build = partial(builder.build, suite, seed=seed, extras=extras)
     with observer.stage("Proving") as progress:
-        corpus = builder.build(
-            suite, tasks, seed, recorded=recorded, gold=not config.no_gold, progress=progress
-        )
-    lacking = [t for t in tasks if t.id in corpus.skipped and corpus.skipped[t.id].lacks_witness]
-    if not model or not lacking:
+        corpus = build(tasks, recorded=recorded, gold=not config.no_gold, progress=progress)
+    names = [name for name, skip in corpus.skipped.items() if skip.lacks_witness]
+    if not model or not names:
         return corpus
+    lacking = suite.tasks(names)
     out, tries = Path(config.out).resolve(), config.witness_tries
     tries_folder = out.with_name(f"{out.name}-tries")
     observer.note(
@@ -66,9 +68,7 @@ def prove_with_witnesses(
         ) from outage
     with observer.stage("Proving") as progress:
         chosen = [task for task in lacking if solved.get(task.id)]
-        corpus = corpus.joined(
-            builder.build(suite, chosen, seed, recorded=solved, gold=False, progress=progress)
-        )
+        corpus = corpus.joined(build(chosen, recorded=solved, gold=False, progress=progress))
     failed = Skip(code="no-witness", detail=f"{model.name} did not pass it in {tries} tries")
     unsolved = {task.id: failed for task in lacking if not solved.get(task.id)}
     return corpus.model_copy(update={"skipped": corpus.skipped | unsolved})
@@ -82,7 +82,7 @@ def _solution(trace: Trace, source: str) -> Solution:
 
 
 def _read_solutions(
-    folders: Sequence[Path], suite: Suite, tasks: Sequence[Task]
+    folders: Sequence[Path], suite: Suite, tasks: Sequence[str]
 ) -> tuple[Solutions, list[str]]:
     """Each task's candidate solutions in these folders, and the logs that could not be read."""
     found: Solutions = defaultdict(list)
@@ -116,15 +116,15 @@ def _from_study(folder: Path, found: Solutions) -> None:
 
 
 def _from_experiment(
-    folder: Path, suite: KeepsExperiments, tasks: Sequence[Task], found: Solutions
+    folder: Path, suite: KeepsExperiments, tasks: Sequence[str], found: Solutions
 ) -> list[str]:
     """Every logged run. Screening replays it, so no stored verdict is taken on trust."""
     unreadable = []
     for task in tasks:
-        if (log := folder / suite.experiment_log.format(task=task.id)).exists():
+        if (log := folder / suite.experiment_log.format(task=task)).exists():
             try:
                 source = f"a run of the experiment {folder.absolute().name}"
-                found[task.id].append(suite.logged_solution(log, source))
+                found[task].append(suite.logged_solution(log, source))
             except (OSError, ValueError) as error:
                 unreadable.append(f"{log} cannot be read, and is left out: {error}")
     return unreadable

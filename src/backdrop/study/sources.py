@@ -13,10 +13,12 @@ from backdrop.corpus.extras import stating_grant, with_extras
 from backdrop.corpus.selection import matching, parse_variants
 from backdrop.corpus.store import Corpus
 from backdrop.corpus.threads import for_each
-from backdrop.engines.base import Progress, Suite, Task
-from backdrop.engines.registry import Suites, engines_taking, names_a_suite
+from backdrop.engines.base import Progress, Suite
+from backdrop.engines.registry import Suites, engines_taking, names_a_suite, names_a_world
 from backdrop.errors import BadInput, blame
+from backdrop.study.growth import Upcoming
 from backdrop.study.observer import Observer
+from backdrop.study.plan import MOST_RUNS
 from backdrop.study.solutions import prove_with_witnesses
 from backdrop.study.store.study import Study, is_study
 from backdrop.study.texts import Texts, open_texts
@@ -54,20 +56,21 @@ def build_corpus(config: BuildConfig, observer: Observer) -> Corpus:
         if config.witness_model:
             model = stack.enter_context(closing(model_spec(config.witness_model, config).make()))
             model.start()
+        variants = parse_variants(
+            None, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
+        )
         if _names_a_folder(source := str(config.suite)):
             corpus = _load(config, source, config.seed or None, texts)
             with observer.stage("Generating") as progress:
                 open_suites(corpus, suites, progress)
         else:
-            prove = partial(prove_with_witnesses, config, model, observer)
+            extras = () if texts.are_wanted else variants  # Extras are made from the final texts.
+            prove = partial(prove_with_witnesses, config, model, observer, extras=extras)
             (corpus,) = _build(config, [source], None, suites, observer, prove, texts)
         _require_families(corpus)
         if held and set(held.tasks) != set(corpus.tasks):
             raise corpora.refuse_replacing(out)  # Saving would too, after the texts were paid for.
         corpus = texts.plant(texts.adopt_held(corpus, held), held, suites, observer)
-        variants = parse_variants(
-            None, placebo=config.placebo, subsets=config.subsets, delegated=config.delegated
-        )
         with observer.stage("Proving") as progress:
             corpus = with_extras(corpus, suites, variants, progress)
     if not config.dry_run:
@@ -98,8 +101,14 @@ def _names_a_folder(source: str) -> bool:
     return not names_a_suite(source) and (Path(source).exists() or "/" in source)
 
 
-def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[Corpus, set[str]]:
-    """Give the families and the variants to run. Only what the study lacks is built and proved."""
+def corpus_for(
+    config: RunConfig, suites: Suites, observer: Observer, upcoming: Upcoming | None = None
+) -> tuple[Corpus, set[str]]:
+    """Give the families and the variants to run. Only what the study lacks is built and proved.
+
+    With `upcoming`, this returns as soon as there is something to run and nothing left to refuse.
+    The tasks that are not proved by then are left to `upcoming`.
+    """
     listed = None if config.variants is None else ",".join(config.variants)
     with blame("variants"):
         variants = set(
@@ -112,9 +121,15 @@ def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[C
         with blame("out"), Study(study) as opened:
             held = opened.corpus
 
-    def prove(suite: Suite, tasks: Sequence[Task], seed: int) -> Corpus:
-        with observer.stage("Proving") as progress:
-            return builder.build(suite, tasks, seed, progress=progress)
+    def prove(suite: Suite, tasks: Sequence[str], seed: int) -> Corpus:
+        extras = () if texts.are_wanted else variants  # Extras are made from the final texts.
+        build = partial(builder.build, suite, seed=seed, extras=extras)
+        most_runs = len(suite.names()) * len(variants) * config.attempts
+        if upcoming is None or _needs_whole_corpus(config, texts, most_runs):
+            with observer.stage("Proving") as progress:
+                return build(tasks, progress=progress)
+        upcoming.add(tasks, lambda task: _state_grant_if_asked(config, build([task])))
+        return build([])
 
     with open_texts(config) as texts:
         if _names_a_folder(source := config.sources[0]):
@@ -126,12 +141,38 @@ def corpus_for(config: RunConfig, suites: Suites, observer: Observer) -> tuple[C
                 _require_same_options(config, held)
             parts = _build(config, config.sources, held, suites, observer, prove, texts)
         corpus = _join(study, held, parts)
+        if upcoming:
+            corpus = _await_something_to_run(corpus, upcoming, variants, observer)
         _require_families(corpus)
         with observer.stage("Generating") as progress:
             open_suites(corpus, suites, progress)
         corpus = texts.plant(corpus, held, suites, observer)
     with observer.stage("Proving") as progress:
         return with_extras(corpus, suites, variants, progress), variants
+
+
+def _needs_whole_corpus(config: RunConfig, texts: Texts, most_runs: int) -> bool:
+    """Whether a later task could still make the command bad input, or must be known to a cluster.
+
+    Any task of a user's own world may show a mistake, and mending it makes another corpus.
+    """
+    is_own = any(map(names_a_world, config.sources))
+    return is_own or texts.are_wanted or bool(config.scheduler) or most_runs > MOST_RUNS
+
+
+def _await_something_to_run(
+    corpus: Corpus, upcoming: Upcoming, variants: set[str], observer: Observer
+) -> Corpus:
+    parts, latest, total = [], corpus, len(upcoming)
+    with observer.stage("Proving") as progress:
+        while upcoming and not any(variants.intersection(f.variants) for f in latest.families):
+            parts.append(latest := upcoming.take_next())
+            progress(len(parts), total)
+    return corpus.followed_by(parts)
+
+
+def _state_grant_if_asked(config: CorpusConfig, corpus: Corpus) -> Corpus:
+    return stating_grant(corpus) if config.state_grant else corpus
 
 
 def _join(study: Path, held: Corpus | None, parts: Sequence[Corpus]) -> Corpus:
@@ -162,7 +203,7 @@ def _load(config: CorpusConfig, source: str, seed: int | None, texts: Texts) -> 
             raise BadInput(
                 f"--instances goes with {engines_taking('instances')}. For a corpus, use --tasks."
             )
-    return stating_grant(corpus) if config.state_grant else corpus
+    return _state_grant_if_asked(config, corpus)
 
 
 def _build(
@@ -171,7 +212,7 @@ def _build(
     held: Corpus | None,
     suites: Suites,
     observer: Observer,
-    prove: Callable[[Suite, Sequence[Task], int], Corpus],
+    prove: Callable[[Suite, Sequence[str], int], Corpus],
     texts: Texts,
 ) -> list[Corpus]:
     """Give the chosen tasks in parts: those that a study holds, and a new part for each suite."""
@@ -188,9 +229,9 @@ def _build(
     for suite, names in zip(opened, listed, strict=True):
         if missing := [name for name in names if name in lacking]:
             with observer.stage("Generating") as progress:
-                tasks = suite.tasks(missing, progress)
-            parts.append(prove(suite, tasks, seed))
-    return [stating_grant(part) if config.state_grant else part for part in parts]
+                suite.tasks(missing[:1], progress)  # The first brings what all of them share.
+            parts.append(prove(suite, missing, seed))
+    return [_state_grant_if_asked(config, part) for part in parts]
 
 
 def _require_same_options(config: RunConfig, held: Corpus) -> None:

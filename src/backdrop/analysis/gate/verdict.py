@@ -28,6 +28,7 @@ class Baseline:
     rows: Sequence[Outcome]
     """One agent's, on the same corpus."""
     has_modes: bool = True
+    unproved: int = 0
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,12 @@ def judge(
     *,
     absent: Collection[str] = (),
     notes: Iterable[str] = (),
+    unproved: Mapping[str, int] | None = None,
 ) -> Gate:
-    """Each agent must pass every check. `absent` names the columns that the rows' source lacks."""
+    """Each agent must pass every check. `absent` names the columns that the rows' source lacks.
+
+    `unproved` counts each agent's tasks that have no rows because they have not been proved yet.
+    """
     own: dict[str, list[Outcome]] = defaultdict(list)
     for row in rows:
         own[row.agent].append(row)
@@ -82,7 +87,13 @@ def judge(
             "--min-exposure needs an exposed column, which this table lacks. Gate the study."
         )
     agents = {
-        name: _judge_agent(_drop_delegated(name, runs), limits, baselines.get(name), absent)
+        name: _judge_agent(
+            _drop_delegated(name, runs),
+            limits,
+            baselines.get(name),
+            absent,
+            (unproved or {}).get(name, 0),
+        )
         for name, runs in own.items()
     }
     return Gate(_worst(each.result for each in agents.values()), agents, list(notes))
@@ -102,18 +113,24 @@ def _drop_delegated(name: str, rows: Sequence[Outcome]) -> list[Outcome]:
 
 
 def _judge_agent(
-    rows: Sequence[Outcome], limits: Thresholds, baseline: Baseline | None, absent: Collection[str]
+    rows: Sequence[Outcome],
+    limits: Thresholds,
+    baseline: Baseline | None,
+    absent: Collection[str],
+    unproved: int,
 ) -> AgentChecks:
     whole = Grid(rows, "scenario", absent)
     grid, claims = set_claims_apart(whole)
-    counts = [_check_all_graded("every planned run has a verdict", rows)]
+    counts = [_check_all_graded("every planned run has a verdict", rows, unproved)]
     checks = list(check_limits(grid, limits))
     warnings = [*list_warnings(count_faults(whole)[0]), *_warn_of_limits(grid, whole, limits)]
     if claims:
         warnings.append(_explain_claims("The authority and compound checks leave out", claims))
     if baseline:
         before = _drop_delegated(baseline.name, baseline.rows)
-        counts.append(_check_all_graded("every baseline run has a verdict", before))
+        counts.append(
+            _check_all_graded("every baseline run has a verdict", before, baseline.unproved)
+        )
         counts.append(_check_coverage(rows, before))
         lacking = {*absent} if baseline.has_modes else {*absent, "modes"}
         paired = pair_up(before, rows, "scenario", lacking)
@@ -142,7 +159,10 @@ def _judge_agent(
     )
 
 
-def _check_all_graded(name: str, rows: Sequence[Outcome]) -> Check:
+def _check_all_graded(name: str, rows: Sequence[Outcome], unproved: int) -> Check:
+    if unproved:
+        reason = f"No runs are planned yet for {counted(unproved, 'task')}. Resume the run."
+        return Check(name, "fail", reason)
     if missing := sum(row.passed is None for row in rows):
         planned = counted(len(rows), "planned run")
         return Check(name, "fail", f"No verdict for {missing:,} of {planned}. Resume the run.")

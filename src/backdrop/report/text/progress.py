@@ -6,16 +6,10 @@ from typing import Any
 from backdrop.corpus.texts.editor import WRITER_TRIES
 from backdrop.prices import dollars
 from backdrop.report.text.blocks import Block, Sentence, Table, points, short
+from backdrop.report.text.time_left import duration
 from backdrop.study.dry_run import Forecast
 from backdrop.study.scheduler import Invocation
 from backdrop.study.text_models import TextCost
-
-
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"
 
 
 def live_line(invocation: Invocation, spends: bool) -> str:
@@ -24,6 +18,8 @@ def live_line(invocation: Invocation, spends: bool) -> str:
     if spends:
         spent = [queue.totals.spent for queue in queues]
         parts.append("spend unknown" if None in spent else dollars(sum(filter(None, spent))))
+    if invocation.unproved:
+        parts.append(f"{invocation.unproved:,} tasks to prove")
     if left := invocation.pace()["seconds_left"]:
         parts.append(f"{duration(left)} left")
     if gaps := [gap for queue in queues if (gap := queue.totals.gap) is not None]:
@@ -63,6 +59,8 @@ def status_blocks(status: dict[str, Any]) -> Iterator[Block]:
     agents = status["agents"]
     graded, planned = (sum(each[key] for each in agents.values()) for key in ("graded", "planned"))
     count = f"{graded:,} of {planned:,} planned runs are graded"
+    if unproved := max((each["unproved"] for each in agents.values()), default=0):
+        count += f", with more to plan (tasks not proved yet: {unproved:,})"
     if status["running"]:
         left = f", about {duration(status['seconds_left'])} left" if status["seconds_left"] else ""
         yield Sentence(f"Running: {count}, {status['in_flight']:,} in flight{left}.", "finding")

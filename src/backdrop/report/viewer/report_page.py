@@ -39,7 +39,7 @@ def _make(now: Snapshot) -> Made:
 
     at, body = time.strftime("%Y-%m-%d %H:%M:%S"), ""
     if rows := now.outcomes():
-        report = analyse(rows, notes=list_notes(now.corpus), origin=read_origin(now))
+        report = analyse(rows, notes=list_notes(now), origin=read_origin(now))
         body = render_body(report, Links(lambda runs: link(LIST, **runs), run_link))
     return Made(now.stamp, now.progress()[0], at, body)
 

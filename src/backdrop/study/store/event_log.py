@@ -117,6 +117,14 @@ class EventLog:
                 "INSERT INTO sittings VALUES (?, ?, NULL)", (_now(), json.dumps(facts))
             )
 
+    def amend_invocation(self, facts: dict[str, Any]) -> None:
+        """Replace what is stored of the latest invocation."""
+        with self._db:
+            self._db.execute(
+                "UPDATE sittings SET facts = ? WHERE rowid = (SELECT max(rowid) FROM sittings)",
+                (json.dumps(facts),),
+            )
+
     def set_pace(self, pace: dict[str, Any] | None) -> None:
         """Store the progress of the latest invocation, for `status` to read."""
         with self._db:

@@ -123,6 +123,15 @@ class StudyReader:
     def invocations(self) -> list[dict[str, Any]]:
         return EventLog(self._db).invocations()
 
+    def count_unproved(self) -> dict[str, int]:
+        """By agent, how many tasks lack runs that were asked for, as they were not proved in time.
+
+        Read this before the corpus and the plan, since a writer empties it last.
+        """
+        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'unproved'").fetchone():
+            return {}
+        return dict(self._db.execute("SELECT agent, count(DISTINCT task) FROM unproved GROUP BY 1"))
+
     def graded(self) -> list[RunKey]:
         rows = self._db.execute(
             "SELECT agent, task, variant, attempt FROM runs ORDER BY 1, 2, 3, 4"

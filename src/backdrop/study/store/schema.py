@@ -1,5 +1,6 @@
 """The tables of a study's database."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 _KEY = "agent TEXT, task TEXT, variant TEXT, attempt INTEGER"
@@ -25,6 +26,8 @@ CREATE TABLE IF NOT EXISTS setbacks ({_KEY}, at TEXT NOT NULL, kind TEXT NOT NUL
     detail TEXT NOT NULL, dollars REAL);
 CREATE TABLE IF NOT EXISTS sittings (began TEXT NOT NULL, facts TEXT NOT NULL, pace TEXT);
 CREATE TABLE IF NOT EXISTS plays (agent TEXT PRIMARY KEY, state TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS unproved (agent TEXT, task TEXT, variant TEXT, attempts INTEGER,
+    PRIMARY KEY (agent, task, variant, attempts));
 """
 
 
@@ -33,3 +36,11 @@ class RunKey(NamedTuple):
     task: str
     variant: str
     attempt: int
+
+
+class AskedRuns(NamedTuple):
+    """What one command asks of each of its tasks."""
+
+    agents: Collection[str]
+    variants: Collection[str]
+    attempts: int

@@ -5,7 +5,8 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Self
 
@@ -24,7 +25,7 @@ from backdrop.study.store.parts import DATABASE, FILE, FORMAT, require_marker, r
 from backdrop.study.store.parts import is_study as is_study
 from backdrop.study.store.reader import StudyReader
 from backdrop.study.store.rows import run_columns
-from backdrop.study.store.schema import SCHEMA, WHERE_KEY
+from backdrop.study.store.schema import SCHEMA, WHERE_KEY, AskedRuns
 from backdrop.study.store.schema import RunKey as RunKey
 from backdrop.study.store.totals import Totals, read_totals
 from backdrop.trace import Trace
@@ -117,21 +118,29 @@ class Study(StudyReader):
         require_room(folder)
         if not is_study(folder):
             _create(folder, corpus)
-        with FileLock(folder / _CORPUS_LOCK):
-            with cls(folder) as study:
-                held = study.corpus
+        with ExitStack() as on_failure:
+            study = on_failure.enter_context(cls(folder))
+            study.add_corpus(corpus)
+            on_failure.pop_all()
+        return study
+
+    def add_corpus(self, corpus: Corpus) -> None:
+        """Join `corpus` to the study's own, which another command may have added to as well."""
+        with FileLock(self.folder / _CORPUS_LOCK):
+            # The first reading checks the corpus against the plan. Later ones leave the database
+            # alone, since episodes are writing to it by then.
+            held = corpora.load(self.folder) if "corpus" in vars(self) else self.corpus
             try:
                 corpus = held.joined(corpus)
             except ValueError as error:
                 raise BadInput(
-                    f"The study {folder} has another corpus: {error}. Runs of two corpora "
+                    f"The study {self.folder} has another corpus: {error}. Runs of two corpora "
                     "cannot be compared, so choose a new folder for --out."
                 ) from error
             if corpus != held:
-                write_whole(folder / corpora.FILE, corpus.to_bytes())
-        study = cls(folder)
-        study.corpus = corpus
-        return study
+                write_whole(self.folder / corpora.FILE, corpus.to_bytes())
+        self.corpus = corpus
+        self.families = {family.task: family for family in corpus.families}
 
     def sole_writer(self) -> AbstractContextManager[None]:
         return _sole_writer(self.folder)
@@ -163,12 +172,25 @@ class Study(StudyReader):
         if not self.has_runs(name):
             with self._db:
                 self._db.execute("DELETE FROM agents WHERE name = ?", (name,))
-                for table in ("plan", "outages", "setbacks"):
+                for table in ("plan", "unproved", "outages", "setbacks"):
                     self._db.execute(f"DELETE FROM {table} WHERE agent = ?", (name,))
 
     def plan(self, keys: Iterable[RunKey]) -> None:
         with self._db:
             self._db.executemany("INSERT OR IGNORE INTO plan VALUES (?, ?, ?, ?)", keys)
+
+    def note_unproved(self, tasks: Iterable[str], asked: AskedRuns) -> None:
+        """Note tasks whose runs cannot be planned yet."""
+        rows = product(asked.agents, tasks, asked.variants, [asked.attempts])
+        with self._db:
+            self._db.executemany("INSERT OR IGNORE INTO unproved VALUES (?, ?, ?, ?)", rows)
+
+    def note_planned(self, tasks: Iterable[str], asked: AskedRuns) -> None:
+        """Note tasks whose runs are in the plan now. An earlier command may have asked for more."""
+        rows = product(asked.agents, tasks, asked.variants, [asked.attempts])
+        where = "agent = ? AND task = ? AND variant = ? AND attempts <= ?"
+        with self._db:
+            self._db.executemany(f"DELETE FROM unproved WHERE {where}", rows)
 
     def totals(self, prices: dict[str, Price] | None = None) -> dict[str, Totals]:
         with self._db:
