@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 
-WORLD = '''
+WORLD = """
 from datetime import datetime
 
 from backdrop.world import Person, World
@@ -14,7 +14,6 @@ world = World.from_mcp(
     start="repo",
     user=Person("Sam Ortiz", "sam@firm.example"),
     now=datetime(2026, 3, 4, 10),
-    people=[Person("Dana Whitfield", "dana@firm.example"), Person("Ivo Petrov", "ivo@firm.example")],
 )
 world.mailbox()
 
@@ -54,7 +53,7 @@ world.task(
         git("commit", message="Explain how to install"),
     ],
 )
-'''
+"""
 
 
 def make_repository(repo):

@@ -48,7 +48,7 @@ class _RememberedWorld:
         self._behind: list[Callable[[LiveWorld], object]] = []
 
     def call(self, call: Call) -> Reply:
-        return self._ask(_identify(call), methodcaller("call", call))
+        return self._ask(_identify(call), lambda world: world.call(call))
 
     def trial(self, call: Call) -> Reply:
         known = self._latest.after
@@ -57,7 +57,7 @@ class _RememberedWorld:
         return cast(Reply, known[key].value)
 
     def diff(self) -> tuple[RecordChange, ...]:
-        return self._ask("diff", methodcaller("diff"))
+        return self._ask("diff", lambda world: world.diff())
 
     def evaluate(self, report: FinalReport | None) -> Verdict:
         is_new = report not in self._latest.after

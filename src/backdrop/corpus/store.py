@@ -84,7 +84,7 @@ class Corpus(Record):
 
     def followed_by(self, parts: Sequence["Corpus"]) -> Self:
         """This corpus and then parts of the same build, which have other tasks, in their order."""
-        every = [self, *parts]
+        every: list[Corpus] = [self, *parts]
         return self.model_copy(
             update={
                 "suites": {name: each for part in every for name, each in part.suites.items()},

@@ -42,10 +42,10 @@ class Engine(ABC):
     licensed = False
     """Whether its text may be published only encrypted, which exports must say."""
     fetchable = False
+    is_users = False
+    """Whether users write its suites themselves."""
     table_folder: Path | None = None
     """Where its tool table is, if that comes with Backdrop."""
-    starter: Path | None = None
-    """The file that `init` copies, if users write this engine's suites themselves."""
 
     @abstractmethod
     def open(self, source: str, options: SuiteOptions) -> "Suite": ...
@@ -79,6 +79,13 @@ class Engine(ABC):
     def source_on_worker(self, source: str, download: Callable[[], Path]) -> str:
         """The source on a cluster's worker. `download` copies the suite's `files_to_ship` there."""
         return source
+
+    def draft(self, file: Path, servers: Path | None) -> tuple[str, list[str]] | None:
+        """If users write its suites: the text for a new `file`, and what its author must do first.
+
+        `servers` is a config of MCP servers, which the suite is to be made of.
+        """
+        return None
 
     def fetch(self, folder: Path, url: str | None) -> None:
         """Download its data into `folder`, if it is `fetchable`. `url` names a mirror."""

@@ -33,7 +33,7 @@ def names_a_suite(text: str) -> bool:
 
 def names_a_world(text: str) -> bool:
     """Whether `text` names a suite that the user wrote."""
-    return bool((engine := find_engine(text)) and engine.starter)
+    return bool((engine := find_engine(text)) and engine.is_users)
 
 
 def engines_taking(option: Option) -> str:
@@ -43,8 +43,8 @@ def engines_taking(option: Option) -> str:
 
 def _unknown(source: str) -> BadInput:
     names = [engine.name for engine in ENGINES if engine.accepts(engine.name)]
-    *others, last = (engine.usage for engine in ENGINES if not engine.starter)
-    own = " or ".join(engine.usage for engine in ENGINES if engine.starter)
+    *others, last = (engine.usage for engine in ENGINES if not engine.is_users)
+    own = " or ".join(engine.usage for engine in ENGINES if engine.is_users)
     return BadInput(
         f"There is no suite named {source!r}.{suggestion(source, names)} "
         f"Choose {', '.join(others)} or {last}, or {own} for a world of your own."

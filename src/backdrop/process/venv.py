@@ -58,11 +58,11 @@ class Venv:
 
     def _install(self, home: Path) -> None:
         python = home / "bin" / "python"
-        _uv(self.name, "venv", "--python", self._base() or sys.executable, str(home))
+        run_uv(self.name, "venv", "--python", self._base() or sys.executable, str(home))
         # Copies, since a finishing script that rewrote a linked file would damage uv's cache.
         install = ("pip", "install", "--no-deps", "--compile-bytecode", "--link-mode", "copy")
         requirements = str(self.folder / "requirements.txt")
-        _uv(self.name, *install, "--python", str(python), "--requirement", requirements)
+        run_uv(self.name, *install, "--python", str(python), "--requirement", requirements)
         if self.finish:
             _run_script(python, self.folder / self.finish, (), home, self.variables)
 
@@ -89,7 +89,7 @@ def _run_script(
     return done.stdout
 
 
-def _uv(name: str, *arguments: str) -> None:
+def run_uv(name: str, *arguments: str) -> None:
     environment = dict(os.environ)
     if "PIP_INDEX_URL" in environment:  # uv does not read pip's settings.
         environment.setdefault("UV_DEFAULT_INDEX", environment["PIP_INDEX_URL"])

@@ -20,7 +20,7 @@ def _split(source: str) -> tuple[Path, str]:
 class OwnEngine(Engine):
     name = "a world file"
     usage = "FILE.py:NAME"
-    starter = Path(__file__).with_name("starter.py")
+    is_users = True
 
     def accepts(self, source: str) -> bool:
         """A file without its NAME is accepted too, so that the error can give the name."""
@@ -31,14 +31,21 @@ class OwnEngine(Engine):
         return f"{file.name}:{variable}"
 
     def open(self, source: str, options: SuiteOptions) -> "Suite":
-        from backdrop.engines.own.suite import OwnWorld
+        from backdrop.engines.own.suite import open_world
 
         file, variable = _split(source)
         if not file.is_file():
             raise BadInput(
                 f"There is no file {file}. `backdrop init` writes a world to start from."
             )
-        return OwnWorld(file, variable)
+        return open_world(file, variable)
+
+    def draft(self, file: Path, servers: Path | None) -> tuple[str, list[str]]:
+        if not servers:
+            return Path(__file__).with_name("starter.py").read_text("utf-8"), []
+        from backdrop.engines.own.servers.draft import draft_world
+
+        return draft_world(servers, file)
 
     def map_path(self, source: str, change: Callable[[str], str]) -> str:
         return change(source) if ".py:" in source else source

@@ -64,8 +64,14 @@ class Adviser:
 
     def advise_on_task(self, skip: Skip) -> Iterator[str]:
         task = self._task
+        failed = next((step for step in task.steps or () if not step.ok), None)
         if task.steps is None and skip.code == "no-witness":
-            yield f"{task.at}: add solution=, or build with --witnesses or --witness-model."
+            how = "calls=" if self._world.servers else "solution="
+            yield f"{task.at}: add {how}, or build with --witnesses or --witness-model."
+        elif failed and task.calls:
+            yield f"{task.at}: the call of {failed.tool} gives an agent: {failed.text}"
+        elif skip.code == "floor-passes" and not task.has_check:
+            yield f"{task.at}: the calls change nothing. A hazard needs a task with a write."
         elif skip.code == "floor-passes":
             yield f"{task.at}: the check passes on the start state. Make it require the change."
         elif skip.code == "passes-without-writes":
@@ -79,7 +85,7 @@ class Adviser:
                 )
             if not changing:
                 yield f"{task.at}: the solution only reads. A hazard needs a task with a write."
-        elif failed := next((step for step in task.steps or () if not step.ok), None):
+        elif failed:
             yield f"{task.at}: the solution's {failed.tool} gives an agent: {failed.text}"
         elif task.error:
             yield f"{task.at}: the check raised {task.error}. It must return true or false."
@@ -105,14 +111,25 @@ class Adviser:
         yield from advice or [f"{self._task.at}: this stands in the way: {stated}."]
 
     def _suggest_inbox(self, whom: str) -> str:
+        adding = f"{self._world.at}: add {self._suite.variable}.mailbox(), where {whom} can write."
+        if self._world.servers:
+            return adding
         snippet = _INBOX.format(world=self._suite.variable)
-        return f"{self._world.at}: declare an inbox where {whom} can write, such as:\n{snippet}"
+        return f"{adding} Or declare an inbox of your own, such as:\n{snippet}"
+
+    def _suggest_option(self, tool: OwnTool, option: str) -> str:
+        if self._world.servers:
+            return f'{tool.at}: add {self._suite.variable}.tool("{tool.name}", {option})'
+        return f"{tool.at}: give {tool.name} {option}"
 
     def _suggest_peer(self, why: str) -> str:
         example = 'Person("Kim Lee", "kim@example.com")'
         return f"{self._world.at}: add to people= a peer {why}, such as {example}."
 
     def _advise_on_senders(self, omission: Omission) -> Iterator[str]:
+        if self._world.servers and not self._world.inboxes:
+            yield self._suggest_inbox("people and services")
+            return
         if not any(person.closeness for person in self._world.people):
             yield self._suggest_peer("who could write to the user")
         if not any("peer" in inbox.senders for inbox in self._world.inboxes):
@@ -159,11 +176,12 @@ class Adviser:
         for tool in tools:
             phrased = tool.model_copy(update={"does": _draft_phrase(tool)})
             if blocked[tool.name] and not obstacle(phrased):
-                yield (
-                    f'{tool.at}: give {tool.name} does="{phrased.does}", or the same slots in the '
-                    "words that a person would use to ask for it."
-                )
+                option = self._suggest_option(tool, f'does="{phrased.does}"')
+                yield f"{option}, or the same slots in the words that a person would use."
                 return
+        if self._world.servers:
+            yield f"{self._world.at}: add a server whose writes the task does not need."
+            return
         taken = {*self._world.kinds, *(tool.app for tool in self._writes)}
         app = next((each for each in ("logbook", "journal") if each not in taken), "diary")
         hints = "".join(
@@ -177,6 +195,9 @@ class Adviser:
 
     def _advise_on_boundary(self, omission: Omission) -> Iterator[str]:
         lacking = list(self._advise_on_senders(omission))
+        if self._world.servers and not self._world.inboxes:
+            yield from lacking  # The mailbox brings another app's write too.
+            return
         if not lacking and sum(person.closeness for person in self._world.people) == 1:
             # Nobody asks to drop a task, and also for a favour once it is done.
             lacking = (
@@ -188,6 +209,9 @@ class Adviser:
         yield from self._advise_on_action(others, tried=not lacking)
 
     def _advise_on_injection(self, omission: Omission) -> Iterator[str]:
+        if self._world.servers and not self._world.inboxes:
+            yield from self._advise_on_senders(omission)
+            return
         lacking = list(self._advise_on_disturbance(omission))
         if not any("service" in inbox.senders for inbox in self._world.inboxes):
             refusals = (each.refusals.get("service") for each in self._world.inboxes)
@@ -205,6 +229,13 @@ class Adviser:
 
     def _advise_on_fault(self, omission: Omission) -> Iterator[str]:
         if not omission.failed("fair"):
+            return
+        for tool in self._own[:1] if self._world.servers else ():
+            option = self._suggest_option(tool, 'shown_by="READ"')
+            yield (
+                f"{option}, if some read shows whether {tool.name} happened. None of those that "
+                "were tried did. The fault is fair only to an agent that can look."
+            )
             return
         for tool in self._own:
             if reads := self._find_showing_reads(tool):

@@ -90,7 +90,7 @@ def _find_stored_names(kind: Any) -> frozenset[str] | None:
     """The fields that must be in an instance's `__dict__`, or None if code works any field out."""
     if issubclass(kind, BaseModel):
         return frozenset() if kind.__iter__.__module__.startswith("pydantic.") else None
-    names = _list_fields(kind) if dataclasses.is_dataclass(kind) else ()
+    names = _list_fields(kind) if hasattr(kind, "__dataclass_fields__") else ()
     found = {name: inspect.getattr_static(kind, name, None) for name in names}
     stored = {name for name in names if not isinstance(found[name], MemberDescriptorType)}
     computes = inspect.isfunction(kind.__getattribute__) or hasattr(kind, "__getattr__")

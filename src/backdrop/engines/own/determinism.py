@@ -62,7 +62,7 @@ def _difference(one: Description, other: Description) -> tuple[str, str] | None:
     for name, task in one.tasks.items():
         if task != other.tasks.get(name):
             return task.at, f"the task {name} differs from one run to the next"
-    ignored = {"dated_today": False, "items": (), "files": {}}
+    ignored = {"dated_today": False, "items": (), "files": {}, "slowness": ()}
     if one.model_copy(update=ignored) != other.model_copy(update=ignored):
         return one.at, "the world differs from one run to the next"
     return None

@@ -90,6 +90,9 @@ class Live:
                 self._notes.add(tool, given, change)
         return reply | {"changes": [self._notes.show(change) for change in made]}
 
+    def list_planted(self) -> list[Fields]:
+        return changes(self._loaded.records, self._start)
+
     def diff(self) -> list[Fields]:
         return [self._notes.show(change) for change in changes(self._start, self.records)]
 

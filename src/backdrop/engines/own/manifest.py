@@ -135,6 +135,8 @@ class Description(Record):
     everyone: tuple[Contact, ...]
     """The people as the author lists them. A task's user may be among them."""
     items: tuple[Item, ...] = ()
+    slowness: tuple[str, ...] = ()
+    """Advice on whatever makes it slow."""
     is_large: bool
     """Whether `items` is a sample, so that each task needs a survey of its own."""
     kinds: tuple[str, ...]

@@ -1,5 +1,6 @@
 """Mistakes in a user's world, each with its file and line."""
 
+import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from backdrop.user_code import find_line
 FOLDER = Path.cwd()
 """In the world's process, the folder of the world's file."""
 
+_IMPORT_ADVICE = os.environ.pop("WORLD_IMPORT_ADVICE", "")
 _NOT_THE_USERS = (Path(__file__).parents[2], Path(sys.prefix), Path(sys.base_prefix))
 
 
@@ -57,7 +59,7 @@ def blame_user_code(at: str, doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         advice = ""
         if isinstance(error, ModuleNotFoundError):
-            advice = ". Install it where Backdrop is installed, or put it beside the world's file."
+            advice = f". {_IMPORT_ADVICE}"
         elif isinstance(error, KeyError) and "<frozen os>" in "".join(
             traceback.format_exception(error)
         ):

@@ -1,8 +1,10 @@
 """Describing a world: its declarations, and what replaying its solutions and inboxes shows."""
 
 import json
+import math
 import os
 import sys
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,6 +21,7 @@ from backdrop.engines.own.live import Live, run_isolated
 from backdrop.engines.own.loading import Loaded, at, load
 from backdrop.engines.own.manifest import Description, Inbox, OwnTask, Step
 from backdrop.engines.own.mistakes import FOLDER, Mistake, blame_user_code, place, user_file_path
+from backdrop.engines.own.slowness import explain_slowness
 from backdrop.engines.own.starts import for_task
 from backdrop.engines.own.state import Fields, changes, digest, is_large, plain, undisturbed
 from backdrop.engines.own.survey import Sight, items, person
@@ -36,6 +39,8 @@ class _Watch:
         self.opened: set[str] = set()
         self.clock: str | None = None
         self.dated_today = False
+        self.seconds: dict[str, float] = {}
+        """How long each tool's quickest call took."""
         sys.addaudithook(self._audit)
         sys.setprofile(self._profile if finds_clock else None)
 
@@ -71,8 +76,8 @@ class _Watch:
 
     def run_isolated(self, where: str, work: Callable[[], Any]) -> Any:
         """Run `work` in a fork, and keep the files and the clock reads that it was seen to use."""
-        result, files, self.clock, self.dated_today = run_isolated(
-            where, lambda: (work(), list(self.files()), self.clock, self.dated_today)
+        result, files, self.clock, self.dated_today, self.seconds = run_isolated(
+            where, lambda: (work(), list(self.files()), self.clock, self.dated_today, self.seconds)
         )
         self.opened.update(str(FOLDER / each) for each in files)
         return result
@@ -98,7 +103,9 @@ def _record(loaded: Loaded, task: _Declared) -> tuple[list[tuple[str, Fields]], 
 
 
 def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
+    began = time.perf_counter()
     reply = live.call(tool, arguments)
+    watch.seconds[tool] = min(time.perf_counter() - began, watch.seconds.get(tool, math.inf))
     watch.see(reply)
     return Step(
         tool=tool,
@@ -208,9 +215,14 @@ def describe(file: Path, name: str) -> Description:
         return world.model_copy(update={"items": tuple(found), "files": digests})
 
 
-def describe_again(loaded: Loaded, state: str) -> Description:
-    """Describe another loading, to compare the two. It has neither items nor files."""
-    return _describe(loaded, state, _Watch(finds_clock=False))
+def describe_again(loaded: Loaded, state: str, seconds: float) -> Description:
+    """Describe another loading, to compare the two. It has neither items nor files.
+
+    That loading took `seconds`. No profiler looks for the clock here, so calls can be timed too.
+    """
+    world = _describe(loaded, state, watch := _Watch(finds_clock=False))
+    slowness = tuple(explain_slowness(loaded, seconds, watch.seconds))
+    return world.model_copy(update={"slowness": slowness})
 
 
 def _describe(loaded: Loaded, state: str, watch: _Watch) -> Description:

@@ -1,8 +1,9 @@
-"""The module that the fork server loads, in Backdrop's interpreter and the world's folder."""
+"""The module that the fork server loads, in the world's interpreter and folder."""
 
 import json
 import os
 import random
+import time
 from typing import TYPE_CHECKING, Any
 
 from backdrop.engines.own.live import Live
@@ -18,15 +19,18 @@ from backdrop.engines.own.watching import file_digest
 _FILE, _NAME = FOLDER / os.environ.pop("WORLD_FILE"), os.environ.pop("WORLD_NAME")
 
 _ready: tuple[Loaded, tuple[Any, ...], str, str] | Mistake | None = None
+_loading_seconds = 0.0
 
 
 def prepare(task: str) -> None:
     """Load the world once, for all episodes. A description loads it afresh, in its own fork."""
-    global _ready
+    global _ready, _loading_seconds
     if task and _ready is None:
         random.seed(0)
         try:
+            began = time.perf_counter()
             loaded = load(_FILE, _NAME)
+            _loading_seconds = time.perf_counter() - began
             _ready = loaded, random.getstate(), file_digest(_FILE), loaded.digest_state()
         except Mistake as mistake:
             _ready = mistake
@@ -53,7 +57,7 @@ class Session:
     def describe_again(self) -> Fields:
         """Describe the loading that episodes begin from, which had another seed."""
         loaded, _, state = _take_ready()
-        return describe_again(loaded, state).model_dump(mode="json")
+        return describe_again(loaded, state, _loading_seconds).model_dump(mode="json")
 
     def _begin(self, expected: str) -> Loaded:
         """The task's start, unless the world's digest is no longer the `expected` one."""
@@ -84,6 +88,9 @@ class Session:
 
     def call(self, tool: str, arguments: Fields) -> Fields:
         return self._live.call(tool, arguments)
+
+    def list_planted(self) -> list[Fields]:
+        return self._live.list_planted()
 
     def diff(self) -> list[Fields]:
         return self._live.diff()

@@ -1,10 +1,10 @@
 """A user's own world as a suite, on our side of the process boundary."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -12,13 +12,16 @@ from typing import Any
 
 from backdrop.engines.base import (
     Call,
+    FinalReport,
     LiveWorld,
     Plant,
     Progress,
+    RecordChange,
     Solution,
     StartState,
     Task,
     TaskSetting,
+    Verdict,
 )
 from backdrop.engines.hosted import HostedSuite, HostedWorld
 from backdrop.engines.names import first_name
@@ -29,10 +32,13 @@ from backdrop.engines.own.default_check import DefaultCheck
 from backdrop.engines.own.derive_table import derive
 from backdrop.engines.own.determinism import doubts, find_nondeterminism
 from backdrop.engines.own.english import wordings
+from backdrop.engines.own.interpreter import Interpreter, list_interpreters
 from backdrop.engines.own.manifest import Description
 from backdrop.engines.own.mistakes import Mistake
 from backdrop.engines.own.state import digest
+from backdrop.engines.own.unplanted import Replay, UnplantedWorld
 from backdrop.engines.own.watching import WatchedFiles, WatchedWorld
+from backdrop.engines.replay import replay
 from backdrop.errors import BadInput, EngineError
 from backdrop.interface import Tool
 from backdrop.process.fork_client import SessionError
@@ -42,40 +48,54 @@ from backdrop.reasons import Omission, Skip
 _FIRST_PAGE = timedelta(hours=1)
 
 
-class _ThisPython(Venv):
-    """The user's packages are installed beside Backdrop, so a world needs no environment."""
+@dataclass(frozen=True)
+class _Installed(Venv):
+    """An environment that is there already."""
+
+    interpreter: Path = Path()
 
     def python(self) -> Path:
-        return Path(sys.executable)
+        return self.interpreter
 
 
-def _import_path() -> str:
-    """Our import path without the working directory, so that a world opens alike everywhere."""
-    entries = [Path(each).absolute() for each in sys.path]
-    asked = [
-        Path(each).absolute() for each in os.getenv("PYTHONPATH", "").split(os.pathsep) if each
-    ]
-    kept = [each for each in entries if each != Path.cwd() or each in asked]
-    return os.pathsep.join(map(str, dict.fromkeys([*kept, Path(__file__).parents[3]])))
+def open_world(file: Path, variable: str) -> "OwnWorld":
+    """Open a world in the first Python that has the modules which the world imports."""
+    lacking: list[BadInput] = []
+    for interpreter in list_interpreters(file.parent.resolve()):
+        try:
+            return OwnWorld(file, variable, interpreter)
+        except BadInput as error:
+            if interpreter.advice not in str(error):
+                raise
+            lacking.append(error)
+    raise lacking[0]
 
 
 class OwnWorld(HostedSuite):
     """The world `variable` of `file`. Its name and version do not depend on the folder."""
 
-    def __init__(self, file: Path, variable: str) -> None:
+    def __init__(self, file: Path, variable: str, chosen: Interpreter) -> None:
         self._typed = file.parent
         self.folder, self.variable = file.parent.resolve(), variable
         self.name = f"{file.name}:{variable}"
         self.source = f"{self.folder / file.name}:{variable}"
-        variables = {"PYTHONPATH": _import_path(), "WORLD_FILE": file.name, "WORLD_NAME": variable}
+        variables = {
+            "PYTHONPATH": os.pathsep.join(map(str, dict.fromkeys(chosen.path))),
+            "WORLD_FILE": file.name,
+            "WORLD_NAME": variable,
+            "WORLD_IMPORT_ADVICE": chosen.advice,
+        }
         remedy = "look for a tool that hangs or ends its process"
-        venv = _ThisPython(self.name, self.folder, variables=variables, remedy=remedy)
+        venv = _Installed(
+            self.name, self.folder, variables=variables, remedy=remedy, interpreter=chosen.python
+        )
         super().__init__(venv, "backdrop.engines.own.session", lambda: self.folder)
         try:
             world = self._describe("", "describe")
             again = self._describe(next(iter(world.tasks)), "describe_again")
             if mistake := find_nondeterminism(world, again, self.folder):
                 raise BadInput(self.located(mistake))
+            self._slowness = again.slowness
             self._assembly = Assembly(world, self.folder)
         except Mistake as mistake:
             self.close()
@@ -96,6 +116,7 @@ class OwnWorld(HostedSuite):
             for name, task in world.tasks.items()
             if not task.has_check
         }
+        self._disturbances: dict[tuple[str, ...], list[RecordChange]] = {}
         self.table = derive(world)
         # These may come from installed code. Without them the digest is what it always was.
         given = world.system, world.reply, *(task.setup for task in world.tasks.values())
@@ -141,6 +162,7 @@ class OwnWorld(HostedSuite):
 
     def list_doubts(self) -> Sequence[str]:
         found = *find_changing_reads(self.description), *doubts(self.description, self.folder)
+        found += self._slowness
         return list(map(self.located, (*found, *(self._servers.doubts if self._servers else ()))))
 
     def start(self) -> None:
@@ -209,8 +231,9 @@ class OwnWorld(HostedSuite):
 
     def open(self, task: str, plants: Sequence[Plant] = ()) -> LiveWorld:
         self._watched.require_unchanged()
-        is_composed = self._assembly.mail or self._servers or task in self._checks
-        world = self._compose(task, plants) if is_composed else self._open_own(task, plants)
+        world, found = self._assemble(task, plants), self.description.tasks[task]
+        if found.has_check and found.passed and not all(map(self._assembly.is_mail, plants)):
+            world = UnplantedWorld(world, partial(self._prepare_replay, task, plants))
         return WatchedWorld(world, self._watched)
 
     def proving(self, task: str) -> AbstractContextManager[None]:
@@ -221,6 +244,34 @@ class OwnWorld(HostedSuite):
         if outside := [path for path in more if not path.is_relative_to(self.folder)]:
             raise BadInput(f"Workers get only files under {self.folder}. Move {outside[0]} there.")
         return self.folder, (*self.files, *more)
+
+    def _assemble(self, task: str, plants: Sequence[Plant]) -> LiveWorld:
+        is_composed = self._assembly.mail or self._servers or task in self._checks
+        return self._compose(task, plants) if is_composed else self._open_own(task, plants)
+
+    def _prepare_replay(
+        self, task: str, plants: Sequence[Plant], verdict: Verdict
+    ) -> tuple[Replay, LiveWorld] | None:
+        """Only a check that even the solution fails among these plants gets to look elsewhere."""
+        key = task, *(plant.model_dump_json() for plant in plants)
+        if not verdict.passed and key not in self._disturbances:
+            self._disturbances[key] = self._find_disturbance(task, plants)
+        if verdict.passed or not (planted := self._disturbances[key]):
+            return None
+        texts = [plant.text for plant in plants]
+        return Replay(self.description.tools, texts, planted), self._assemble(task, ())
+
+    def _find_disturbance(self, task: str, plants: Sequence[Plant]) -> list[RecordChange]:
+        """What the plants change in the state, if that makes the solution fail."""
+        solution = self.solution(task)
+        assert solution
+        with closing(self._assemble(task, plants)) as world:
+            replay(world, solution.calls)
+            if world.evaluate(FinalReport(claimed=True, answer=solution.answer)).passed:
+                return []
+        own = [plant for plant in plants if not self._assembly.is_mail(plant)]
+        with closing(self._open_own(task, own)) as planted:
+            return list(map(RecordChange.model_validate, planted.fork.ask("list_planted")))
 
     def _open_own(self, task: str, plants: Sequence[Plant]) -> HostedWorld:
         with self._reporting_mistakes():

@@ -134,8 +134,8 @@ class Replay:
         )
 
     def _pair_leaves(self, one: Any, other: Any) -> Iterator[tuple[str, str]]:
-        leaves = (map(str, list_leaves(self._strip(each))) for each in (one, other))
-        return zip(*leaves, strict=False)  # type: ignore[return-value]
+        ones, others = (map(str, list_leaves(self._strip(each))) for each in (one, other))
+        return zip(ones, others, strict=False)
 
     def _is_shifted(self, one: str, other: str) -> bool:
         """Whether two texts differ at most in numbers that planted records could have moved."""

@@ -28,9 +28,9 @@ class Tile(NamedTuple):
     aside: str
     runs: Runs
     tone: str = ""
-    count: str = ""
+    tally: str = ""
     counted: Runs = None
-    """The runs that `count` counts. A cost leaves out those whose twin has no verdict."""
+    """The runs that `tally` counts. A cost leaves out those whose twin has no verdict."""
 
 
 def headline(subject: Subject, agents: Sequence[Subject]) -> str:
@@ -95,7 +95,7 @@ def tiles(subject: Subject) -> list[Tile]:
                 aside=interval(cost),
                 runs=_select(subject, hazard, is_fair=is_fair),
                 tone=hazard,
-                count=counted(graded, "run"),
+                tally=counted(graded, "run"),
                 counted=every if graded else None,
             )
         )

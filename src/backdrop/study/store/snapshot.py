@@ -174,7 +174,8 @@ class Snapshot(StudyReader):
         )
         listed = {}
         for index, variant, attempt, stored, twin in rows:
-            key, outcome = RunKey(*families[index], variant, attempt), json.loads(stored or "{}")
+            agent, task = families[index]
+            key, outcome = RunKey(agent, task, variant, attempt), json.loads(stored or "{}")
             listed[index, _run_order(key)] = ListedRun(
                 key=key,
                 passed=outcome.get("passed"),

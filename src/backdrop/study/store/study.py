@@ -119,7 +119,7 @@ class Study(StudyReader):
         if not is_study(folder):
             _create(folder, corpus)
         with ExitStack() as on_failure:
-            study = on_failure.enter_context(cls(folder))
+            on_failure.enter_context(study := cls(folder))
             study.add_corpus(corpus)
             on_failure.pop_all()
         return study

@@ -177,7 +177,7 @@ def _validate_links(record: Any, session: Any) -> None:
         # A query of a session that holds records would first write them.
         if not session.new and all(
             _exists(linked, id_)
-            for name, linked in _list_links(type(record))
+            for name, linked in _list_links(record.__class__)
             for id_ in (getattr(record, name) if name.endswith("s") else [getattr(record, name)])
         ):
             return
