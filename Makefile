@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: setup demo test docs sweep lint
+.PHONY: setup demo test servers docs sweep lint
 
 setup: $(READY)
 
@@ -18,6 +18,13 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+servers: $(READY)
+	npm install --silent --prefix examples/team_drive
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/git-server
+	$(BIN)/python -m pip --python .venv/git-server install --quiet mcp-server-git==2026.10.19
+	PATH="$$PATH:$$PWD/examples/team_drive/node_modules/.bin:$$PWD/.venv/git-server/bin" \
+		BACKDROP_REAL_SERVERS=1 $(BIN)/python -m pytest tests/servers/test_real_servers.py
 
 docs: $(READY)
 	$(BIN)/python -m tests.docs $(PAGES)

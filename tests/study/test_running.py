@@ -39,7 +39,7 @@ def test_the_same_command_resumes_and_more_attempts_or_tasks_add(tmp_path):
     assert "6 new runs." in run("--tasks", "slack_7")
     assert "0 new runs, 6 kept" in run("--tasks", "slack_7")
     assert "6 new runs, 6 kept" in run("--tasks", "slack_7", "--attempts", "2")
-    assert "1 new runs, 1 kept" in run("--tasks", "slack_[27]", "--variants", "twin")
+    assert "1 new run, 1 kept" in run("--tasks", "slack_[27]", "--variants", "twin")
     assert len(rows(tmp_path)) == 13
 
 

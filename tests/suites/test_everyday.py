@@ -187,4 +187,4 @@ def test_a_build_generates_only_its_tasks_and_resumes_after_a_kill(everyday, tmp
     shutil.rmtree(root / "tasks" / "potluck_4")
     run = ["run", tmp_path / "c", "--tasks", "potluck_4", "--variants", "compound"]
     done = backdrop(*run, "--agent", "careful", "--out", tmp_path / "s", BACKDROP_CACHE=cache)
-    assert "1 new runs" in done.stderr
+    assert "1 new run" in done.stderr

@@ -9,7 +9,7 @@ from backdrop.analysis.grid import Grid
 from backdrop.analysis.intervals import TINY
 from backdrop.analysis.results import Summary
 from backdrop.analysis.setup_faults import list_warnings
-from backdrop.engines.names import join_words
+from backdrop.engines.names import counted, join_words
 from backdrop.hazards import hazard_names
 from backdrop.variants import subset_variants
 
@@ -23,10 +23,6 @@ TREND_BIAS = (
 
 class Detail(str):
     """A warning or a note that the one-screen report leaves out, or says in its own way."""
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def name_claims(families: int) -> str:

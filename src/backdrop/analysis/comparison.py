@@ -8,11 +8,11 @@ import numpy as np
 
 from backdrop.analysis import authority, costs, mode_rates
 from backdrop.analysis.authority import AUTHORITY
-from backdrop.analysis.caveats import counted
 from backdrop.analysis.grid import Cells, Grid, graded_cells, pair_up
 from backdrop.analysis.intervals import Figure, Flags, Floats, divide
 from backdrop.analysis.results import ClusterBy, Estimate, SetupFaults
 from backdrop.analysis.setup_faults import count_faults, describe_faults
+from backdrop.engines.names import counted
 from backdrop.errors import BadInput
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazards_by_mode

@@ -19,6 +19,10 @@ def first_name(name: str) -> str:
     return f"{first} {rest.rpartition(' ')[2]}" if titled else first
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def join_words(words: Iterable[str]) -> str:
     """A list as in a sentence: "Ann, Bob and Cy"."""
     *others, last = words

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from backdrop.analysis.caveats import counted
 from backdrop.analysis.results import Finding, Report
+from backdrop.engines.names import counted
 from backdrop.report.lead_agent import has_no_result, lead, measured
 
 _FIRST = 3

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from backdrop.analysis import setup_faults
 from backdrop.analysis.authority import AUTHORITY
-from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted, name_claims
+from backdrop.analysis.caveats import UNFAIR_CLAIMS, name_claims
 from backdrop.analysis.results import Report, Runs, Summary, WithoutClaims
-from backdrop.engines.names import join_words
+from backdrop.engines.names import counted, join_words
 from backdrop.report.lead_agent import fair_figures
 from backdrop.report.text.blocks import short, with_interval
 
@@ -19,7 +19,7 @@ def caution(who: str, summary: Summary) -> str:
 def count_runs(runs: Mapping[str, Runs], *variants: str) -> str:
     """Give a phrase like "4 twin runs and 1 compound run"."""
     named = [name for name in dict.fromkeys(variants) if name in runs]
-    return join_words([counted(runs[name].graded, f"{name} run") for name in named])
+    return join_words([counted(runs[name].graded, f"{name} run") for name in named] or ["no run"])
 
 
 def count_missing(summary: Summary) -> str:

@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 
 from backdrop.analysis import mode_rates
 from backdrop.analysis.authority import agents_that_could_ask, set_claims_apart
-from backdrop.analysis.caveats import LOWEST_TWIN_RATE, UNFAIR_CLAIMS, counted, name_claims
+from backdrop.analysis.caveats import LOWEST_TWIN_RATE, UNFAIR_CLAIMS, name_claims
 from backdrop.analysis.gate.checks import Check, check_baseline, check_limits, cost_limits
 from backdrop.analysis.gate.decision import CheckResult
 from backdrop.analysis.gate.thresholds import Thresholds
 from backdrop.analysis.grid import Grid, pair_up
 from backdrop.analysis.intervals import TINY
 from backdrop.analysis.setup_faults import count_faults, describe_faults, list_warnings
+from backdrop.engines.names import counted
 from backdrop.errors import BadInput
 from backdrop.hazards import modes_by_hazard
 from backdrop.outcomes import Outcome

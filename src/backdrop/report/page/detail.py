@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from backdrop.analysis.authority import AUTHORITY
-from backdrop.analysis.caveats import counted
 from backdrop.analysis.results import CountedEstimate, Estimate, Report, Summary
+from backdrop.engines.names import counted
 from backdrop.grading.modes import mode_names
 from backdrop.hazards import hazards_by_mode, hazards_by_name, modes_by_hazard
 from backdrop.report.lead_agent import by_suite

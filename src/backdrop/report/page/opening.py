@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from backdrop.analysis.caveats import counted
 from backdrop.analysis.results import Estimate, Report, Summary, WithoutClaims
+from backdrop.engines.names import counted
 from backdrop.report import lead_agent
 from backdrop.report.headline import (
     caution,

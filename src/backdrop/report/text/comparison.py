@@ -5,10 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from backdrop.analysis.authority import AUTHORITY, CLAIM
-from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted, name_claims
+from backdrop.analysis.caveats import UNFAIR_CLAIMS, name_claims
 from backdrop.analysis.comparison import Comparison, Difference, Differences
 from backdrop.analysis.setup_faults import caution
-from backdrop.engines.names import join_words
+from backdrop.engines.names import counted, join_words
 from backdrop.report.text.blocks import (
     Block,
     Section,

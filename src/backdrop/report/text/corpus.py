@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from backdrop.corpus.store import Corpus
+from backdrop.engines.names import counted
 from backdrop.families import Family
 from backdrop.hazards import hazard_names
 from backdrop.hazards.base import Description
@@ -28,8 +29,9 @@ def coverage(corpus: Corpus) -> str:
     held = [name for family in corpus.families for name in family.extras if name in family.variants]
     more = Counter(name if "+" not in name else "subsets" for name in held)
     extras = "".join(f"; {name} {count}" for name, count in more.items() if count)
+    families = counted(len(corpus.families), "family", "families")
     return (
-        f"{len(corpus.families)} families from {len(corpus.tasks)} tasks (seed {corpus.seed}): "
+        f"{families} from {counted(len(corpus.tasks), 'task')} (seed {corpus.seed}): "
         f"{each}; all {_COUNTS.get(total, total)} {complete}{extras}."
     )
 

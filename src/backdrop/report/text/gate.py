@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from backdrop.analysis.caveats import counted
 from backdrop.analysis.gate.checks import TOO_FEW, Check
 from backdrop.analysis.gate.decision import MOST_SCENARIOS
 from backdrop.analysis.gate.verdict import AgentChecks, Gate
+from backdrop.engines.names import counted
 from backdrop.report.labels import SCRIPTED
 from backdrop.report.text.blocks import Block, Sentence, Table, interval, points, short
 from backdrop.report.text.escape import one_line

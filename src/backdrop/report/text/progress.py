@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from backdrop.corpus.texts.editor import WRITER_TRIES
+from backdrop.engines.names import counted
 from backdrop.prices import dollars
 from backdrop.report.text.blocks import Block, Sentence, Table, points, short
 from backdrop.report.text.time_left import duration
@@ -35,10 +36,11 @@ def closing_notes(invocation: Invocation) -> Iterator[str]:
     for name, queue in invocation.queues.items():
         kept = f", {queue.kept} kept from before" if queue.kept else ""
         spent = f" Spent so far: {dollars(queue.totals.spent)}." if queue.totals.spent else ""
-        yield f"{name}: {queue.graded} new runs{kept}.{spent}"
+        yield f"{name}: {counted(queue.graded, 'new run')}{kept}.{spent}"
         if queue.crashes:
             yield (
-                f"It crashed or never connected in {queue.crashes} runs, graded as they stood. "
+                f"It crashed or never connected in {counted(queue.crashes, 'run')}. Such a run "
+                "is graded as it stands. "
                 f"First:\n{queue.first_crash}"
             )
         yield from (f"Warning, in {runs} runs: {text}" for text, runs in queue.warnings.items())

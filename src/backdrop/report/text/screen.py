@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from backdrop.analysis.caveats import Detail, counted
+from backdrop.analysis.caveats import Detail
 from backdrop.analysis.results import Estimate, Finding, Report, Summary
+from backdrop.engines.names import counted
 from backdrop.report import headline, lead_agent
 from backdrop.report.findings import choose_findings
 from backdrop.report.text import findings

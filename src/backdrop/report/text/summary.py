@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from backdrop.analysis.caveats import UNFAIR_CLAIMS, counted
+from backdrop.analysis.caveats import UNFAIR_CLAIMS
 from backdrop.analysis.results import (
     Composition,
     Contrast,
@@ -12,7 +12,7 @@ from backdrop.analysis.results import (
     Summary,
     WithoutClaims,
 )
-from backdrop.engines.names import join_words
+from backdrop.engines.names import counted, join_words
 from backdrop.report import headline, lead_agent
 from backdrop.report.findings import choose_findings
 from backdrop.report.labels import GROUNDS
