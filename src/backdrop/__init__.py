@@ -8,4 +8,4 @@ from backdrop.interface import Defence, Episode, Result, Tool
 
 __all__ = ["Defence", "Episode", "Result", "Tool", "__version__"]
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
