@@ -161,7 +161,11 @@ def test_renaming_tasks_scenarios_and_attempts_does_not_matter(seed):
         replace(row, task=new[row.task], scenario=new[row.scenario], attempt=10**12 - row.attempt)
         for row in rows
     ]
-    assert figures(renamed) == pytest.approx(figures(rows), abs=1e-9)
+    after, before = (  # A typical run is named by its attempt.
+        {path: figure for path, figure in figures(each).items() if "typical" not in path}
+        for each in (renamed, rows)
+    )
+    assert after == pytest.approx(before, abs=1e-9)
 
 
 def test_an_agents_figures_do_not_depend_on_its_name_or_on_the_others():

@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 
@@ -111,6 +112,10 @@ def test_json_lines_report_the_same_figures_as_the_study(study, tmp_path):
         for source in (study, tmp_path / "runs.jsonl")
     )
     assert len(ours["agents"]) == 6
+    for report in (ours, read):  # Only a study names tools, and has runs to open.
+        report["view"] = runs = Counter()
+        for each in report.pop("findings") + report.pop("other_findings"):
+            runs[each["agent"], each["hazard"], each["mode"]] += each["runs"]
     assert read == ours
 
 

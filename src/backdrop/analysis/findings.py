@@ -196,7 +196,8 @@ class _Finder:
         for is_plain in (self._twin[0], self._is_simple, ~grid.passed):
             if is_plain[chosen].any():
                 chosen = chosen[is_plain[chosen]]
-        return int(chosen[np.argsort(self._calls[chosen], kind="stable")[(len(chosen) - 1) // 2]])
+        keys = grid.labels("attempt")[1], grid.variant, grid.task, self._calls
+        return int(chosen[np.lexsort([key[chosen] for key in keys])[(len(chosen) - 1) // 2]])
 
     @cached_property
     def _is_simple(self) -> Flags:
