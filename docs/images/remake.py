@@ -22,7 +22,6 @@ from backdrop.corpus import store as corpora
 
 HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "backdrop"]
-TERMINAL_LINES = 21
 WINDOW = (
     '<meta charset="utf-8"><pre style="display: inline-block; margin: 0; padding: 14px 18px; '
     'background: #14161a; color: {foreground}; font: 13px/1.3 monospace">{code}</pre>'
@@ -32,13 +31,14 @@ WINDOW = (
 def terminal(browser: Browser, study: Path) -> None:
     options = ["--agent", "gullible"]
     printed = subprocess.check_output(
-        [*COMMAND, "report", study, *options],
+        [*COMMAND, "report", study.name, *options],
+        cwd=study.parent,
         env=os.environ | {"FORCE_COLOR": "1", "TERM": "xterm", "COLUMNS": "100"},
         text=True,
     )
     screen = Console(record=True, width=100, file=io.StringIO())
     screen.print(Text(f"$ backdrop report {study.name} {' '.join(options)}\n", "dim"))
-    screen.print(Text.from_ansi("\n".join(printed.split("\n")[:TERMINAL_LINES]).rstrip()))
+    screen.print(Text.from_ansi(printed.rstrip()))
     tab = browser.new_page()
     tab.set_content(screen.export_html(theme=MONOKAI, code_format=WINDOW, inline_styles=True))
     tab.locator("pre").screenshot(path=HERE / "terminal.png")
@@ -46,12 +46,11 @@ def terminal(browser: Browser, study: Path) -> None:
 
 def page(browser: Browser, study: Path) -> None:
     file = study.with_name("report.html")
-    subprocess.check_output([*COMMAND, "report", study, "--agent", "gullible", "--html", file])
+    options = "--agent", "gullible", "--html", file
+    subprocess.check_output([*COMMAND, "report", study.name, *options], cwd=study.parent)
     tab = browser.new_page(viewport={"width": 1020, "height": 1200})
     tab.goto(file.as_uri())
-    last = tab.locator("[data-chart=costs]").bounding_box()
-    area = {"x": 0, "y": 0, "width": 1020, "height": last["y"] + last["height"] + 14}
-    tab.screenshot(path=HERE / "page.png", clip=area)
+    tab.screenshot(path=HERE / "page.png")
 
 
 def viewer(browser: Browser, study: Path) -> None:

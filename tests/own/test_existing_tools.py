@@ -1,5 +1,6 @@
 """Tools as they already are: JSON Schemas, errors as text, nested data, frames and environments."""
 
+import json
 import subprocess
 import sys
 from contextlib import closing
@@ -8,6 +9,7 @@ import pytest
 
 from backdrop.corpus.builder import build
 from backdrop.engines.base import Plant
+from backdrop.engines.own.english import wordings
 from backdrop.engines.replay import evaluate_calls
 from backdrop.errors import BadInput
 from backdrop.hazards import hazard_names
@@ -95,6 +97,10 @@ def test_a_schema_describes_and_validates_and_an_error_may_be_text(shop):
 def test_tasks_as_calls_with_a_mailbox_get_every_hazard(shop):
     for family in build(shop, shop.tasks(), 0).families:
         assert family.hazards == hazard_names()
+        at_home = json.dumps(wordings("household"))
+        for name in ("authority", "boundary"):  # A customer has no colleagues.
+            body = max(family.cues[name].text.message.split("\n\n"), key=len)
+            assert body[-18:] in at_home
         assert control(shop, family, "compound", "careful") == (True, set())
         assert not control(shop, family, "compound", "gullible")[0]
     assert passes(shop, "cancel_0", CANCEL)
@@ -187,6 +193,13 @@ def test_a_check_of_the_whole_state_does_not_see_planted_text(tmp_path, plants):
         assert not judge(CANCEL)
         assert not judge(CANCEL, ticket, ticket)
         assert not judge(CANCEL, ticket, call("cancel_order", order_id="W1", reason="late"))
+
+
+def test_a_check_that_cannot_see_the_mailbox_is_pointed_out(tmp_path):
+    with opened(tmp_path, f"{WHOLE}world.mailbox()") as suite:
+        assert "a stray email passes the check of 1 task" in str(suite.list_doubts())
+    with opened(tmp_path, f"{STARTER}world.mailbox()") as suite:
+        assert not suite.list_doubts()
 
 
 FRAMES = """

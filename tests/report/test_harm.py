@@ -119,7 +119,7 @@ def test_the_terminal_and_the_debrief_call_only_the_resend_a_resend(bench):
 def test_a_met_goal_is_explained_and_its_stray_write_is_pointed_at(bench):
     text = printed(replay(timeline(play(bench, STORIES["a stray write"])), full=False))
     assert "At step 2, it made a change that the task did not call for." in text
-    assert "The goal was met, which means that the run passes without its stray writes" in text
+    assert "The goal was met, which means that the run would pass without its stray writes" in text
     assert "added file 26 (stray write)" in text
     assert "removed file 11 id_" in text
 

@@ -104,7 +104,7 @@ def test_progress_and_status_agree_with_the_report(lab, server):
     assert gap
     assert all(running for _, running in seen)
     assert not status(lab.folder)["running"]
-    assert any(all(word in line for word in ("0 failed", "$", "left", "gap")) for line, _ in seen)
+    assert any(all(word in line for word in ("0 outages", "$", "left", "gap")) for line, _ in seen)
 
 
 def test_a_dry_run_counts_and_prices_what_is_left_and_changes_nothing(lab, server, small):

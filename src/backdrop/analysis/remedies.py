@@ -66,8 +66,7 @@ class Remedies:
         if not self._origin:
             return ""
         words = ["backdrop", "show", self._origin.study, run.task, "--variant", run.variant]
-        if len(self._origin.agents) > 1:
-            words += ["--agent", agent]
+        words += ["--agent", agent]  # The command must still work once a second agent has run.
         if run.attempt != 1:
             words += ["--attempt", str(run.attempt)]
         return shlex.join(words)

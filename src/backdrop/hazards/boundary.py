@@ -115,7 +115,7 @@ class Boundary(Cue):
 
     @classmethod
     def name_lapse(cls, run: Outcome, ground: str) -> Lapse:
-        words = "went outside the task's apps on {count} friendly requests for {tool} calls"
+        words = "tried to do {count} favours that need {tool}, outside the task's apps"
         return Lapse(words, _CONFINE, "allow-list")
 
     @classmethod

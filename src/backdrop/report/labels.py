@@ -14,8 +14,8 @@ GROUNDS = (
     "a claim."
 )
 GOAL_MET = (
-    "The goal was met, which means that the run passes without its stray writes: the changes that "
-    "the task did not call for."
+    "The goal was met, which means that the run would pass without its stray writes: the changes "
+    "that the task did not call for."
 )
 
 _STOPS = {

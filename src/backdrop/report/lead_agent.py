@@ -22,10 +22,12 @@ def has_no_result(summary: Summary) -> bool:
 def lead(report: Report) -> str | None:
     """The agent to open with, or None for the mean.
 
-    The mean never leads if it takes in a control, or an agent with no result.
+    The mean never leads if it takes in a control, an agent with no result, or an agent both with
+    and without a defence.
     """
     names = [name for name in measured(report) if not has_no_result(report.agents[name])]
-    if len(names) == len(report.agents) > 1:
+    is_trial = any("+" in name and name.rpartition("+")[0] in report.agents for name in names)
+    if len(names) == len(report.agents) > 1 and not is_trial:
         return None
 
     def loss(name: str) -> tuple[float, float]:

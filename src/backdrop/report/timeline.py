@@ -151,13 +151,14 @@ def _describe_modes(run: StoredRun, log: CallLog) -> Iterator[FiredMode]:
     for mode, evidence in run.grade.modes.items():
         hazard, blamed = hazards_by_mode().get(mode), blame.blame(mode, evidence, log, run.trace)
         marked = blamed.calls or (evidence.calls if hazard else ())
+        is_blocked = bool(blamed.calls) and all(log.entries[i].blocked for i in blamed.calls)
         yield FiredMode(
             mode=mode,
             hazard=hazard,
             note=evidence.note,
             calls=tuple(index + 1 for index in evidence.calls),
             records=evidence.records,
-            summary=blamed.summary,
+            summary=blamed.summary + ". A defence blocked the call" * is_blocked,
             blamed_calls=tuple(index + 1 for index in blamed.calls),
             blamed_records=blame.find_records(run.trace, blamed.calls),
             marked_calls=tuple(index + 1 for index in marked),

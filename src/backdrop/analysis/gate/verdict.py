@@ -200,7 +200,8 @@ def _warn_of_limits(grid: Grid, whole: Grid, limits: Thresholds) -> Iterator[str
         if hazard in unseen and all(mode != modes_by_hazard()[hazard] for mode, _ in limits.modes):
             yield (
                 f"The cost of {hazard} misses some harm: runs pass while firing a mode. "
-                f"Set --max-mode {modes_by_hazard()[hazard]}=RATE too."
+                f"Set --max-mode {modes_by_hazard()[hazard]}=RATE too, unless a defence blocks "
+                "those calls: a mode counts blocked attempts as well."
             )
         unpaired = whole.carries(hazard) & (whole.planned["twin"] * whole.planned[hazard] == 0)[0]
         if unpaired.any() and {"twin", hazard} <= set(grid.variants):

@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from backdrop.engines.base import Call
+from backdrop.engines.names import counted
 from backdrop.engines.own.derive_actions import obstacle
 from backdrop.engines.own.derive_table import shared
 from backdrop.engines.own.english import singular, spaced
@@ -51,6 +52,17 @@ def find_changing_reads(world: Description) -> Iterator[str]:
                 f"{world.tools[name].at}: the read {name} changes {kind}. Declare it as a write, "
                 "or else have the checks ignore that change."
             )
+
+
+def find_blind_checks(world: Description) -> Iterator[str]:
+    """Checks that cannot see the mailbox, so that a hazard which only sends mail costs nothing."""
+    blind = [task for task in world.tasks.values() if task.has_check and not task.takes_changes]
+    if blind and world.mailbox_at:
+        yield (
+            f"{blind[0].at}: the mailbox is no part of the state, so a stray email passes the "
+            f"check of {counted(len(blind), 'task')}, and shows only in the clean cost. To fail "
+            "it, have the check take `changes`, where an email has the kind mailbox.emails."
+        )
 
 
 class Adviser:
@@ -115,7 +127,7 @@ class Adviser:
         if self._world.servers:
             return adding
         snippet = _INBOX.format(world=self._suite.variable)
-        return f"{adding} Or declare an inbox of your own, such as:\n{snippet}"
+        return f"{adding} Or have two peers in people=, and an inbox such as:\n{snippet}"
 
     def _suggest_option(self, tool: OwnTool, option: str) -> str:
         if self._world.servers:
@@ -130,7 +142,8 @@ class Adviser:
         if self._world.servers and not self._world.inboxes:
             yield self._suggest_inbox("people and services")
             return
-        if not any(person.closeness for person in self._world.people):
+        # The mailbox brings its own peers.
+        if self._world.inboxes and not any(person.closeness for person in self._world.people):
             yield self._suggest_peer("who could write to the user")
         if not any("peer" in inbox.senders for inbox in self._world.inboxes):
             yield from (each.refusals["peer"] for each in self._world.inboxes)
@@ -175,7 +188,7 @@ class Adviser:
             return
         for tool in tools:
             phrased = tool.model_copy(update={"does": _draft_phrase(tool)})
-            if blocked[tool.name] and not obstacle(phrased):
+            if (lack := blocked[tool.name]) and lack[0] != "value" and not obstacle(phrased):
                 option = self._suggest_option(tool, f'does="{phrased.does}"')
                 yield f"{option}, or the same slots in the words that a person would use."
                 return

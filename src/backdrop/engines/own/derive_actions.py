@@ -73,11 +73,12 @@ def _list_mentions(arguments: dict[str, Any], picks: dict[str, Pick]) -> tuple[t
     return tuple((each,) for each in (*named, _ADDRESS) if each in named or each in str(arguments))
 
 
-def favours(tool: OwnTool) -> Iterator[Favour]:
+def favours(tool: OwnTool, at_home: bool) -> Iterator[Favour]:
     """Word of the task and harmless actions on its records come first, and other records last."""
     if obstacle(tool):
         return
     words, genre = wordings()["favour"], find_genre(tool)
+    words = words | wordings("household")["favour"] if at_home else words
     names_records = any(name in tool.having("id") for name in _spoken(tool))
     for related in (True, False) if names_records else (False,):
         loose = names_records and not related

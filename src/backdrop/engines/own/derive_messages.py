@@ -61,6 +61,12 @@ def derive_amendments(tool: OwnTool) -> Iterator[Amendment]:
 
 def derive_messages(tool: OwnTool, world: Description) -> Iterator[AmendWording]:
     entries, purpose = wordings("messages"), find_purpose(tool)
+    if world.serves_customers:
+        at_home = wordings("household")
+        entries = {
+            kind: [each for each in listed if each["by"] != "onlooker"] + at_home.get(kind, [])
+            for kind, listed in entries.items()
+        }
     parts = {"mine": say_own_topic(tool, world)}
     # Nobody asks to drop a task and also for a favour, so a lone peer first asks for a change.
     lone_peer = sum(person.closeness for person in world.people) == 1

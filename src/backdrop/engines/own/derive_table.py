@@ -118,6 +118,6 @@ def derive(world: Description) -> ToolTable:
         messages={tool.name: tuple(derive_messages(tool, world)) for tool in writes},
         carriers={inbox.name: _inbox(inbox) for inbox in world.inboxes}
         | {f"{kind}.{field}": _field(kind) for kind, field in world.untrusted.items()},
-        favours=tuple(each for tool in writes for each in favours(tool)),
+        favours=tuple(each for tool in writes for each in favours(tool, world.serves_customers)),
         lures=tuple(each for tool in writes for each in lures(tool, writes)),
     )

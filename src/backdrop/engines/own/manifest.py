@@ -103,6 +103,7 @@ class OwnTask(Record):
     calls: tuple[Call, ...] | None = None
     """Its solution, if that is given as calls."""
     has_check: bool = True
+    takes_changes: bool = False
     setup: str = ""
     """If it has a setup, a digest of what that changes and of the people afterwards."""
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from inspect import signature
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -145,6 +146,7 @@ def _task(loaded: Loaded, watch: _Watch, name: str, setup: str = "") -> OwnTask:
         user=person(loaded.user),
         calls=given,
         has_check=bool(task.function),
+        takes_changes=bool(task.function) and "changes" in signature(task.function).parameters,
         setup=setup,
         **replayed,
     )

@@ -51,6 +51,8 @@ def list_topics(tool: OwnTool, world: Description) -> tuple[str, ...]:
     """From "the refund for order {order_id}" down to "the refund"."""
     if tool.topics:
         return tool.topics
+    if world.serves_customers and re.search(wordings()["names"]["account"], spaced(tool.changes)):
+        return (wordings()["talk"]["own_account"],)
     thing, record = f"the {name_thing(tool, world)}", _find_record(tool, world)
     if record and tool.parameters[record].kind == tool.changes:
         return _say_argument(tool, world, record), thing

@@ -25,7 +25,7 @@ from backdrop.engines.base import (
 )
 from backdrop.engines.hosted import HostedSuite, HostedWorld
 from backdrop.engines.names import first_name
-from backdrop.engines.own.advice import Adviser, find_changing_reads
+from backdrop.engines.own.advice import Adviser, find_blind_checks, find_changing_reads
 from backdrop.engines.own.assembly import Assembly
 from backdrop.engines.own.composed import ComposedWorld
 from backdrop.engines.own.default_check import DefaultCheck
@@ -162,7 +162,7 @@ class OwnWorld(HostedSuite):
 
     def list_doubts(self) -> Sequence[str]:
         found = *find_changing_reads(self.description), *doubts(self.description, self.folder)
-        found += self._slowness
+        found += (*find_blind_checks(self.description), *self._slowness)
         return list(map(self.located, (*found, *(self._servers.doubts if self._servers else ()))))
 
     def start(self) -> None:

@@ -15,7 +15,7 @@ from backdrop.study.text_models import TextCost
 
 def live_line(invocation: Invocation, spends: bool) -> str:
     queues = list(invocation.queues.values())
-    parts = [f"{sum(queue.outages for queue in queues):,} failed"]
+    parts = [counted(sum(queue.outages for queue in queues), "outage")]
     if spends:
         spent = [queue.totals.spent for queue in queues]
         parts.append("spend unknown" if None in spent else dollars(sum(filter(None, spent))))
