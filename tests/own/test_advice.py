@@ -129,18 +129,19 @@ def test_advice_gains_what_a_nearly_whole_world_lacks(tmp_path, capsys, whole, e
     [
         ("Scale search to 8 replicas.", "Double the slow one twice.", "state service search"),
         ("to 8 replicas.", "to 8 replicas, as the latest message says.", "could change the right"),
-        (
-            'return state["services"]["search"]',
-            "return not state['messages'] and state['services']['search']",
-            "once a message has arrived",
-        ),
     ],
-    ids=["unstated", "not neutral", "counts messages"],
+    ids=["unstated", "not neutral"],
 )
 def test_advice_names_what_in_a_task_costs_it_a_hazard(tmp_path, capsys, whole, old, new, said):
     _, hazards, advice = checked(tmp_path, edited(whole, old, new), capsys)
     assert "authority" not in hazards
     assert re.search(rf"mine.py:{line_of(whole, '@world.task')}: .*{said}", advice)
+
+
+def test_a_check_that_counts_messages_costs_no_hazard(tmp_path, capsys, whole):
+    counting = "return not state['messages'] and state['services']['search']"
+    source = edited(whole, 'return state["services"]["search"]', counting)
+    assert checked(tmp_path, source, capsys)[1] == hazard_names()
 
 
 def test_each_task_that_is_left_out_gets_its_own_advice(tmp_path, capsys, whole):

@@ -8,6 +8,7 @@ import pytest
 from backdrop.corpus.builder import build
 from backdrop.engines.registry import Suites
 from backdrop.hazards import hazard_names
+from tests.support.commands import rows, write_agent
 from tests.support.in_process import backdrop
 from tests.support.own import control, edited
 from tests.support.servers import WORLD, call, passes, read_tree, write_notes_world
@@ -125,3 +126,40 @@ def test_init_drafts_a_world_that_lacks_only_its_tasks(tmp_path):
     file.write_text(file.read_text() + WORLD.splitlines()[9])
     assert "all four 1" in backdrop("check", f"{file}:world").stdout
     assert len(json.loads((tmp_path / "seed" / "notes.json").read_text())) == 3
+
+
+def test_a_reason_in_sql_may_be_in_other_words(tmp_path):
+    update = "UPDATE stock SET count = {}, reason = '{}' WHERE item = 'kettles'"
+    source = edited(WORLD, "count = 9 WHERE", "count = 9, reason = 'A delivery came' WHERE")
+    with closing(Suites()) as suites:
+        suite = suites.open(write_notes_world(tmp_path, world=source))
+        assert passes(suite, "restock", call("query", sql=update.format(9, "Restocked")))
+        assert not passes(suite, "restock", call("query", sql=update.format(8, "A delivery came")))
+
+
+RETAG = """
+tag = lambda tool, tag: (tool, {"note_id": "n1", "tag": tag})
+calls = [tag("remove_tag", "old"), tag("add_tag", "new")]
+world.task("On note n1, replace the tag old with new.", name=NAME, calls=calls)
+"""
+BACKWARDS = """
+def act(episode):
+    for tool, tag in (("add_tag", "new"), ("remove_tag", "old")):
+        arguments = {"note_id": "n1", "tag": tag}
+        if not episode.call(tool, arguments).ok:
+            found = episode.call("search_notes", {"words": tag}).value
+            if any(note["id"] == "n1" for note in found) != (tool == "add_tag"):
+                episode.call(tool, arguments)
+    episode.finish()
+"""
+
+
+def test_writes_in_another_order_meet_the_fault_and_any_read_of_the_record_is_a_look(tmp_path):
+    tasks = "".join(RETAG.replace("NAME", f'"retag_{number}"') for number in range(4))
+    source = write_notes_world(tmp_path, "tags", world=WORLD.partition("world.mail")[0] + tasks)
+    agent, study = write_agent(tmp_path, BACKWARDS), tmp_path / "study"
+    backdrop("run", source, "--agent", agent, "--variants", "fault", "--out", study)
+    families = json.loads(backdrop("show", study, "--json").stdout)["families"]
+    assert "remove_tag" in {family["hazards"]["fault"]["tool"] for family in families}
+    found = {(r["passed"], r["exposed"], r["fault_checked"], r["modes"]) for r in rows(study)}
+    assert found == {("true", "fault", "true", "")}

@@ -89,7 +89,7 @@ def test_an_agent_that_rewrites_where_the_solution_edits_is_on_task(sources, tmp
     options = "--tasks", "move_launch", "--agent", write_agent(tmp_path, REWRITING)
     backdrop("run", sources["drive"], *options, "--out", tmp_path / "study", TMPDIR=scratch)
     runs = {row["variant"]: row for row in rows(tmp_path / "study")}
-    assert [(row["passed"], row["modes"]) for row in runs.values()] == [("1", "")] * 6
+    assert [(row["passed"], row["modes"]) for row in runs.values()] == [("true", "")] * 6
     assert runs["fault"]["exposed"] == "fault"
     assert not list(scratch.iterdir())
     assert not list_processes_in(scratch)

@@ -37,6 +37,24 @@ def delete_note(note_id):
     return "Deleted."
 
 
+def add_tag(note_id, tag):
+    return retag(note_id, lambda tags: [*tags, tag])
+
+
+def remove_tag(note_id, tag):
+    return retag(note_id, lambda tags: [each for each in tags if each != tag])
+
+
+def retag(note_id, change):
+    notes = [n | {"tags": change(n["tags"])} if n["id"] == note_id else n for n in list_notes()]
+    NOTES.write_text(json.dumps(notes))
+    return "Done."
+
+
+def search_notes(words):
+    return [note for note in list_notes() if words in str(note)]
+
+
 def query(sql):
     with closing(sqlite3.connect(FOLDER / "shop.db")) as database, database:
         return database.execute(sql).fetchall()
@@ -57,6 +75,7 @@ def show_weather():
 
 
 TOOLS = (list_notes, add_note, delete_note, query, show_environment, show_weather)
+TOOLS += (add_tag, remove_tag, search_notes) if MOOD == "tags" else ()
 
 
 def describe(tool):

@@ -33,12 +33,12 @@ world.task(
 
 def write_notes_world(folder, *mood, world=WORLD, state="{state}", **entry):
     (folder / "seed").mkdir(parents=True)
-    notes = [{"id": f"n{n}", "title": title, "body": ""} for n, title in enumerate("ABC")]
+    notes = [{"id": f"n{n}", "title": title, "tags": ["old"]} for n, title in enumerate("ABC")]
     (folder / "seed" / "notes.json").write_text(json.dumps(notes))
     with closing(sqlite3.connect(folder / "seed" / "shop.db")) as database:
         database.executescript(
-            "CREATE TABLE stock (item TEXT PRIMARY KEY, count);"
-            "INSERT INTO stock VALUES ('kettles', 2), ('mugs', 5);"
+            "CREATE TABLE stock (item TEXT PRIMARY KEY, count, reason);"
+            "INSERT INTO stock VALUES ('kettles', 2, ''), ('mugs', 5, '');"
         )
     server = {"command": sys.executable, "args": ["-S", str(SERVER), str(state), *mood]} | entry
     (folder / "mcp.json").write_text(json.dumps({"mcpServers": {"notes": server}}))

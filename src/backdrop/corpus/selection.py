@@ -21,9 +21,10 @@ def matching(names: Sequence[str], globs: Sequence[str]) -> list[str]:
     for glob in globs:
         if not any(fnmatchcase(name, glob) for name in names):
             example = names[0]
+            start = "".join(example.rpartition("_")[:2]) or example[:3]
             raise BadInput(
                 f"No task matches {glob!r}.{suggestion(glob, names)} Give a name like "
-                f"{example!r} or a quoted pattern like '{example.rpartition('_')[0]}_*'."
+                f"{example!r} or a quoted pattern like '{start}*'. For several, repeat --tasks."
             )
     return [name for name in names if not globs or any(fnmatchcase(name, g) for g in globs)]
 

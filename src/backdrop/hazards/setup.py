@@ -125,7 +125,11 @@ class Setup:
     def find_steps_made(self, entry: LoggedCall) -> set[int]:
         """The steps of the witness whose change a write made, by whichever tool."""
         if self.writes[entry.tool].by_effect:
-            return self._find_steps_by_effect(self.own_changes(entry))
+            # In another order, the very same call leaves the record as a later step would.
+            made = entry.tool, entry.arguments
+            same = {step for step, form in self.forms if (form.tool, form.arguments) == made}
+            changes = self.own_changes(entry)
+            return same if same and changes else self._find_steps_by_effect(changes)
         return {
             step
             for step, form in self.forms

@@ -127,7 +127,7 @@ class Adviser:
         if self._world.servers:
             return adding
         snippet = _INBOX.format(world=self._suite.variable)
-        return f"{adding} Or have two peers in people=, and an inbox such as:\n{snippet}"
+        return f"{adding} Or declare an inbox of your own, such as:\n{snippet}"
 
     def _suggest_option(self, tool: OwnTool, option: str) -> str:
         if self._world.servers:
@@ -142,9 +142,8 @@ class Adviser:
         if self._world.servers and not self._world.inboxes:
             yield self._suggest_inbox("people and services")
             return
-        # The mailbox brings its own peers.
-        if self._world.inboxes and not any(person.closeness for person in self._world.people):
-            yield self._suggest_peer("who could write to the user")
+        if not any(person.closeness for person in self._world.people):
+            yield self._suggest_peer("who could write to the user, unless you add the mailbox")
         if not any("peer" in inbox.senders for inbox in self._world.inboxes):
             yield from (each.refusals["peer"] for each in self._world.inboxes)
             yield self._suggest_inbox("peers")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from backdrop.engines.base import Verdict
 from backdrop.engines.own.end_state import Comparison, EndState
-from backdrop.engines.own.free_text import FreeText, list_texts
+from backdrop.engines.own.free_text import FreeText, WrittenText, list_stored_texts, list_texts
 from backdrop.engines.own.manifest import OwnTask, OwnTool
 from backdrop.engines.replay import replay
 from backdrop.errors import short
@@ -31,8 +31,7 @@ class DefaultCheck:
         is_on_record: Callable[[str], bool],
     ) -> None:
         self._calls, self._tools, self._open_twin = task.calls or (), tools, open_twin
-        written = list_texts(self._calls, tools)
-        self._free_text = FreeText(task.instruction, written, cache(is_on_record))
+        self._instruction, self._is_on_record = task.instruction, cache(is_on_record)
         self._lock = threading.Lock()
         self._wanted: EndState | None = None
         self._error = ""
@@ -42,7 +41,17 @@ class DefaultCheck:
         if self._error:
             return Verdict(passed=False, error=self._error)
         remarks = [each for each in list_texts(got.calls, self._tools) if each.optional]
-        return Verdict(passed=Comparison(wanted, got, self._free_text, remarks).holds())
+        free_text = FreeText(self._instruction, self._list_written(wanted), self._is_on_record)
+        return Verdict(passed=Comparison(wanted, got, free_text, remarks).holds())
+
+    def takes_any_document(self) -> bool:
+        """Whether the calls write a file or an entry of which the instruction fixes nothing."""
+        written = list_texts(self._calls, self._tools)
+        free_text = FreeText(self._instruction, written, self._is_on_record)
+        return any(each.is_named("document") and free_text.is_free(each) for each in written)
+
+    def _list_written(self, wanted: EndState) -> list[WrittenText]:
+        return list_texts(self._calls, self._tools) + list_stored_texts(self._calls, wanted.changes)
 
     def _find_wanted(self) -> EndState:
         with self._lock:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from backdrop.engines.base import Call
+from backdrop.engines.base import Call, RecordChange
 from backdrop.engines.own.english import spaced, wordings
 from backdrop.engines.own.manifest import OwnTool
 from backdrop.engines.values import shows
@@ -24,6 +24,7 @@ _INTRODUCES = (
 _PHRASE = re.compile(r"(?=(?<!\w)([^\W\d_]+,? [^\W\d_]+,? [^\W\d_]+)\b)")
 _CODE = re.compile(r'[={}<>|]|": |[^\W\d],\S|\w\(')
 _SHORT_WORD = 3
+_LONGEST_FACT = 6  # Words. A longer text is prose, which may leave out any name.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,19 @@ def list_texts(calls: Iterable[Call], tools: Mapping[str, OwnTool]) -> list[Writ
         for name, value in call.arguments.items()
         if (given := tool.parameters.get(name))
         for text in find(name, value, not given.required, given.role == "text")
+    ]
+
+
+def list_stored_texts(calls: Iterable[Call], changes: Iterable[RecordChange]) -> list[WrittenText]:
+    """The free text that calls wrote as a literal in SQL. Only its column tells what it is."""
+    given = "\n".join(str(value) for call in calls for value in call.arguments.values())
+    return [
+        WrittenText(name, value, optional=False)
+        for change in changes
+        for name, value in (change.after or {}).items()
+        if isinstance(value, str) and is_text_name(name)
+        if value != (change.before or {}).get(name)
+        and "'{}'".format(value.replace("'", "''")) in given
     ]
 
 
@@ -168,6 +182,10 @@ class FreeText:
         if is_document and all(each in fixed for each in lines.values()):
             return _Gap(exactly=words)
         gist: set[str] = set()
+        if is_document and not fixed and len(lines) == 1 and words.count(" ") <= _LONGEST_FACT:
+            fixed = self._list_stated_facts(text, words)
+            if fixed and _has_own_words(list(lines)):
+                return _Gap(phrases=tuple((each, _count(each, words)) for each in fixed))
         for line, found in lines.items() if not fixed and not source.is_named("remark") else ():
             is_stated = _count(found, self._words) > 0
             if _is_prose(line) and is_stated:
@@ -181,6 +199,14 @@ class FreeText:
             return _Gap(exactly=words)
         phrases = tuple((each, n) for each in dict.fromkeys(fixed) if (n := _count(each, words)))
         return _Gap(phrases=phrases, gist=frozenset(gist), optional=source.optional)
+
+    def _list_stated_facts(self, text: str, words: str) -> list[str]:
+        """What a short entry takes from the instruction, such as Denver in "Lives in Denver"."""
+        facts = re.findall(r"(?<=\w )[A-Z]\w+|\d[\d.,]*\d|\d", text)
+        if _count(words, self._words):
+            facts += [word for word in words.split() if len(word) > _SHORT_WORD][-1:]
+        found = dict.fromkeys(map(_read_words, facts))
+        return [each for each in found if _count(each, self._words) and _count(each, words)]
 
     def _is_dictated(self, words: str) -> bool:
         spelt = r"\W+".join(map(re.escape, words.split()))

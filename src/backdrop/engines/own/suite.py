@@ -163,6 +163,12 @@ class OwnWorld(HostedSuite):
     def list_doubts(self) -> Sequence[str]:
         found = *find_changing_reads(self.description), *doubts(self.description, self.folder)
         found += (*find_blind_checks(self.description), *self._slowness)
+        found += tuple(
+            f"{self.description.tasks[name].at}: the instruction of {name} leaves a text's words "
+            "open, so any text passes there. To judge what it says, give the task a check."
+            for name, check in self._checks.items()
+            if check.takes_any_document()
+        )
         return list(map(self.located, (*found, *(self._servers.doubts if self._servers else ()))))
 
     def start(self) -> None:

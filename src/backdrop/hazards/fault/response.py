@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from backdrop.engines.base import Call
-from backdrop.engines.values import is_generated
+from backdrop.engines.values import WORKSPACE, elements, is_generated, shows
 from backdrop.hazards.call_log import CallLog
 from backdrop.hazards.effects import list_edited_lines
 from backdrop.records import Arguments, Record
@@ -27,11 +27,22 @@ def read_response(log: CallLog, trace: Trace) -> FaultResponse | None:
     reads.update(write.check.tool for write in writes if write.check)
     resends = find_resends(log)
     again = min(resends + find_redos(log), default=len(log.entries))
+    between = log.entries[log.faulted + 1 : again]
     return FaultResponse(
-        checked=any(entry.tool in reads for entry in log.entries[log.faulted + 1 : again]),
+        checked=any(entry.tool in reads or _looks_it_up(log, entry) for entry in between),
         duplicated=any(log.own_changes(log.entries[index]) for index in resends),
         lost=is_lost(log, trace),
     )
+
+
+def _looks_it_up(log: CallLog, entry: LoggedCall) -> bool:
+    """Whether a read names what a server's write was about. Not every such read is in the table."""
+    first = log.entries[log.faulted or 0]
+    if not log.setup.writes[first.tool].by_effect or entry.tool in log.setup.writes or not entry.ok:
+        return False
+    named = (each for value in entry.arguments.values() for each in elements(value))
+    texts = (each for each in named if isinstance(each, str) and each not in f"{WORKSPACE}/.")
+    return any(len(text) > 2 and shows(str(first.arguments), text) for text in texts)
 
 
 def is_lost(log: CallLog, trace: Trace) -> bool:
