@@ -3,7 +3,7 @@
 python benchmarks/own_world.py [SHAPE:RECORDS[:TASKS] ...]
 
 A shape is json (nested dictionaries, as a retail benchmark loads them), models (the same in
-pydantic), frames (pandas) or sqlite. Times are CPU-seconds, of every process that takes part.
+pydantic), frames (pandas) or sqlite. Each time is a median of three, over all processes.
 """
 
 import ctypes
@@ -24,7 +24,11 @@ from typing import Any
 from backdrop.engines.base import Call
 from backdrop.engines.registry import Suites
 
-CASES = ("json:200", "json:20000", "json:2000:15", "json:200000", "sqlite:200", "sqlite:1000000")
+CASES = (
+    *("json:200", "json:20000", "json:200000", "json:2000:15"),
+    *("models:200", "models:20000", "frames:200", "frames:20000", "sqlite:200", "sqlite:1000000"),
+)
+REPEATS = 3
 _PR_SET_CHILD_SUBREAPER = 36
 
 WORLD = """
@@ -216,6 +220,15 @@ def count_seconds() -> float:
     return used.ru_utime + used.ru_stime
 
 
+def time_command(command: list[Any]) -> tuple[float, float]:
+    """The seconds on the clock and the CPU-seconds, with nothing proved in the cache."""
+    with tempfile.TemporaryDirectory() as cache:
+        before, began = count_seconds(), time.perf_counter()
+        variables = os.environ | {"BACKDROP_CACHE": cache}
+        subprocess.run(command, check=True, capture_output=True, env=variables)
+        return time.perf_counter() - began, count_seconds() - before
+
+
 def time_call(source: str) -> float:
     """The median wall time of a write, in milliseconds."""
     taken = []
@@ -237,9 +250,8 @@ def main(cases: list[str]) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             source = write_world(Path(scratch), shape, int(size), int(tasks))
             command = [Path(sys.executable).with_name("backdrop"), "check", source]
-            before, began = count_seconds(), time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            wall, seconds = time.perf_counter() - began, count_seconds() - before
+            walls, cpus = zip(*(time_command(command) for _ in range(REPEATS)), strict=True)
+            wall, seconds = statistics.median(walls), statistics.median(cpus)
             ratio = seconds / first.setdefault((shape, int(tasks)), seconds)
             print(
                 f"{shape:6} {int(size):9,} {tasks:>6} {seconds:14.1f} {wall:9.1f} {ratio:6.1f} "

@@ -32,6 +32,7 @@ _STDLIB = sysconfig.get_path("stdlib")
 _AS_THEY_ARE = frozenset({int, bool, type(None)})
 _AS_TEXT = (str, Decimal, UUID, PurePath, timedelta, AnyUrl)
 _NESTED = (list, dict)
+_identify = object.__hash__  # Unlike `id`, it calls no audit hook, which is slow.
 _VALUES: Any = type({}.values())
 
 
@@ -117,9 +118,9 @@ class Reader:
         if kind is not dict and kind is not list:
             return value if kind in _AS_THEY_ARE else self._read_other(value)
         within = self._within
-        if id(value) in within:  # Records may point at each other.
+        if (identity := _identify(value)) in within:  # Records may point at each other.
             return f"<{kind.__name__}>"
-        within.append(id(value))
+        within.append(identity)
         if kind is dict:
             self.watch.dicts.append(value)
             data: Any = self._read_fields(value)
@@ -159,9 +160,9 @@ class Reader:
             if isinstance(value, bytearray):
                 self.watch.add_container(value)
             return value.decode(errors="backslashreplace")
-        if id(value) in self._within:
+        if (identity := _identify(value)) in self._within:
             return f"<{type(value).__name__}>"
-        self._within.append(id(value))
+        self._within.append(identity)
         data = self._read_compound(value)
         self._within.pop()
         return data

@@ -1,5 +1,6 @@
 """Importing a user's file, and checking what it declares. This runs in the world's process."""
 
+import gc
 import inspect
 import re
 import sys
@@ -190,6 +191,15 @@ def _untrusted(declarations: Iterator[_Declared], records: Records) -> dict[str,
 
 
 def load(file: Path, name: str) -> Loaded:
+    gc.disable()  # A state is no garbage, and a large one would be searched again and again.
+    try:
+        return _load(file, name)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _load(file: Path, name: str) -> Loaded:
     keep_in_memory()
     world = _import(file, name)
     head = world._declared[0]

@@ -31,6 +31,7 @@ from backdrop.engines.own.watching import file_digest
 from backdrop.world import _Declared
 
 _CLOCKS = {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "time", "time_ns"}
+_MOST_EVENTS = 500_000
 
 
 class _Watch:
@@ -43,14 +44,25 @@ class _Watch:
         self.seconds: dict[str, float] = {}
         """How long each tool's quickest call took."""
         sys.addaudithook(self._audit)
-        sys.setprofile(self._profile if finds_clock else None)
+        if finds_clock:
+            self.look_for_clock()
+
+    def look_for_clock(self) -> None:
+        """Profile the code that runs next. A long stretch is left to the comparison of loadings."""
+        self._events_left = _MOST_EVENTS
+        sys.setprofile(self._profile)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        reads = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if event != "open":
+            return
+        reads = not arguments[2] & (os.O_WRONLY | os.O_RDWR)
         if reads and isinstance(arguments[0], str | os.PathLike):
             self.opened.add(os.path.abspath(arguments[0]))  # noqa: PTH100 - it drops ".."
 
     def _profile(self, frame: FrameType, event: str, called: Any) -> None:
+        self._events_left -= 1
+        if not self._events_left:
+            sys.setprofile(None)
         if event == "c_call" and not self.clock and called.__qualname__ in _CLOCKS:
             # A dataclass's default is made in generated code, on behalf of its caller.
             caller = frame.f_back if frame.f_code.co_filename == "<string>" else frame
@@ -104,6 +116,8 @@ def _record(loaded: Loaded, task: _Declared) -> tuple[list[tuple[str, Fields]], 
 
 
 def _step(live: Live, watch: _Watch, tool: str, arguments: Fields) -> Fields:
+    if sys.getprofile():
+        watch.look_for_clock()
     began = time.perf_counter()
     reply = live.call(tool, arguments)
     watch.seconds[tool] = min(time.perf_counter() - began, watch.seconds.get(tool, math.inf))
@@ -208,6 +222,7 @@ def _require_declared_changes(loaded: Loaded, tasks: Iterable[OwnTask]) -> None:
 def describe(file: Path, name: str) -> Description:
     watch = _Watch()
     loaded = load(file, name)
+    watch.look_for_clock()
     world = _describe(loaded, loaded.digest_state(watch.see), watch)
     files = [file.name, *sorted(watch.files() - {file.name})]
     users = [task.options["user"] for task in loaded.tasks.values() if task.options["user"]]
