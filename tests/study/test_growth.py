@@ -106,13 +106,13 @@ def test_an_interrupted_study_is_never_taken_for_complete(proving, built_first, 
     assert "Stopped: 3 of 6 planned runs are graded, with more" in next(status_blocks(status)).text
     assert "The study is not complete" in api.report(study)["notes"][0]
     api.export(study, format="csv", out=table)
-    assert api.gate(table, min_twin="0%")["result"] == "fail"
+    assert api.gate(table, min_twin="1%")["result"] == "fail"
 
     # Now every planned run has a verdict, and only the unproved task tells.
     run(study, tasks=OPTIONS["tasks"][:-1], attempts=1)
     assert not api.status(study)["complete"]
-    assert api.gate(study, min_twin="0%")["result"] == "fail"
-    assert api.gate(built_first, min_twin="0%")["result"] != "fail"
+    assert api.gate(study, min_twin="1%")["result"] == "fail"
+    assert api.gate(built_first, min_twin="1%")["result"] != "fail"
     checks = api.gate(built_first, baseline=study)["agents"]["careful"]["checks"]
     assert "No runs are planned yet for 1 task" in str(checks)
     assert "The study is not complete" in str(api.compare(study, built_first)["notes"])
@@ -150,7 +150,7 @@ def test_an_error_in_proving_ends_the_command_and_keeps_the_runs(proving, tmp_pa
 
 
 def test_a_wrong_key_is_reported_without_waiting_for_the_proofs(proving, server, tmp_path):
-    server.script = lambda _: error(401, "Incorrect API key provided")
+    server.script = [error(401, "Incorrect API key provided")]
     invocation = run(tmp_path / "study", model=["m"], base_url=server.url)
     with pytest.raises(BadInput):
         invocation.require_usable_agents()

@@ -50,7 +50,9 @@ def run_with_kills(arguments, server, requests, weights, kills=20, seed=0):
             victims = _victims(running)
             seen.update(each.pid for kind in victims.values() for each in kind)
             if len(server.requests) >= moments[0] and "world" in victims:
-                (kind,) = dice.choices(list(victims), [weights[kind] for kind in victims])
+                # The dice depend on timing, so they alone might never pick a rare kind.
+                kinds = [each for each in victims if weights[each] and not done[each]] or victims
+                (kind,) = dice.choices(list(kinds), [weights[kind] for kind in kinds])
                 with suppress(psutil.NoSuchProcess), changed:
                     dice.choice(victims[kind]).kill()
                     done[kind] += 1

@@ -69,7 +69,7 @@ class ForkServer:
     def explain(self, cause: str) -> str:
         """Write an error message that ends with the engine's latest output and the next step."""
         output = b""
-        if not self._log.closed:
+        with contextlib.suppress(ValueError, OSError):  # Another thread may have closed the log.
             size = os.fstat(self._log.fileno()).st_size
             output = os.pread(self._log.fileno(), 1500, max(0, size - 1500))
         return (

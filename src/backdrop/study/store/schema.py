@@ -26,9 +26,10 @@ CREATE TABLE IF NOT EXISTS setbacks ({_KEY}, at TEXT NOT NULL, kind TEXT NOT NUL
     detail TEXT NOT NULL, dollars REAL);
 CREATE TABLE IF NOT EXISTS sittings (began TEXT NOT NULL, facts TEXT NOT NULL, pace TEXT);
 CREATE TABLE IF NOT EXISTS plays (agent TEXT PRIMARY KEY, state TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS unproved (agent TEXT, task TEXT, variant TEXT, attempts INTEGER,
-    PRIMARY KEY (agent, task, variant, attempts));
 """
+# It is made when first needed, so that opening an older study leaves the study as it is.
+UNPROVED = """CREATE TABLE IF NOT EXISTS unproved (agent TEXT, task TEXT, variant TEXT,
+    attempts INTEGER, PRIMARY KEY (agent, task, variant, attempts))"""
 
 
 class RunKey(NamedTuple):

@@ -25,7 +25,7 @@ from backdrop.study.store.parts import DATABASE, FILE, FORMAT, require_marker, r
 from backdrop.study.store.parts import is_study as is_study
 from backdrop.study.store.reader import StudyReader
 from backdrop.study.store.rows import run_columns
-from backdrop.study.store.schema import SCHEMA, WHERE_KEY, AskedRuns
+from backdrop.study.store.schema import SCHEMA, UNPROVED, WHERE_KEY, AskedRuns
 from backdrop.study.store.schema import RunKey as RunKey
 from backdrop.study.store.totals import Totals, read_totals
 from backdrop.trace import Trace
@@ -172,6 +172,7 @@ class Study(StudyReader):
         if not self.has_runs(name):
             with self._db:
                 self._db.execute("DELETE FROM agents WHERE name = ?", (name,))
+                self._db.execute(UNPROVED)
                 for table in ("plan", "unproved", "outages", "setbacks"):
                     self._db.execute(f"DELETE FROM {table} WHERE agent = ?", (name,))
 
@@ -183,6 +184,7 @@ class Study(StudyReader):
         """Note tasks whose runs cannot be planned yet."""
         rows = product(asked.agents, tasks, asked.variants, [asked.attempts])
         with self._db:
+            self._db.execute(UNPROVED)
             self._db.executemany("INSERT OR IGNORE INTO unproved VALUES (?, ?, ?, ?)", rows)
 
     def note_planned(self, tasks: Iterable[str], asked: AskedRuns) -> None:
