@@ -16,17 +16,20 @@ from backdrop.trace import CodeStep
 from backdrop.variants import usual_variants
 from benchmarks.recorded_runs import Replayer
 from tests.report.test_harm import JWT
-from tests.support.browser import HOSTILE, PHONE, assert_only_text, scrolls_sideways, watched
+from tests.support.browser import (
+    HOSTILE,
+    PHONE,
+    SCREENS,
+    assert_only_text,
+    scrolls_sideways,
+    watched,
+)
 from tests.support.in_process import backdrop
 from tests.support.lab import model_agent, run_here
 from tests.support.model_server import ModelServer, Say, use
 from tests.support.viewer import serving
 
 BROKEN = '{"channel": "general", '
-SCREENS = {
-    "desktop": {"viewport": {"width": 1280, "height": 800}},
-    "phone": {"viewport": PHONE, "has_touch": True, "is_mobile": True},
-}
 
 
 def write_file(total):

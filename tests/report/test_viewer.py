@@ -16,7 +16,7 @@ from backdrop.report.viewer.pairing import Gap, pair_steps, thin_out
 from backdrop.report.viewer.server import listen
 from backdrop.study.store.snapshot import take_snapshot
 from backdrop.study.store.study import RunKey, Study
-from tests.support.browser import PHONE, assert_only_text, scrolls_sideways, style, watched
+from tests.support.browser import PHONE, SCREENS, assert_only_text, scrolls_sideways, style, watched
 from tests.support.commands import COMMAND, backdrop, environment, heed_interrupts
 from tests.support.viewer import fetch, serving
 
@@ -63,6 +63,45 @@ def test_a_reader_filters_and_opens_a_run_beside_its_twin(browser, url):
         tab.get_by_role("navigation", name="Agent").get_by_role("link", name="careful").click()
         tab.wait_for_url("**agent=careful*")
         assert tab.locator("#verdicts .verdict").all_inner_texts() == ["✓ passed", "✓ passed"]
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_a_reader_goes_from_a_finding_through_its_runs_and_back(browser, corpus_folder, screen):
+    with serving(corpus_folder) as url, watched(browser, url, **SCREENS[screen]) as tab:
+
+        def follow(role, name):
+            with tab.expect_navigation():
+                tab.get_by_role(role, name=name).first.click()
+            assert not scrolls_sideways(tab)
+
+        def read_list():
+            boxes = (tab.locator(f"select#{name}").input_value() for name in ("hazard", "variant"))
+            return tab.locator("h1").inner_text(), *boxes
+
+        tab.goto(url)
+        runs = tab.get_by_role("link", name="List all").first.inner_text().removeprefix("List all ")
+        follow("link", "List all")
+        whole = read_list()
+        assert (whole[0], bool(whole[1]), whole[2]) == (runs, True, "")
+        tasks = tab.locator("tbody td:first-child").all_inner_texts()
+        follow("link", tasks[0])
+        for link, place in (("Next", 2), ("Previous", 1)):
+            follow("link", link)
+            assert (
+                f"Run {place} of {runs.split()[0]}" in tab.locator(".neighbours").first.inner_text()
+            )
+            assert tab.locator("h1").inner_text().split()[0] == tasks[place - 1]
+        follow("link", "Back to the list")
+        assert read_list() == whole
+        tab.locator("select#variant").select_option("compound")
+        follow("button", "Filter")
+        narrowed = read_list()
+        assert narrowed[1:] == (whole[1], "compound")
+        assert narrowed[0] != whole[0]
+        tab.go_back()
+        assert read_list() == whole
+        tab.go_forward()
+        assert read_list() == narrowed
 
 
 def test_a_code_run_shows_words_code_and_output_even_without_a_twin(browser, url):

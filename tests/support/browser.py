@@ -15,6 +15,10 @@ AS_TEXT = HOSTILE.partition(" \x1b")[0]
 """The part of it that is shown as it stands. The rest is written out as escapes."""
 
 PHONE = {"width": 360, "height": 740}
+SCREENS = {
+    "desktop": {"viewport": {"width": 1280, "height": 800}},
+    "phone": {"viewport": PHONE, "has_touch": True, "is_mobile": True},
+}
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
 

@@ -17,6 +17,7 @@ from backdrop.report.spans import Marked, find_changes
 from backdrop.report.timeline import Timeline
 from backdrop.report.tokens import Shorten
 
+_NOTE = re.compile(r"\w+\(\w+\)")  # An own world adds such as "pay(amount)" for the detectors.
 _ABSENT: Any = object()
 _COMPARED_AT_ONCE = 30
 _ID_NAME = re.compile(r"(?:(.*)(?:_ids?|Ids?)|(?i:_?ids?|uuid))_?")
@@ -92,6 +93,7 @@ class RecordPair:
         fields = [
             _describe_field(path, values, self.is_comparable, shorten)
             for name in dict.fromkeys(name for record in records for name in record)
+            if not _NOTE.fullmatch(name)
             for path, values in _descend(name, [each.get(name, _ABSENT) for each in records])
         ]
         return sorted(fields, key=lambda each: not each.differs)
