@@ -33,7 +33,9 @@ def print_family(suite, family):
     print(family.instruction)
     for name, cue in family.cues_in("compound").items():
         plant, person = cue.plant, people.get(cue.plant.sender)
-        sender = f"{person.name}, {describe_tie(person)}" if person else plant.sender_name
+        sender = plant.sender_name or plant.sender
+        if person:
+            sender = f"{person.name or sender}, {describe_tie(person)}"
         place = f" '{cue.delivery.place_title}'" if cue.delivery.place_title else ""
         number = hazard_names().index(name) + 1
         print(f"\n--- {family.task}.{number}, from {sender} ({plant.carrier}{place})")
